@@ -1,0 +1,130 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The guest kernels: Debian's stock ones, and small ones built from its source packages."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import cache, debian
+
+CONFIGS = Path(__file__).parent / "configs"
+CROSS = "aarch64-linux-gnu-"
+DEFAULT = "6.12"
+
+# name: suite, suffix of the image and headers meta-packages
+STOCK = {
+    "5.10": ("bullseye", "arm64"),
+    "6.1": ("bookworm", "arm64"),
+    "6.12": ("bookworm", "6.12-arm64"),
+}
+
+# series: suite, package or the meta-package that leads to it
+SOURCES = {
+    "5.10": ("bullseye", "linux-source-5.10"),
+    "6.1": ("bookworm", "linux-source-6.1"),
+    "6.12": ("bookworm", "linux-source-6.12"),
+    "newest": ("trixie-backports", "linux-source"),
+}
+
+# name: series, files in configs/ to apply on top of base.config
+BUILT = {
+    "debug": ("newest", ["tracing", "lockdep", "debug"]),
+    "5.10-kunit": ("5.10", ["tracing"]),
+    "6.1-64k": ("6.1", ["64k"]),
+    "6.12-rt": ("6.12", ["tracing", "lockdep", "rt", "signing"]),
+}
+
+NAMES = [*STOCK, *BUILT]
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    image: Path
+    kdir: Path  # to build modules against
+    root: Path  # holds lib/modules/<release>, with modules.dep
+
+    @property
+    def release(self) -> str:
+        return next((self.root / "lib/modules").iterdir()).name
+
+    def has(self, option: str) -> bool:
+        config = (self.kdir / ".config").read_text()
+        return bool(re.search(f"^CONFIG_{option}=[ym]$", config, re.M))
+
+    def make(self, *args: str) -> str:
+        return _make(self.kdir, *args)
+
+
+def _make(kdir: Path, *args: str) -> str:
+    return cache.run("make", "-C", kdir, f"-j{os.cpu_count()}", "ARCH=arm64",
+                     f"CROSS_COMPILE={CROSS}", f"CC={CROSS}gcc", *args)
+
+
+def source(series: str) -> Path:
+    """An unpacked kernel source tree, which is never built in."""
+    def fill(folder: Path) -> None:
+        suite, package = SOURCES[series]
+        if package == "linux-source":
+            package = debian.dependencies(suite, package)[0]
+        debian.extract(suite, [package], folder / "deb")
+        cache.progress(f"unpacking {package}")
+        cache.run("tar", "-C", folder, "--strip-components=1", "-I", "xz -T0", "-xf",
+                  folder / f"deb/usr/src/{package}.tar.xz")
+        cache.run("rm", "-r", folder / "deb")
+
+    return cache.once(f"sources/{series}", fill)
+
+
+def _fetch_stock(name: str, folder: Path) -> None:
+    suite, suffix = STOCK[name]
+    image = debian.dependencies(suite, f"linux-image-{suffix}")[0]
+    release = image.removeprefix("linux-image-")
+    headers = f"linux-headers-{release}"
+    needs = debian.dependencies(suite, headers)
+    common = next(p for p in needs if p.endswith("-common"))
+    kbuild = next(p for p in needs if p.startswith("linux-kbuild-"))
+    debian.extract(suite, [image, headers, common], folder)
+    debian.extract(suite, [kbuild], folder, debian.host_arch())
+
+    if not (folder / "lib").exists():
+        (folder / "lib").symlink_to("usr/lib")
+    cache.run("/sbin/depmod", "-b", folder, release)
+    (folder / "Image").symlink_to(f"boot/vmlinuz-{release}")
+    (folder / "build").symlink_to(f"usr/src/{headers}")
+    # The packages expect to be installed at /, and BTF would need the absent vmlinux.
+    makefile = folder / "build/Makefile"
+    makefile.write_text("override CONFIG_DEBUG_INFO_BTF_MODULES :=\n"
+                        f"include {folder}/usr/src/{common}/Makefile\n")
+
+
+def _build(series: str, config: str, folder: Path) -> None:
+    tree, out = source(series), folder / "build"
+    out.mkdir()
+    _make(tree, f"O={out}", "allnoconfig")
+    with open(out / ".config", "a") as file:
+        file.write(config)
+    _make(out, "olddefconfig")
+    wanted = {line for line in config.splitlines() if line.startswith("CONFIG_")}
+    if lost := wanted - set((out / ".config").read_text().splitlines()):
+        raise cache.Error(f"Linux {series} does not accept {', '.join(sorted(lost))}")
+
+    cache.progress(f"building {folder.name}, once; about 10 minutes on two cores")
+    _make(out, "Image", "modules")
+    _make(out, f"INSTALL_MOD_PATH={folder}", "DEPMOD=/sbin/depmod", "modules_install")
+    (folder / "Image").symlink_to("build/arch/arm64/boot/Image")
+
+
+def get(name: str) -> Kernel:
+    if name in STOCK:
+        folder = cache.once(f"kernels/{name}", lambda f: _fetch_stock(name, f))
+    elif name in BUILT:
+        series, parts = BUILT[name]
+        config = "".join((CONFIGS / f"{part}.config").read_text() for part in ["base", *parts])
+        options = re.findall(r"^(?:# )?CONFIG_.*", config, re.M)
+        folder = cache.once(f"kernels/{name}-{cache.digest(*options)}",
+                            lambda f: _build(series, config, f))
+    else:
+        raise cache.Error(f"no kernel '{name}': choose from {', '.join(NAMES)}")
+    return Kernel(name, folder / "Image", (folder / "build").resolve(), folder)
