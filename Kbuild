@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+# Outside the kernel's tree no Kconfig is read, so its defaults stand here.
+ifneq ($(KBUILD_EXTMOD),)
+CONFIG_BLUEFIELD_PMU := m
+CONFIG_BLUEFIELD_PMU_HWMON ?= $(if $(CONFIG_HWMON),y)
+CONFIG_BLUEFIELD_PMU_IDLE ?= $(if $(CONFIG_TRACEPOINTS),m)
+CONFIG_BLUEFIELD_PMU_RDMA ?= $(if $(CONFIG_INFINIBAND),m)
+ifeq ($(CONFIG_BLUEFIELD_PMU_HWMON),y)
+subdir-ccflags-y += -DCONFIG_BLUEFIELD_PMU_HWMON=1
+endif
+endif
+
+subdir-ccflags-y += -I$(obj)
+
+obj-$(CONFIG_BLUEFIELD_PMU) += bluefield_pmu.o
+bluefield_pmu-y := bluefield_pmu_main.o bluefield_pmu_acpi.o bluefield_pmu_events.o \
+		   bluefield_pmu_perf.o bluefield_pmu_sysfs.o bluefield_pmu_sample.o \
+		   bluefield_pmu_pool.o bluefield_pmu_layout.o bluefield_pmu_poll.o \
+		   bluefield_pmu_hw.o bluefield_pmu_chain.o bluefield_pmu_io.o
+bluefield_pmu-$(CONFIG_BLUEFIELD_PMU_HWMON) += bluefield_pmu_hwmon.o bluefield_pmu_slots.o
+
+# bluefield_pmu.o is the whole module, so bluefield_pmu.c needs another name for its object.
+$(obj)/bluefield_pmu_perf.o: $(src)/bluefield_pmu.c FORCE
+	$(call if_changed_rule,cc_o_c)
+	$(call cmd,force_checksrc)
+
+quiet_cmd_features = PROBE   $@
+      cmd_features = $(CONFIG_SHELL) $< $(KERNELRELEASE) $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) \
+		     $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) -DKBUILD_MODNAME='"probe"' > $@
+
+targets += bluefield_pmu_features.h
+$(obj)/bluefield_pmu_features.h: $(src)/scripts/features FORCE
+	$(call if_changed,features)
+
+probed := $(bluefield_pmu-y) bluefield_pmu_idle.o bluefield_pmu_rdma.o
+$(addprefix $(obj)/,$(probed)): $(obj)/bluefield_pmu_features.h

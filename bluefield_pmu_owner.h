@@ -1,0 +1,221 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The CPU that hosts all events of a set of system-wide PMUs.
+ *
+ * The code is inline so that each of the three modules loads without the others.
+ */
+#ifndef BLUEFIELD_PMU_OWNER_H
+#define BLUEFIELD_PMU_OWNER_H
+
+#include <linux/cpu.h>
+#include <linux/cpuhotplug.h>
+#include <linux/device.h>
+#include <linux/list.h>
+#include <linux/mutex.h>
+#include <linux/perf_event.h>
+
+#include "bluefield_pmu_compat.h"
+
+#define BF_PMC_ANY_CPU	(-1)
+
+struct bf_pmc_owner {
+	struct mutex lock;		/* for @pmus, @wanted, and changing @cpu */
+	struct list_head pmus;
+	unsigned int cpu;
+	int wanted;			/* the operator's choice, which may be offline */
+	enum cpuhp_state state;
+	struct hlist_node node;
+};
+
+struct bf_pmc_owned {
+	struct pmu pmu;
+	struct bf_pmc_owner *owner;
+	struct list_head node;
+	/* Set while the core deletes the events on one CPU and adds them on the next. */
+	bool moving;
+	/* Optional. Called after a move, with CPU hotplug held off. */
+	void (*moved)(struct bf_pmc_owned *owned);
+};
+
+static inline struct bf_pmc_owned *to_bf_pmc_owned(struct pmu *pmu)
+{
+	return container_of(pmu, struct bf_pmc_owned, pmu);
+}
+
+/* Isolated CPUs run the data plane, so they get our timers and IPIs last. */
+static inline int bf_pmc_owner_rank(const struct bf_pmc_owner *owner, unsigned int cpu)
+{
+	if (cpu == owner->wanted)
+		return 3;
+	return housekeeping_cpu(cpu, HK_TYPE_DOMAIN) + housekeeping_cpu(cpu, HK_TYPE_TIMER);
+}
+
+static inline unsigned int bf_pmc_owner_pick(const struct bf_pmc_owner *owner, int leaving)
+{
+	unsigned int cpu, best = nr_cpu_ids;
+
+	for_each_online_cpu(cpu) {
+		if (cpu == leaving)
+			continue;
+		if (best == nr_cpu_ids ||
+		    bf_pmc_owner_rank(owner, cpu) > bf_pmc_owner_rank(owner, best))
+			best = cpu;
+	}
+	return best;
+}
+
+static inline void bf_pmc_owner_move(struct bf_pmc_owner *owner, unsigned int to)
+{
+	unsigned int from = owner->cpu;
+	struct bf_pmc_owned *owned;
+
+	lockdep_assert_held(&owner->lock);
+	if (to == from || to >= nr_cpu_ids)
+		return;
+
+	WRITE_ONCE(owner->cpu, to);
+	list_for_each_entry(owned, &owner->pmus, node) {
+		WRITE_ONCE(owned->moving, true);
+		perf_pmu_migrate_context(&owned->pmu, from, to);
+		WRITE_ONCE(owned->moving, false);
+		if (owned->moved)
+			owned->moved(owned);
+	}
+}
+
+static inline int bf_pmc_owner_online(unsigned int cpu, struct hlist_node *node)
+{
+	struct bf_pmc_owner *owner = hlist_entry(node, struct bf_pmc_owner, node);
+
+	mutex_lock(&owner->lock);
+	if (bf_pmc_owner_rank(owner, cpu) > bf_pmc_owner_rank(owner, owner->cpu))
+		bf_pmc_owner_move(owner, cpu);
+	mutex_unlock(&owner->lock);
+	return 0;
+}
+
+static inline int bf_pmc_owner_offline(unsigned int cpu, struct hlist_node *node)
+{
+	struct bf_pmc_owner *owner = hlist_entry(node, struct bf_pmc_owner, node);
+
+	mutex_lock(&owner->lock);
+	if (cpu == owner->cpu)
+		bf_pmc_owner_move(owner, bf_pmc_owner_pick(owner, cpu));
+	mutex_unlock(&owner->lock);
+	return 0;
+}
+
+/* @wanted is a CPU or BF_PMC_ANY_CPU. Returns -EINVAL if there is no such CPU. */
+static inline int bf_pmc_owner_init(struct bf_pmc_owner *owner, const char *name, int wanted)
+{
+	int ret;
+
+	if (wanted != BF_PMC_ANY_CPU &&
+	    (wanted < 0 || wanted >= nr_cpu_ids || !cpu_present(wanted)))
+		return -EINVAL;
+
+	mutex_init(&owner->lock);
+	INIT_LIST_HEAD(&owner->pmus);
+	owner->wanted = wanted;
+
+	ret = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, name, bf_pmc_owner_online,
+				      bf_pmc_owner_offline);
+	if (ret < 0)
+		return ret;
+	owner->state = ret;
+
+	cpus_read_lock();
+	owner->cpu = bf_pmc_owner_pick(owner, BF_PMC_ANY_CPU);
+	ret = cpuhp_state_add_instance_nocalls_cpuslocked(owner->state, &owner->node);
+	cpus_read_unlock();
+	if (ret)
+		cpuhp_remove_multi_state(owner->state);
+	return ret;
+}
+
+static inline void bf_pmc_owner_exit(struct bf_pmc_owner *owner)
+{
+	cpuhp_state_remove_instance_nocalls(owner->state, &owner->node);
+	cpuhp_remove_multi_state(owner->state);
+}
+
+static inline int bf_pmc_owner_register(struct bf_pmc_owner *owner, struct bf_pmc_owned *owned,
+					const char *name)
+{
+	int ret;
+
+	owned->owner = owner;
+	/* Events can open at once, and must not miss a move. */
+	mutex_lock(&owner->lock);
+	ret = perf_pmu_register(&owned->pmu, name, -1);
+	if (!ret)
+		list_add_tail(&owned->node, &owner->pmus);
+	mutex_unlock(&owner->lock);
+	return ret;
+}
+
+static inline void bf_pmc_owner_unregister(struct bf_pmc_owned *owned)
+{
+	mutex_lock(&owned->owner->lock);
+	list_del(&owned->node);
+	mutex_unlock(&owned->owner->lock);
+	/* Waits for writers of cpumask, who take the lock. */
+	perf_pmu_unregister(&owned->pmu);
+}
+
+/* What every event_init starts with. Sends the event to the owner CPU. */
+static inline int bf_pmc_owner_event_init(struct perf_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	if (attr->type != event->pmu->type)
+		return -ENOENT;
+	if (event->cpu < 0 || event->attach_state & PERF_ATTACH_TASK)
+		return -EINVAL;
+	if (has_branch_stack(event) || attr->precise_ip)
+		return -EOPNOTSUPP;
+	/*
+	 * Not PERF_PMU_CAP_NO_EXCLUDE: perf sets exclude_guest unasked, and
+	 * gives up several recording features before it tries without.
+	 */
+	if (attr->exclude_user || attr->exclude_kernel || attr->exclude_hv ||
+	    attr->exclude_idle || attr->exclude_host)
+		return -EINVAL;
+	if (attr->config1 || attr->config2)
+		return -EINVAL;
+
+	event->cpu = READ_ONCE(to_bf_pmc_owned(event->pmu)->owner->cpu);
+	return 0;
+}
+
+/* With the next function, what DEVICE_ATTR_RW(cpumask) needs. */
+static inline ssize_t cpumask_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct bf_pmc_owner *owner = to_bf_pmc_owned(dev_get_drvdata(dev))->owner;
+
+	return sysfs_emit(buf, "%u\n", READ_ONCE(owner->cpu));
+}
+
+static inline ssize_t cpumask_store(struct device *dev, struct device_attribute *attr,
+				    const char *buf, size_t count)
+{
+	struct bf_pmc_owner *owner = to_bf_pmc_owned(dev_get_drvdata(dev))->owner;
+	unsigned int cpu;
+	bool online;
+
+	if (kstrtouint(buf, 10, &cpu) || cpu >= nr_cpu_ids)
+		return -EINVAL;
+
+	cpus_read_lock();
+	online = cpu_online(cpu);
+	if (online) {
+		mutex_lock(&owner->lock);
+		owner->wanted = cpu;
+		bf_pmc_owner_move(owner, cpu);
+		mutex_unlock(&owner->lock);
+	}
+	cpus_read_unlock();
+	return online ? count : -EINVAL;
+}
+
+#endif
