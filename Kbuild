@@ -20,6 +20,9 @@ bluefield_pmu-y := bluefield_pmu_main.o bluefield_pmu_acpi.o bluefield_pmu_event
 		   bluefield_pmu_hw.o bluefield_pmu_chain.o bluefield_pmu_io.o
 bluefield_pmu-$(CONFIG_BLUEFIELD_PMU_HWMON) += bluefield_pmu_hwmon.o bluefield_pmu_slots.o
 
+obj-$(CONFIG_BLUEFIELD_PMU_IDLE) += bluefield_pmu_idle.o
+obj-$(CONFIG_BLUEFIELD_PMU_RDMA) += bluefield_pmu_rdma.o
+
 # bluefield_pmu.o is the whole module, so bluefield_pmu.c needs another name for its object.
 $(obj)/bluefield_pmu_perf.o: $(src)/bluefield_pmu.c FORCE
 	$(call if_changed_rule,cc_o_c)

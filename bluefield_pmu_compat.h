@@ -43,4 +43,37 @@ static inline void bf_pmc_set_parent(struct pmu *pmu, struct device *parent)
 #define BF_PMC_BIN_ATTRS_CONST
 #endif
 
+/* Only for files that have included <rdma/ib_verbs.h>, which is large. */
+#ifdef IB_VERBS_H
+
+/* Port 0 is the device as a whole. Returns NULL if there are no counters. */
+static inline struct rdma_hw_stats *bf_pmc_rdma_alloc_stats(struct ib_device *ibdev, u32 port)
+{
+	const struct ib_device_ops *ops = &ibdev->ops;
+
+#ifdef BF_PMC_HAVE_RDMA_PORT_STATS
+	if (!port)
+		return ops->alloc_hw_device_stats ? ops->alloc_hw_device_stats(ibdev) : NULL;
+	return ops->alloc_hw_port_stats ? ops->alloc_hw_port_stats(ibdev, port) : NULL;
+#else
+	return ops->alloc_hw_stats ? ops->alloc_hw_stats(ibdev, port) : NULL;
+#endif
+}
+
+/* Returns NULL for an optional counter, which hw_counters does not show either. */
+static inline const char *bf_pmc_rdma_stat_name(const struct rdma_hw_stats *stats, int i)
+{
+#ifdef BF_PMC_HAVE_RDMA_STAT_DESC
+	return stats->descs[i].flags & IB_STAT_FLAG_OPTIONAL ? NULL : stats->descs[i].name;
+#else
+	return stats->names[i];
+#endif
+}
+
+#ifndef BF_PMC_HAVE_RDMA_STAT_DESC
+#define rdma_free_hw_stats_struct	kfree
+#endif
+
+#endif /* IB_VERBS_H */
+
 #endif
