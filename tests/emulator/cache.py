@@ -7,12 +7,14 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 ROOT = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "bluefield-pmu"
+UNUSED_MAX_AGE = 3 * 24 * 3600  # seconds
 
 
 class Error(Exception):
@@ -25,7 +27,9 @@ def progress(message: str) -> None:
 
 def run(*argv: str | Path, cwd: Path | None = None) -> str:
     """Return a command's output, which is shown only if it fails."""
-    done = subprocess.run(argv, cwd=cwd, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+    # Variables given to the make that started us must not reach the kernel's.
+    env = {**os.environ, "MAKEFLAGS": "", "LC_ALL": "C"}
+    done = subprocess.run(argv, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                           stderr=subprocess.STDOUT, text=True, errors="replace")
     if done.returncode:
         command = " ".join(map(str, argv))
@@ -60,3 +64,15 @@ def once(name: str, fill: Callable[[Path], object]) -> Path:
             fill(folder)
             done.touch()
         return folder
+
+
+def recent(name: str, fill: Callable[[Path], object]) -> Path:
+    """As once(), for folders that edits supersede: those beside it that lie unused are removed."""
+    folder = once(name, fill)
+    Path(f"{folder}.done").touch()
+    with locked(f"{folder.parent.name}-sweep"):
+        for done in folder.parent.glob("*.done"):
+            if time.time() - done.stat().st_mtime > UNUSED_MAX_AGE:
+                done.unlink()
+                shutil.rmtree(done.with_suffix(""), ignore_errors=True)
+    return folder

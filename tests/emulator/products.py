@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What the checkout gives the guest, cross-built outside it: modules, tools and helpers."""
+
+import os
+import shutil
+from collections.abc import Callable
+from fnmatch import fnmatch
+from pathlib import Path
+
+from . import cache, debian, kernels
+from .cache import CHECKOUT
+from .kernels import CROSS, Kernel
+
+GUEST = Path(__file__).parent / "guest"
+MODULE_SOURCES = ["*.[ch]", "Kbuild", "Kconfig", "Makefile", "scripts/*", "tests/kunit/**/*",
+                  "tests/modules/**/*", "tests/emulator/guest/*.h"]
+TOOL_LIBRARIES = ["libjson-c-dev", "libncurses-dev"]
+PEER = "drivers/platform/mellanox/mlxbf-pmc.c"
+
+
+def _ignored(path: Path) -> bool:
+    """Whether git would ignore it: left over from a build in the checkout, most likely."""
+    for folder in path.parents:
+        rules = CHECKOUT / folder / ".gitignore"
+        parts = path.relative_to(folder).parts
+        for rule in rules.read_text().split() if rules.exists() else []:
+            if any(fnmatch(part, rule.strip("/")) for part in parts[:1 if rule[0] == "/" else None]):
+                return True
+    return False
+
+
+def _sources(patterns: list[str]) -> dict[str, bytes]:
+    paths = sorted(path.relative_to(CHECKOUT) for pattern in patterns
+                   for path in CHECKOUT.glob(pattern) if path.is_file())
+    return {str(path): (CHECKOUT / path).read_bytes() for path in paths if not _ignored(path)}
+
+
+def _build(name: str, patterns: list[str], make: Callable[[Path, Path], None]) -> Path:
+    """Mirror sources into the cache and, if any changed, call make(mirror, output).
+
+    An output folder is named by its sources and never changes, as a guest may be booting from it.
+    """
+    sources = _sources(patterns)
+
+    def fill(output: Path) -> None:
+        with cache.locked(f"mirrors/{cache.digest(str(CHECKOUT))}/{name}") as mirror:
+            listing = mirror / ".mirrored"
+            for gone in set(listing.read_text().splitlines() if listing.exists() else []):
+                if gone not in sources:
+                    (mirror / gone).unlink(missing_ok=True)
+            listing.write_text("\n".join(sources))
+            for path, data in sources.items():
+                copy = mirror / path
+                if not copy.exists() or copy.read_bytes() != data:
+                    copy.parent.mkdir(parents=True, exist_ok=True)
+                    copy.write_bytes(data)
+                shutil.copymode(CHECKOUT / path, copy)
+            cache.progress(f"building {name}")
+            make(mirror, output)
+        (output / ".built").touch()
+
+    key = cache.digest(Path(__file__).read_bytes(), *sources, *sources.values())
+    return cache.recent(f"products/{name}-{key}", fill)
+
+
+def modules(kernel: Kernel) -> Path:
+    """A folder of our modules, those for tests included."""
+    def make(mirror: Path, output: Path) -> None:
+        if not (mirror / "bluefield_pmu.c").exists():
+            return
+        kernel.make(f"M={mirror}", "W=1", "KCFLAGS=-Werror", "BLUEFIELD_PMU_TESTS=y", "modules")
+        for line in (mirror / "modules.order").read_text().split():
+            shutil.copy((mirror / line).with_suffix(".ko"), output)
+
+    return _build(f"modules-{kernel.root.name}-{kernel.release}", MODULE_SOURCES, make)
+
+
+def peer(kernel: Kernel) -> Path:
+    """A folder with the newest kernel's mlxbf-pmc, unmodified."""
+    backports = GUEST / "peer_backports.h"
+
+    def fill(folder: Path) -> None:
+        shutil.copy(kernels.source("newest") / PEER, folder)
+        (folder / "Kbuild").write_text(f"obj-m := mlxbf-pmc.o\nccflags-y := -include {backports}\n")
+        cache.progress(f"building mlxbf-pmc for {kernel.name}")
+        kernel.make(f"M={folder}", "modules")
+
+    key = cache.digest(backports.read_bytes(), kernel.release)
+    return cache.once(f"peers/{kernel.root.name}-{key}", fill)
+
+
+def tools() -> Path:
+    """A root with tools/ installed. Static, as the guest's C library is that of its perf."""
+    def make(mirror: Path, output: Path) -> None:
+        if not (mirror / "tools/Makefile").exists():
+            return
+        sysroot = debian.tree("bookworm", TOOL_LIBRARIES, closure=False)
+        libraries = sysroot / "usr/lib/aarch64-linux-gnu"
+        cache.run("make", "-C", mirror / "tools", f"O={mirror}/objects",
+                  f"-j{os.cpu_count()}", "install", f"DESTDIR={output}", "PREFIX=/usr",
+                  f"CC={CROSS}gcc", f"CPPFLAGS=-isystem {sysroot}/usr/include",
+                  "CFLAGS=-O2 -g -Werror", f"LDFLAGS=-static -L{libraries}")
+
+    return _build("tools", ["tools/**/*", "VERSION"], make)
+
+
+def helpers() -> Path:
+    """A root with a program for each C file of the emulator's and the tests' guest folders."""
+    def make(mirror: Path, output: Path) -> None:
+        (output / "usr/bin").mkdir(parents=True)
+        cache.run("make", "-C", mirror, "-f", "tests/emulator/guest/Makefile",
+                  f"-j{os.cpu_count()}", f"CC={CROSS}gcc", f"DESTDIR={output}")
+
+    return _build("helpers", ["tests/emulator/guest/*", "tests/guest/*"], make)

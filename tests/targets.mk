@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The emulated board and the tests. docs/emulator.md explains the variables.
+
+given = $(if $(filter-out undefined,$(origin $2)),--$1='$($2)')
+EMULATE = tests/emulate $(call given,board,BOARD) $(call given,kernel,KERNEL) \
+	  $(call given,perf,PERF) $(call given,cpus,CPUS) $(call given,icount,ICOUNT) \
+	  $(call given,cmdline,CMDLINE) $(call given,load,LOAD) $(if $(PEER),--peer)
+JOBS ?= auto
+PYTEST = /usr/bin/python3 -m pytest --numprocesses=$(JOBS)
+
+.PHONY: board-deps test-deps demo shell run lint test test-all
+
+board-deps:
+	@tests/install-deps board
+
+test-deps:
+	@tests/install-deps
+
+demo: board-deps
+	@$(EMULATE) --script tests/demo.sh
+
+shell: board-deps
+	@$(EMULATE) --shell
+
+# The command is for the guest's shell to expand, not for make or the host's.
+unexport CMD
+run: export GUEST_COMMAND = $(value CMD)
+run: board-deps
+	@test -n "$$GUEST_COMMAND" || { echo "usage: make run CMD='command'" >&2; exit 2; }
+	@$(EMULATE) --command="$$GUEST_COMMAND"
+
+lint: test-deps
+	@tests/lint
+
+test: lint
+	@$(PYTEST) $(call given,kernel,KERNEL) $(call given,perf,PERF) $(TESTS)
+
+test-all: lint
+	@tests/matrix --numprocesses=$(JOBS) $(TESTS)
