@@ -31,6 +31,24 @@ static inline void bf_pmc_set_parent(struct pmu *pmu, struct device *parent)
 #endif
 }
 
+static inline bool bf_pmc_has_extra_config(const struct perf_event_attr *attr)
+{
+	u64 bits = attr->config1 | attr->config2;
+
+#ifdef BF_PMC_HAVE_CONFIG3
+	bits |= attr->config3;
+#endif
+#ifdef BF_PMC_HAVE_CONFIG4
+	bits |= attr->config4;
+#endif
+	return bits;
+}
+
+/* Proposed as the opposite of PERF_PMU_CAP_NO_INTERRUPT. */
+#ifndef PERF_PMU_CAP_SAMPLING
+#define PERF_PMU_CAP_SAMPLING	0
+#endif
+
 #ifdef BF_PMC_HAVE_CONST_BIN_READ
 #define BF_PMC_BIN_READ_CONST	const
 #else

@@ -116,6 +116,7 @@ static inline int bf_pmc_owner_init(struct bf_pmc_owner *owner, const char *name
 
 	mutex_init(&owner->lock);
 	INIT_LIST_HEAD(&owner->pmus);
+	owner->cpu = 0;
 	owner->wanted = wanted;
 
 	ret = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, name, bf_pmc_owner_online,
@@ -124,13 +125,16 @@ static inline int bf_pmc_owner_init(struct bf_pmc_owner *owner, const char *name
 		return ret;
 	owner->state = ret;
 
+	ret = cpuhp_state_add_instance_nocalls(owner->state, &owner->node);
+	if (ret) {
+		cpuhp_remove_multi_state(owner->state);
+		return ret;
+	}
+
 	cpus_read_lock();
 	owner->cpu = bf_pmc_owner_pick(owner, BF_PMC_ANY_CPU);
-	ret = cpuhp_state_add_instance_nocalls_cpuslocked(owner->state, &owner->node);
 	cpus_read_unlock();
-	if (ret)
-		cpuhp_remove_multi_state(owner->state);
-	return ret;
+	return 0;
 }
 
 static inline void bf_pmc_owner_exit(struct bf_pmc_owner *owner)
@@ -181,7 +185,7 @@ static inline int bf_pmc_owner_event_init(struct perf_event *event)
 	if (attr->exclude_user || attr->exclude_kernel || attr->exclude_hv ||
 	    attr->exclude_idle || attr->exclude_host)
 		return -EINVAL;
-	if (attr->config1 || attr->config2)
+	if (bf_pmc_has_extra_config(attr))
 		return -EINVAL;
 
 	event->cpu = READ_ONCE(to_bf_pmc_owned(event->pmu)->owner->cpu);

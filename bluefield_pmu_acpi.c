@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Finds the blocks in the device's _DSD. Firmware lists blocks that are fused
+ * off and blocks newer than this driver, so no single one fails the probe.
+ */
+#include <linux/ctype.h>
+#include <linux/io.h>
+#include <linux/ioport.h>
+#include <linux/math64.h>
+#include <linux/property.h>
+#include <linux/slab.h>
+
+#include "bluefield_pmu.h"
+#include "bluefield_pmu_regs.h"
+
+#define MAX_INSTANCE	255
+
+/* The property that has a block's name. */
+enum { DSD_BASE, DSD_SIZE, DSD_COUNTERS, DSD_KIND, DSD_WORDS };
+
+/* Takes a number off the front of @text. None at all is 0. */
+static unsigned int bf_pmc_take_number(const char **text)
+{
+	unsigned int number = 0;
+
+	while (isdigit(**text) && number <= MAX_INSTANCE)
+		number = 10 * number + *(*text)++ - '0';
+	return number;
+}
+
+/* Names are like tile3, clock_measure, l3cachehalf1 and l3cache1half0. */
+static const struct bf_pmc_type *bf_pmc_parse_name(const struct bf_pmc_chip *chip,
+						   const char *name, unsigned int *instance)
+{
+	const struct bf_pmc_type *type;
+
+	for (type = bf_pmc_types; type->name; type++) {
+		const char *rest = name + str_has_prefix(name, type->name);
+
+		if (rest == name || !(type->chips & chip->generation))
+			continue;
+		*instance = bf_pmc_take_number(&rest);
+		if (type->family == &bf_pmc_l3 && str_has_prefix(rest, "half")) {
+			rest += strlen("half");
+			*instance = 2 * *instance + bf_pmc_take_number(&rest);
+		}
+		if (!*rest && *instance <= MAX_INSTANCE)
+			return type;
+	}
+	return NULL;
+}
+
+/* Firmware that lacks the property has none of the blocks. */
+static bool bf_pmc_fused_off(struct device *dev, const struct bf_pmc_type *type,
+			     unsigned int instance)
+{
+	unsigned int bit = instance >> type->mask_shift;
+	u32 count;
+	u8 mask;
+
+	if (type->count_property)
+		return device_property_read_u32(dev, type->count_property, &count) ||
+		       instance >= count;
+	if (type->mask_property)
+		return device_property_read_u8(dev, type->mask_property, &mask) ||
+		       bit >= BITS_PER_TYPE(mask) || !(mask & BIT(bit));
+	return false;
+}
+
+/* Returns what is wrong with a block's description, or NULL. */
+static const char *bf_pmc_vet(const struct bf_pmc_chip *chip, const struct bf_pmc_type *type,
+			      unsigned int instance, const u64 *dsd)
+{
+	const struct bf_pmc_family *family = type->family;
+	u32 span = family->span(dsd[DSD_COUNTERS]);
+	const struct bf_pmc_block *other;
+	u64 base = dsd[DSD_BASE];
+
+	if (dsd[DSD_KIND] != family->kind)
+		return "its type does not go with its name";
+	if (!span)
+		return "impossible number of counters";
+	if (dsd[DSD_SIZE] < span)
+		return "its region is too small";
+	if (!base || base + span < base || !IS_ALIGNED(base, family->wide ? 8 : 4))
+		return "impossible address";
+	if (region_intersects(base, span, IORESOURCE_SYSTEM_RAM, IORES_DESC_NONE) !=
+	    REGION_DISJOINT)
+		return "its region is RAM";
+
+	list_for_each_entry(other, &chip->blocks, node) {
+		if (other->type == type && other->instance == instance)
+			return "it is listed twice";
+		if (base < other->io.base + other->io.span && other->io.base < base + span)
+			return "its region overlaps another block's";
+	}
+	return NULL;
+}
+
+static int bf_pmc_skip(struct bf_pmc_chip *chip, const char *name, const char *why)
+{
+	dev_warn(chip->dev, "skipping block %*pE: %s\n", (int)strnlen(name, 32), name, why);
+	return 0;
+}
+
+static int bf_pmc_add_block(struct bf_pmc_chip *chip, const char *name,
+			    const struct bf_pmc_io *io)
+{
+	struct device *dev = chip->dev;
+	const struct bf_pmc_type *type;
+	unsigned int instance, counters;
+	struct bf_pmc_block *block;
+	u64 dsd[DSD_WORDS];
+	const char *wrong;
+
+	type = bf_pmc_parse_name(chip, name, &instance);
+	if (!type)
+		return bf_pmc_skip(chip, name, "unknown to this driver");
+	if (!type->family || bf_pmc_fused_off(dev, type, instance))
+		return 0;
+	if (device_property_read_u64_array(dev, name, dsd, DSD_WORDS))
+		return bf_pmc_skip(chip, name, "its property is missing or not four numbers");
+	wrong = bf_pmc_vet(chip, type, instance, dsd);
+	if (wrong)
+		return bf_pmc_skip(chip, name, wrong);
+
+	counters = type->family->counters ?: dsd[DSD_COUNTERS];
+	block = devm_kzalloc(dev, struct_size(block, counters, counters), GFP_KERNEL);
+	if (!block)
+		return -ENOMEM;
+	block->chip = chip;
+	block->type = type;
+	block->family = type->family;
+	block->name = name;
+	block->instance = instance;
+	block->nr_counters = counters;
+	block->io = *io;
+	block->io.base = dsd[DSD_BASE];
+	block->io.span = type->family->span(dsd[DSD_COUNTERS]);
+	block->io.wide = type->family->wide;
+
+	/* Not claimed: other drivers own registers in the same regions. */
+	if (io->ops == &bf_pmc_mmio_ops) {
+		block->io.regs = devm_ioremap(dev, block->io.base, block->io.span);
+		if (!block->io.regs)
+			return bf_pmc_skip(chip, name, "its region cannot be mapped");
+	}
+	if (bf_pmc_pool_probe(block))
+		return bf_pmc_skip(chip, name, "the firmware keeps it from us");
+
+	list_add_tail(&block->node, &chip->blocks);
+	return 0;
+}
+
+static void bf_pmc_measure_clocks(struct bf_pmc_chip *chip, struct bf_pmc_block *monitors)
+{
+	struct bf_pmc_block *block;
+	u64 count, window;
+
+	list_for_each_entry(block, &chip->blocks, node) {
+		u8 offset = block->type->clock_monitor;
+
+		if (offset && !bf_pmc_pool_peek(monitors, offset, &count) &&
+		    !bf_pmc_pool_peek(monitors, CLOCKS_WINDOW(offset), &window) && window)
+			block->clock_hz = div64_u64(count * CLOCKS_REFERENCE_HZ, window);
+	}
+}
+
+/* Fills chip->blocks. Their memory and mappings last as long as the binding. */
+int bf_pmc_discover(struct bf_pmc_chip *chip, const struct bf_pmc_io_ops *io_ops, u32 table)
+{
+	const struct bf_pmc_io io = { .ops = io_ops, .table = table };
+	struct device *dev = chip->dev;
+	struct bf_pmc_block *block;
+	const char **names;
+	int count, i, err;
+	u32 wanted;
+
+	INIT_LIST_HEAD(&chip->blocks);
+	if (device_property_read_u32(dev, "block_num", &wanted))
+		return dev_err_probe(dev, -EINVAL, "block_num is missing or not a number\n");
+	count = device_property_string_array_count(dev, "block_name");
+	if (count <= 0)
+		return dev_err_probe(dev, -EINVAL, "block_name is missing or empty\n");
+
+	count = min_t(u32, count, wanted);
+	names = devm_kcalloc(dev, count, sizeof(*names), GFP_KERNEL);
+	if (!names)
+		return -ENOMEM;
+	if (count && device_property_read_string_array(dev, "block_name", names, count) != count)
+		return dev_err_probe(dev, -EINVAL, "block_name is not a list of names\n");
+
+	for (i = 0; i < count; i++) {
+		err = bf_pmc_add_block(chip, names[i], &io);
+		if (err)
+			return err;
+	}
+	if (list_empty(&chip->blocks))
+		return dev_err_probe(dev, -ENODEV, "no usable block\n");
+
+	list_for_each_entry(block, &chip->blocks, node) {
+		if (block->family == &bf_pmc_clocks)
+			bf_pmc_measure_clocks(chip, block);
+	}
+	return 0;
+}

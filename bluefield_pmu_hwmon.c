@@ -1,0 +1,369 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The hwmon device bfperf, with the files that mlxbf-pmc's users rely on. */
+#include <linux/hwmon.h>
+#include <linux/slab.h>
+#include <linux/string.h>
+#include <linux/sysfs.h>
+
+#include "bluefield_pmu_slots.h"
+
+/* mlxbf-pmc's name for selector 0, where that counts nothing. */
+#define DISABLE		"DISABLE"
+#define EVENT_LINE	"0x%x: %s\n"
+
+/* enable, count_clock and use_odd_counter. */
+#define BLOCK_FILES	3
+
+struct bf_pmc_file {
+	struct device_attribute attr;
+	struct bf_pmc_slots *slots;
+	const struct bf_pmc_file_ops *ops;
+	unsigned int index;		/* a slot, or a register's offset */
+};
+
+/* Called with the slots locked. @store gets a copy of the settings to change and apply. */
+struct bf_pmc_file_ops {
+	ssize_t (*show)(struct bf_pmc_slots *slots, unsigned int index, char *buf);
+	int (*store)(struct bf_pmc_slots *slots, unsigned int index, const char *buf,
+		     struct bf_pmc_settings *settings);
+};
+
+struct bf_pmc_folder {
+	struct bf_pmc_slots slots;
+	struct attribute_group group;
+	struct bin_attribute event_list;
+	BF_PMC_BIN_ATTRS_CONST struct bin_attribute *lists[2];
+	unsigned int nr_files;
+	struct bf_pmc_file files[];
+};
+
+static bool bf_pmc_is_zero(const char *buf)
+{
+	unsigned int value;
+
+	return !kstrtouint(buf, 0, &value) && !value;
+}
+
+static ssize_t counter_show(struct bf_pmc_slots *slots, unsigned int slot, char *buf)
+{
+	u64 value;
+
+	return bf_pmc_slots_read(slots, slot, &value) ?: sysfs_emit(buf, "0x%llx\n", value);
+}
+
+static int counter_store(struct bf_pmc_slots *slots, unsigned int slot, const char *buf,
+			 struct bf_pmc_settings *settings)
+{
+	const struct bf_pmc_family *family = slots->block->family;
+
+	if (!bf_pmc_is_zero(buf) || family == &bf_pmc_l3)
+		return -EINVAL;
+	if (family == &bf_pmc_perfmon)
+		settings->started |= BIT(slot);
+	return bf_pmc_slots_apply(slots, settings, BIT(slot));
+}
+
+static ssize_t event_show(struct bf_pmc_slots *slots, unsigned int slot, char *buf)
+{
+	u8 code = slots->settings.event[slot];
+	const struct bf_pmc_event_name *event = bf_pmc_event_by_code(slots->block, code);
+
+	/* Some BlueField-3 blocks have no name for the selector's reset value. */
+	if (!event && !slots->block->type->zero_is_off)
+		return -EINVAL;
+	return sysfs_emit(buf, EVENT_LINE, code, event ? event->name : DISABLE);
+}
+
+static int bf_pmc_parse_event(const struct bf_pmc_block *block, const char *buf)
+{
+	const struct bf_pmc_event_name *event = NULL;
+	unsigned int code;
+
+	if (block->type->zero_is_off && (bf_pmc_is_zero(buf) || sysfs_streq(buf, DISABLE)))
+		return 0;
+	if (!kstrtouint(buf, 0, &code))
+		return bf_pmc_event_by_code(block, code) ? code : -EINVAL;
+	while ((event = bf_pmc_event_next(block, event))) {
+		if (sysfs_streq(buf, event->name))
+			return event->code;
+	}
+	return -EINVAL;
+}
+
+static int event_store(struct bf_pmc_slots *slots, unsigned int slot, const char *buf,
+		       struct bf_pmc_settings *settings)
+{
+	const struct bf_pmc_family *family = slots->block->family;
+	bool perfmon = family == &bf_pmc_perfmon;
+	int code;
+
+	/* Also where 0 is a real event, as these slots have no other way to stop. */
+	if (perfmon && sysfs_streq(buf, DISABLE)) {
+		settings->event[slot] = 0;
+		settings->started &= ~BIT(slot);
+		return bf_pmc_slots_apply(slots, settings, BIT(slot));
+	}
+
+	code = bf_pmc_parse_event(slots->block, buf);
+	if (code < 0)
+		return code;
+	settings->event[slot] = code;
+	if (perfmon)
+		settings->started |= BIT(slot);
+	else if (family == &bf_pmc_l3)
+		settings->started = 0;
+	return bf_pmc_slots_apply(slots, settings, perfmon ? BIT(slot) : 0);
+}
+
+static ssize_t enable_show(struct bf_pmc_slots *slots, unsigned int unused, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", !!slots->settings.started);
+}
+
+/* kstrtobool() goes by the first letter, and so takes the 0x1 of NVIDIA's tool for off. */
+static int bf_pmc_parse_switch(const char *buf)
+{
+	static const char * const words[] = {
+		"n", "y", "no", "yes", "f", "t", "false", "true", "off", "on",
+		"d", "e", "disable", "enable", "disabled", "enabled",
+	};
+	size_t length = strcspn(buf, "\n");
+	unsigned int i;
+
+	if (!kstrtouint(buf, 0, &i))
+		return i <= 1 ? i : -EINVAL;
+	for (i = 0; i < ARRAY_SIZE(words); i++) {
+		if (strlen(words[i]) == length && !strncasecmp(buf, words[i], length) &&
+		    sysfs_streq(buf + length, ""))
+			return i % 2;
+	}
+	return -EINVAL;
+}
+
+static int enable_store(struct bf_pmc_slots *slots, unsigned int unused, const char *buf,
+			struct bf_pmc_settings *settings)
+{
+	int on = bf_pmc_parse_switch(buf);
+
+	if (on < 0)
+		return on;
+	settings->started = on ? U32_MAX : 0;
+	return bf_pmc_slots_apply(slots, settings, settings->started);
+}
+
+static ssize_t count_clock_show(struct bf_pmc_slots *slots, unsigned int unused, char *buf)
+{
+	return sysfs_emit(buf, "%u\n", slots->settings.count_clock);
+}
+
+static int count_clock_store(struct bf_pmc_slots *slots, unsigned int unused, const char *buf,
+			     struct bf_pmc_settings *settings)
+{
+	if (kstrtou32(buf, 0, &settings->count_clock))
+		return -EINVAL;
+	return bf_pmc_slots_apply(slots, settings, 0);
+}
+
+static ssize_t use_odd_counter_show(struct bf_pmc_slots *slots, unsigned int unused, char *buf)
+{
+	return sysfs_emit(buf, "%u\n", slots->settings.use_odd_counter);
+}
+
+static int use_odd_counter_store(struct bf_pmc_slots *slots, unsigned int unused, const char *buf,
+				 struct bf_pmc_settings *settings)
+{
+	if (kstrtou32(buf, 0, &settings->use_odd_counter) ||
+	    settings->use_odd_counter >> slots->block->nr_counters / 2)
+		return -EINVAL;
+	return bf_pmc_slots_apply(slots, settings, 0);
+}
+
+static ssize_t register_show(struct bf_pmc_slots *slots, unsigned int offset, char *buf)
+{
+	u64 value;
+
+	return bf_pmc_slots_read_fixed(slots, offset, &value) ?: sysfs_emit(buf, "0x%llx\n", value);
+}
+
+static int register_store(struct bf_pmc_slots *slots, unsigned int offset, const char *buf,
+			  struct bf_pmc_settings *settings)
+{
+	if (!bf_pmc_is_zero(buf) || slots->block->family != &bf_pmc_pcie)
+		return -EINVAL;
+	return bf_pmc_slots_zero_fixed(slots, offset);
+}
+
+static const struct bf_pmc_file_ops counter_ops = { counter_show, counter_store };
+static const struct bf_pmc_file_ops event_ops = { event_show, event_store };
+static const struct bf_pmc_file_ops enable_ops = { enable_show, enable_store };
+static const struct bf_pmc_file_ops count_clock_ops = { count_clock_show, count_clock_store };
+static const struct bf_pmc_file_ops use_odd_counter_ops = {
+	use_odd_counter_show, use_odd_counter_store
+};
+
+static const struct bf_pmc_file_ops register_ops = { register_show, register_store };
+
+static ssize_t bf_pmc_file_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct bf_pmc_file *file = container_of(attr, struct bf_pmc_file, attr);
+	ssize_t ret;
+
+	mutex_lock(&file->slots->lock);
+	ret = file->ops->show(file->slots, file->index, buf);
+	mutex_unlock(&file->slots->lock);
+	return ret;
+}
+
+static ssize_t bf_pmc_file_store(struct device *dev, struct device_attribute *attr,
+				 const char *buf, size_t count)
+{
+	struct bf_pmc_file *file = container_of(attr, struct bf_pmc_file, attr);
+	struct bf_pmc_settings settings;
+	int err;
+
+	mutex_lock(&file->slots->lock);
+	settings = file->slots->settings;
+	err = file->ops->store(file->slots, file->index, buf, &settings);
+	mutex_unlock(&file->slots->lock);
+	return err ?: count;
+}
+
+/* Returns the length of the whole text, as snprintf() does. */
+static size_t bf_pmc_print_events(const struct bf_pmc_block *block, char *text, size_t size)
+{
+	const struct bf_pmc_event_name *event = NULL;
+	size_t at = 0;
+
+	if (block->type->zero_is_off)
+		at = snprintf(text, size, EVENT_LINE, 0, DISABLE);
+	while ((event = bf_pmc_event_next(block, event)))
+		at += snprintf(size ? text + at : NULL, size ? size - at : 0, EVENT_LINE,
+			       event->code, event->name);
+	return at;
+}
+
+/* A binary attribute, because some lists are longer than a page. */
+static ssize_t event_list_read(struct file *file, struct kobject *kobj,
+			       BF_PMC_BIN_READ_CONST struct bin_attribute *attr, char *buf,
+			       loff_t offset, size_t count)
+{
+	char *text = kmalloc(attr->size + 1, GFP_KERNEL);
+	ssize_t ret;
+
+	if (!text)
+		return -ENOMEM;
+	bf_pmc_print_events(attr->private, text, attr->size + 1);
+	ret = memory_read_from_buffer(buf, count, &offset, text, attr->size);
+	kfree(text);
+	return ret;
+}
+
+static void bf_pmc_add_event_list(struct bf_pmc_folder *folder)
+{
+	struct bin_attribute *list = &folder->event_list;
+
+	sysfs_bin_attr_init(list);
+	list->attr.name = "event_list";
+	list->attr.mode = 0444;
+	list->size = bf_pmc_print_events(folder->slots.block, NULL, 0);
+	list->private = folder->slots.block;
+	list->read = event_list_read;
+	folder->lists[0] = list;
+	folder->group.bin_attrs = folder->lists;
+}
+
+/* @name is NULL if there was no memory for it. */
+static int bf_pmc_add_file(struct bf_pmc_folder *folder, const char *name,
+			   const struct bf_pmc_file_ops *ops, unsigned int index)
+{
+	struct bf_pmc_file *file = &folder->files[folder->nr_files];
+
+	if (!name)
+		return -ENOMEM;
+	sysfs_attr_init(&file->attr.attr);
+	file->attr.attr.name = name;
+	file->attr.attr.mode = 0644;
+	file->attr.show = bf_pmc_file_show;
+	file->attr.store = bf_pmc_file_store;
+	file->slots = &folder->slots;
+	file->ops = ops;
+	file->index = index;
+	folder->group.attrs[folder->nr_files++] = &file->attr.attr;
+	return 0;
+}
+
+static int bf_pmc_add_files(struct bf_pmc_folder *folder)
+{
+	const struct bf_pmc_block *block = folder->slots.block;
+	const struct bf_pmc_event_name *event = NULL;
+	struct device *dev = block->chip->dev;
+	unsigned int i;
+	int err = 0;
+
+	if (block->family->kind == BF_PMC_KIND_FIXED) {
+		while ((event = bf_pmc_event_next(block, event)))
+			bf_pmc_add_file(folder, event->name, &register_ops, event->code);
+		return 0;
+	}
+
+	bf_pmc_add_event_list(folder);
+	if (block->family != &bf_pmc_perfmon)
+		bf_pmc_add_file(folder, "enable", &enable_ops, 0);
+	if (block->family == &bf_pmc_crspace) {
+		bf_pmc_add_file(folder, "count_clock", &count_clock_ops, 0);
+		bf_pmc_add_file(folder, "use_odd_counter", &use_odd_counter_ops, 0);
+	}
+	for (i = 0; i < block->nr_counters && !err; i++)
+		err = bf_pmc_add_file(folder, devm_kasprintf(dev, GFP_KERNEL, "counter%u", i),
+				      &counter_ops, i) ?:
+		      bf_pmc_add_file(folder, devm_kasprintf(dev, GFP_KERNEL, "event%u", i),
+				      &event_ops, i);
+	return err;
+}
+
+static void bf_pmc_folder_release(void *slots)
+{
+	bf_pmc_slots_release(slots);
+}
+
+static const struct attribute_group *bf_pmc_make_folder(struct bf_pmc_block *block)
+{
+	bool fixed = block->family->kind == BF_PMC_KIND_FIXED;
+	size_t most = fixed ? block->type->nr_events : 2 * block->nr_counters + BLOCK_FILES;
+	struct device *dev = block->chip->dev;
+	struct bf_pmc_folder *folder;
+
+	folder = devm_kzalloc(dev, struct_size(folder, files, most), GFP_KERNEL);
+	if (!folder)
+		return NULL;
+	folder->slots.block = block;
+	mutex_init(&folder->slots.lock);
+	folder->group.name = block->name;
+	folder->group.attrs = devm_kcalloc(dev, most + 1, sizeof(*folder->group.attrs), GFP_KERNEL);
+	if (!folder->group.attrs || bf_pmc_add_files(folder) ||
+	    devm_add_action(dev, bf_pmc_folder_release, &folder->slots))
+		return NULL;
+	return &folder->group;
+}
+
+int bf_pmc_hwmon_register(struct bf_pmc_chip *chip)
+{
+	const struct attribute_group **groups;
+	struct bf_pmc_block *block;
+	size_t n = 0;
+
+	list_for_each_entry(block, &chip->blocks, node)
+		n++;
+	groups = devm_kcalloc(chip->dev, n + 1, sizeof(*groups), GFP_KERNEL);
+	if (!groups)
+		return -ENOMEM;
+
+	n = 0;
+	list_for_each_entry(block, &chip->blocks, node) {
+		groups[n] = bf_pmc_make_folder(block);
+		if (!groups[n++])
+			return -ENOMEM;
+	}
+	return PTR_ERR_OR_ZERO(devm_hwmon_device_register_with_groups(chip->dev, "bfperf", chip,
+								      groups));
+}

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The counters behind the legacy files. Clearing, stopping and chaining happen in
+ * memory, so they reach no other user, and work whatever the silicon does.
+ */
+#include "bluefield_pmu_slots.h"
+
+/* As wide as mlxbf-pmc shows them. */
+static u64 bf_pmc_slots_mask(const struct bf_pmc_slots *slots)
+{
+	return slots->block->family->kind == BF_PMC_KIND_CRSPACE ? U32_MAX : GENMASK_ULL(55, 0);
+}
+
+static bool bf_pmc_slot_chained(const struct bf_pmc_settings *settings, unsigned int slot)
+{
+	return settings->use_odd_counter & BIT(slot / 2);
+}
+
+static u16 bf_pmc_slot_config(const struct bf_pmc_block *block,
+			      const struct bf_pmc_settings *settings, unsigned int slot)
+{
+	if (!(settings->started & BIT(slot)) || (slot % 2 && bf_pmc_slot_chained(settings, slot)))
+		return BF_PMC_NOTHING;
+	if (settings->count_clock & BIT(slot))
+		return BF_PMC_CLOCK;
+	if (!settings->event[slot] && block->type->zero_is_off)
+		return BF_PMC_NOTHING;
+	return settings->event[slot];
+}
+
+static int bf_pmc_slot_update(struct bf_pmc_slots *slots, unsigned int slot)
+{
+	u64 total;
+	int err;
+
+	if (!slots->counter[slot])
+		return 0;
+	err = bf_pmc_counter_read(slots->counter[slot], &total);
+	slots->value[slot] += total - slots->baseline[slot];
+	slots->baseline[slot] = total;
+	return err;
+}
+
+/* The even slot of a chained pair shows the upper half, and the odd one the lower. */
+static u64 bf_pmc_slot_shown(const struct bf_pmc_slots *slots, unsigned int slot)
+{
+	if (!bf_pmc_slot_chained(&slots->settings, slot))
+		return slots->value[slot] & bf_pmc_slots_mask(slots);
+	return slot % 2 ? lower_32_bits(slots->value[slot - 1]) : upper_32_bits(slots->value[slot]);
+}
+
+/* Takes on @settings and clears the slots in @zero, or fails and changes nothing. */
+int bf_pmc_slots_apply(struct bf_pmc_slots *slots, const struct bf_pmc_settings *settings,
+		       u32 zero)
+{
+	struct bf_pmc_block *block = slots->block;
+	unsigned int i, n = block->nr_counters;
+	u16 wanted[BF_PMC_MAX_COUNTERS];
+	u64 shown[BF_PMC_MAX_COUNTERS];
+	unsigned long changed = 0;
+	int err;
+
+	lockdep_assert_held(&slots->lock);
+	for (i = 0; i < n; i++) {
+		wanted[i] = bf_pmc_slot_config(block, settings, i);
+		if (wanted[i] != bf_pmc_slot_config(block, &slots->settings, i)) {
+			changed |= BIT(i);
+			bf_pmc_slot_update(slots, i);
+		}
+	}
+	err = bf_pmc_pool_exchange(block, slots->counter, wanted);
+	bf_pmc_poll_follow_owner(block->chip);
+	if (err)
+		return err == -ENOSPC ? -EBUSY : err;
+
+	for (i = 0; i < n; i++) {
+		if (!(changed & BIT(i)))
+			bf_pmc_slot_update(slots, i);
+		else if (slots->counter[i])
+			bf_pmc_counter_read(slots->counter[i], &slots->baseline[i]);
+	}
+
+	/* Each slot goes on from what it showed, as a register would. */
+	for (i = 0; i < n; i++)
+		shown[i] = zero & BIT(i) ? 0 : bf_pmc_slot_shown(slots, i);
+	slots->settings = *settings;
+	for (i = 0; i < n; i++) {
+		slots->value[i] = shown[i];
+		if (i % 2 && bf_pmc_slot_chained(settings, i))
+			slots->value[i - 1] = shown[i - 1] << 32 | shown[i];
+	}
+	return 0;
+}
+
+int bf_pmc_slots_read(struct bf_pmc_slots *slots, unsigned int slot, u64 *value)
+{
+	bool chained = bf_pmc_slot_chained(&slots->settings, slot);
+	int err = bf_pmc_slot_update(slots, chained ? slot & ~1 : slot);
+
+	*value = bf_pmc_slot_shown(slots, slot);
+	return err;
+}
+
+int bf_pmc_slots_read_fixed(struct bf_pmc_slots *slots, u8 offset, u64 *value)
+{
+	u64 *baseline = &slots->baseline[offset / 8];
+	int err;
+
+	err = bf_pmc_pool_peek(slots->block, offset, value);
+	if (err)
+		return err;
+	/* Somebody else has cleared the register itself. */
+	if (*value < *baseline)
+		*baseline = 0;
+	*value = (*value - *baseline) & bf_pmc_slots_mask(slots);
+	return 0;
+}
+
+int bf_pmc_slots_zero_fixed(struct bf_pmc_slots *slots, u8 offset)
+{
+	return bf_pmc_pool_peek(slots->block, offset, &slots->baseline[offset / 8]);
+}
+
+void bf_pmc_slots_release(struct bf_pmc_slots *slots)
+{
+	unsigned int i;
+
+	for (i = 0; i < slots->block->nr_counters; i++) {
+		if (slots->counter[i])
+			bf_pmc_counter_put(slots->counter[i]);
+	}
+}

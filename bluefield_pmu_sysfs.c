@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a PMU shows under /sys/bus/event_source/devices. */
+#include <linux/ctype.h>
+#include <linux/slab.h>
+#include <linux/sysfs.h>
+
+#include "bluefield_pmu_perf.h"
+#include "bluefield_pmu_regs.h"
+
+enum { GROUP_EVENTS, GROUP_TOP, GROUP_FORMAT, GROUP_CAPS };
+
+/* A format field's mask, or an event's config. */
+struct bf_pmc_attribute {
+	struct device_attribute attr;
+	u16 bits;
+};
+
+static u16 bf_pmc_attr_bits(struct device_attribute *attr)
+{
+	return container_of(attr, struct bf_pmc_attribute, attr)->bits;
+}
+
+static struct bf_pmc_block *bf_pmc_dev_block(struct device *dev)
+{
+	return to_bf_pmc_pmu(dev_get_drvdata(dev))->block;
+}
+
+static ssize_t identifier_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "bf%d\n", ffs(bf_pmc_dev_block(dev)->chip->generation));
+}
+
+static ssize_t late_polls_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%lu\n", READ_ONCE(bf_pmc_dev_block(dev)->late_polls));
+}
+
+static ssize_t access_errors_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%lu\n", READ_ONCE(bf_pmc_dev_block(dev)->io.errors));
+}
+
+static ssize_t interference_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%lu\n", READ_ONCE(bf_pmc_dev_block(dev)->interference));
+}
+
+/* Lets a monitor watch one file for all of the above. */
+static ssize_t chip_incidents_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	const struct bf_pmc_block *block;
+	unsigned long sum = 0;
+
+	list_for_each_entry(block, &bf_pmc_dev_block(dev)->chip->blocks, node)
+		sum += READ_ONCE(block->late_polls) + READ_ONCE(block->io.errors) +
+		       READ_ONCE(block->interference);
+	return sysfs_emit(buf, "%lu\n", sum);
+}
+
+static DEVICE_ATTR_RW(cpumask);
+static DEVICE_ATTR_RO(identifier);
+static DEVICE_ATTR_RO(late_polls);
+static DEVICE_ATTR_RO(access_errors);
+static DEVICE_ATTR_RO(interference);
+static DEVICE_ATTR_RO(chip_incidents);
+
+static struct attribute *bf_pmc_top_attrs[] = {
+	&dev_attr_cpumask.attr,
+	&dev_attr_identifier.attr,
+	&dev_attr_late_polls.attr,
+	&dev_attr_access_errors.attr,
+	&dev_attr_interference.attr,
+	&dev_attr_chip_incidents.attr,
+	NULL
+};
+
+static const struct attribute_group bf_pmc_top_group = {
+	.attrs = bf_pmc_top_attrs,
+};
+
+static ssize_t bf_pmc_format_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	unsigned long mask = bf_pmc_attr_bits(attr);
+
+	return sysfs_emit(buf, "config:%*pbl\n", BITS_PER_LONG, &mask);
+}
+
+#define BF_PMC_FORMAT(name, mask) \
+	(&((struct bf_pmc_attribute){ __ATTR(name, 0444, bf_pmc_format_show, NULL), mask }).attr.attr)
+
+static struct attribute *bf_pmc_format_attrs[] = {
+	BF_PMC_FORMAT(event, BF_PMC_EVENT),
+	BF_PMC_FORMAT(clock, BF_PMC_CLOCK),
+	BF_PMC_FORMAT(chain, BF_PMC_CHAIN),
+	NULL
+};
+
+static umode_t bf_pmc_format_visible(struct kobject *kobj, struct attribute *attr, int index)
+{
+	u16 mask = bf_pmc_attr_bits(container_of(attr, struct device_attribute, attr));
+
+	return mask & bf_pmc_config_bits(bf_pmc_dev_block(kobj_to_dev(kobj))) ? attr->mode : 0;
+}
+
+static const struct attribute_group bf_pmc_format_group = {
+	.name = "format",
+	.attrs = bf_pmc_format_attrs,
+	.is_visible = bf_pmc_format_visible,
+};
+
+static ssize_t counters_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%u\n", bf_pmc_dev_block(dev)->nr_counters);
+}
+
+static ssize_t counter_width_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%u\n", bf_pmc_dev_block(dev)->family->width);
+}
+
+static ssize_t clock_hz_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%llu\n", bf_pmc_dev_block(dev)->clock_hz);
+}
+
+static DEVICE_ATTR_RO(counters);
+static DEVICE_ATTR_RO(counter_width);
+static DEVICE_ATTR_RO(clock_hz);
+
+static struct attribute *bf_pmc_caps_attrs[] = {
+	&dev_attr_counters.attr,
+	&dev_attr_counter_width.attr,
+	&dev_attr_clock_hz.attr,
+	NULL
+};
+
+static umode_t bf_pmc_caps_visible(struct kobject *kobj, struct attribute *attr, int index)
+{
+	if (attr == &dev_attr_clock_hz.attr && !bf_pmc_dev_block(kobj_to_dev(kobj))->clock_hz)
+		return 0;
+	return attr->mode;
+}
+
+static const struct attribute_group bf_pmc_caps_group = {
+	.name = "caps",
+	.attrs = bf_pmc_caps_attrs,
+	.is_visible = bf_pmc_caps_visible,
+};
+
+static ssize_t bf_pmc_event_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	u16 config = bf_pmc_attr_bits(attr);
+
+	if (config != BF_PMC_CLOCK)
+		return sysfs_emit(buf, "event=0x%x\n", config);
+	return sysfs_emit(buf, "clock=0x1%s\n", bf_pmc_dev_block(dev)->chainable ? ",chain=0x1" : "");
+}
+
+static struct attribute *bf_pmc_event_attr(struct bf_pmc_attribute *event, const char *name,
+					   u16 config)
+{
+	sysfs_attr_init(&event->attr.attr);
+	event->attr.attr.name = name;
+	event->attr.attr.mode = 0444;
+	event->attr.show = bf_pmc_event_show;
+	event->bits = config;
+	return &event->attr.attr;
+}
+
+static const struct attribute_group *bf_pmc_events_group(struct bf_pmc_block *block)
+{
+	unsigned int n = 0, most = block->type->nr_events + 1;
+	const struct bf_pmc_event_name *event = NULL;
+	struct device *dev = block->chip->dev;
+	struct bf_pmc_attribute *events;
+	struct attribute_group *group;
+	struct attribute **attrs;
+
+	group = devm_kzalloc(dev, sizeof(*group), GFP_KERNEL);
+	events = devm_kcalloc(dev, most, sizeof(*events), GFP_KERNEL);
+	attrs = devm_kcalloc(dev, most + 1, sizeof(*attrs), GFP_KERNEL);
+	if (!group || !events || !attrs)
+		return NULL;
+
+	while ((event = bf_pmc_event_next(block, event))) {
+		/* Newer perf would add an event named cycles to the CPU's. */
+		bool cycles = block->family == &bf_pmc_l3 && event->code == L3_EVENT_CYCLES;
+		char *name, *c;
+
+		if (event->unimplemented)
+			continue;
+		name = devm_kstrdup(dev, cycles ? "clock_cycles" : event->name, GFP_KERNEL);
+		if (!name)
+			return NULL;
+		for (c = name; *c; c++)
+			*c = tolower(*c);
+		attrs[n] = bf_pmc_event_attr(&events[n], name, event->code);
+		n++;
+	}
+	if (bf_pmc_config_bits(block) & BF_PMC_CLOCK)
+		attrs[n] = bf_pmc_event_attr(&events[n], "clock_cycles", BF_PMC_CLOCK);
+
+	group->name = "events";
+	group->attrs = attrs;
+	return group;
+}
+
+/* @previous, the PMU set up before this one, lends its list of events if it is of the same type. */
+int bf_pmc_sysfs_init(struct bf_pmc_pmu *pmu, const struct bf_pmc_pmu *previous)
+{
+	if (previous && previous->block->type == pmu->block->type)
+		pmu->groups[GROUP_EVENTS] = previous->groups[GROUP_EVENTS];
+	else
+		pmu->groups[GROUP_EVENTS] = bf_pmc_events_group(pmu->block);
+	pmu->groups[GROUP_TOP] = &bf_pmc_top_group;
+	pmu->groups[GROUP_FORMAT] = &bf_pmc_format_group;
+	pmu->groups[GROUP_CAPS] = &bf_pmc_caps_group;
+	return pmu->groups[GROUP_EVENTS] ? 0 : -ENOMEM;
+}
