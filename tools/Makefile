@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Builds bfpmu, in O if that is given. Needs the headers of json-c and ncurses.
+
+O ?= .
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+LDLIBS ?= -ljson-c -lncursesw -ltinfo -lm
+
+BINDIR ?= $(PREFIX)/bin
+DATADIR ?= $(PREFIX)/share
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+
+OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wmissing-prototypes \
+	      -Wno-unused-parameter -Wno-missing-field-initializers
+OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)))
+
+PROGRAM := $(DESTDIR)$(BINDIR)/bfpmu
+MANUAL := $(DESTDIR)$(DATADIR)/man/man1/bfpmu.1
+COMPLETION := $(DESTDIR)$(DATADIR)/bash-completion/completions/bfpmu
+SHARED := $(DESTDIR)$(DATADIR)/bfpmu
+DASHBOARD := $(SHARED)/grafana-dashboard.json
+UNIT := $(DESTDIR)$(UNITDIR)/bfpmu-prometheus.service
+
+.PHONY: all install uninstall clean
+
+all: $(O)/bfpmu
+
+$(O)/bfpmu: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+$(O)/%.o: %.c $(wildcard *.h) Makefile
+	@mkdir -p $(@D)
+	$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+# The assembler reads the data files, which link-time optimisation would put off until too late.
+$(O)/builtin.o: $(wildcard data/*.json)
+$(O)/builtin.o: override CFLAGS += -fno-lto
+
+install: all
+	install -D -m 755 $(O)/bfpmu "$(PROGRAM)"
+	install -D -m 644 bfpmu.1 "$(MANUAL)"
+	install -D -m 644 completion.bash "$(COMPLETION)"
+	install -D -m 644 monitoring/grafana-dashboard.json "$(DASHBOARD)"
+	install -D -m 644 monitoring/bfpmu-prometheus.service "$(UNIT)"
+	sed -i 's|=/usr/bin/bfpmu |=$(BINDIR)/bfpmu |' "$(UNIT)"
+
+uninstall:
+	rm -f "$(PROGRAM)" "$(MANUAL)" "$(COMPLETION)" "$(DASHBOARD)" "$(UNIT)"
+	! test -d "$(SHARED)" || rmdir --ignore-fail-on-non-empty "$(SHARED)"
+
+clean:
+	rm -f $(O)/bfpmu $(OBJECTS)
