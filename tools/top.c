@@ -35,8 +35,8 @@ static const struct glyphs unicode = {
 
 struct trace {
 	const struct row *row;
-	float values[HISTORY];	/* a ring */
-	float part_peaks[HISTORY];
+	double values[HISTORY];	/* a ring */
+	double part_peaks[HISTORY];
 };
 
 struct view {
@@ -111,7 +111,7 @@ static double present_value(const struct view *view, const struct row *row)
 }
 
 /* The value that fills a bar. */
-static double full_scale(const struct row *row, const float *history)
+static double full_scale(const struct row *row, const double *history)
 {
 	double peak = 0;
 	int i;
@@ -119,7 +119,7 @@ static double full_scale(const struct row *row, const float *history)
 	if (!strcmp(row_unit(row), "%"))
 		return 100;
 	for (i = 0; i < HISTORY; i++)
-		peak = fmax(peak, history[i]);
+		peak = MAX(history[i], peak);
 	return peak;
 }
 
