@@ -38,3 +38,9 @@ $(obj)/bluefield_pmu_features.h: $(src)/scripts/features FORCE
 
 probed := $(bluefield_pmu-y) bluefield_pmu_idle.o bluefield_pmu_rdma.o
 $(addprefix $(obj)/,$(probed)): $(obj)/bluefield_pmu_features.h
+
+ifeq ($(BLUEFIELD_PMU_TESTS),y)
+export CONFIG_BLUEFIELD_PMU_IDLE CONFIG_BLUEFIELD_PMU_RDMA
+obj-m += tests/modules/
+$(obj)/tests/modules: $(obj)/bluefield_pmu_features.h
+endif

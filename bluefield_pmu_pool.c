@@ -4,8 +4,8 @@
  * to its layout. No client can clear or stop another's count.
  */
 #include <linux/err.h>
+#include <linux/ktime.h>
 #include <linux/percpu.h>
-#include <linux/timekeeping.h>
 
 #include "bluefield_pmu.h"
 
