@@ -15,4 +15,4 @@ kernel-headers:
 	@test -f $(KDIR)/Makefile || { \
 		echo "No kernel headers in $(KDIR): install them, or set KDIR." >&2; exit 1; }
 
-include $(wildcard tests/targets.mk tools/targets.mk packaging/targets.mk)
+include $(wildcard tests/targets.mk tests/*/targets.mk tools/targets.mk packaging/targets.mk)
