@@ -1,0 +1,141 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Measures this driver and mlxbf-pmc in one boot, and fails if a target is missed."""
+
+import re
+import sys
+
+from emulator import boards, cache
+from emulator.machine import Setup
+from emulator.session import DRIVER, PEER, Guest
+
+Figures = dict[str, float]
+
+SECONDS = 60
+COUNTERS = 288
+
+
+def bench(guest: Guest, arguments: str) -> Figures:
+    lines = guest.sh(f"bench {arguments}", timeout=None).splitlines()
+    return {name: float(figure) for name, figure in map(str.split, lines)}
+
+
+def kernel_kib(guest: Guest) -> int:
+    text = guest.sh("echo 3 >/proc/sys/vm/drop_caches; sleep 5; cat /proc/meminfo")
+    return sum(map(int, re.findall(r"^(?:SUnreclaim|VmallocUsed|Percpu): *(\d+)", text, re.M)))
+
+
+def load(guest: Guest, module: str) -> Figures:
+    path = guest.sh(f"find /lib/modules -name '{module.replace('_', '[-_]')}.ko'").strip()
+    before = kernel_kib(guest)
+    figures = bench(guest, f"load {path}")
+    return {**figures, "memory": kernel_kib(guest) - before}
+
+
+def read_files(guest: Guest) -> Figures:
+    guest.sh(f"cd {guest.hwmon()}; for block in llt* mss*; do for i in $(seq 0 15); do\n"
+             "echo $i >$block/event$i; done; echo 1 >$block/enable; done")
+    figures = bench(guest, "files")
+    guest.sh(f"cd {guest.hwmon()}; for block in llt* mss*; do echo 0 >$block/enable; done")
+    return figures
+
+
+def unread_cycles(guest: Guest) -> int:
+    before = guest.model.truth("llt0", "clock")
+    guest.model.run(SECONDS)
+    return guest.model.truth("llt0", "clock") - before
+
+
+def wakeups(guest: Guest) -> float:
+    """Expiries a second of any timer of ours."""
+    functions = re.findall(rf"^(\w+) t bf_pmc_(?:poll|patrol|sample_tick)\s+\[{DRIVER}\]",
+                           guest.sh("grep bf_pmc_ /proc/kallsyms"), re.M)
+    ours = " || ".join(f"function == 0x{address}" for address in functions)
+    report = guest.sh(f"perf stat -a -x, -e timer:hrtimer_expire_entry --filter '{ours}' "
+                      f"-e workqueue:workqueue_execute_start --filter '{ours}' "
+                      f"sleep {SECONDS} 2>&1")
+    return sum(int(line.split(",")[0]) for line in report.splitlines()) / SECONDS
+
+
+def upstream(guest: Guest) -> Figures:
+    figures = load(guest, PEER) | read_files(guest)
+    guest.model.pause()
+    guest.sh(f"cd {guest.hwmon()}/llt0; echo 1 >count_clock; echo 1 >enable")
+    truth = unread_cycles(guest)
+    figures["lost"] = 100 * (1 - int(guest.read(f"{guest.hwmon()}/llt0/counter0"), 0) / truth)
+    guest.model.resume()
+    guest.unload(PEER)
+    return figures
+
+
+def ours(guest: Guest) -> Figures:
+    figures = load(guest, DRIVER)
+    figures["idle_wakeups"] = wakeups(guest)
+    figures |= bench(guest, "perf") | read_files(guest)
+    guest.model.pause()
+    with guest.perf.open("bf_pmc_llt_0/clock=1/") as event:
+        truth = unread_cycles(guest)
+        figures["lost"] = 100 * abs(truth - event.count()) / truth
+    guest.model.resume()
+    guest.sh(f"cd {guest.hwmon()}; for block in llt* mss*; do echo 1 >$block/enable; done")
+    figures["wakeups"] = wakeups(guest)
+    return figures
+
+
+def table(old: Figures, new: Figures) -> list[tuple[str, float | None, float, str, bool]]:
+    """Rows of a figure's name, upstream's, ours, the target and whether it is met."""
+    ratio = old["file_instructions"] / new["group_instructions"]
+    return [
+        ("instructions per counter read", old["file_instructions"], new["group_instructions"],
+         f"6 times fewer: {ratio:.1f}", ratio >= 6),
+        ("  through the bfperf files", old["file_instructions"], new["file_instructions"],
+         "", True),
+        ("system calls to read the chip", old["file_calls"], new["group_calls"],
+         "18", new["group_calls"] <= 18 and new["group_values"] == COUNTERS),
+        ("accesses per 32-bit counter read", old["file_accesses"], new["group_accesses"],
+         "1", new["group_accesses"] == 1),
+        ("accesses per chained pair read", None, new["chained_accesses"],
+         "at most 3", new["chained_accesses"] <= 3),
+        (f"% lost of {SECONDS} s at 2 GHz, unread", old["lost"], new["lost"],
+         "0", new["lost"] == 0),
+        ("wake-ups a second, idle", None, new["idle_wakeups"], "0", new["idle_wakeups"] == 0),
+        ("wake-ups a second, all counting", None, new["wakeups"],
+         "at most 4", 0 < new["wakeups"] <= 4),
+        ("instructions a second, all counting", None, new["group_counting"],
+         "under 200,000", new["group_counting"] < 200_000),
+        ("blocks polled with interrupts off", None, new["poll_stretch"],
+         "1", round(new["poll_stretch"]) == 1),
+        ("accesses per poll", None, new["poll_accesses"], "", True),
+        ("instructions per sample", None, new["sample"], "", True),
+        ("instructions per rotation of 17 events", None, new["rotation"], "", True),
+        ("instructions to load", old["load"], new["load"], "", True),
+        ("KiB of kernel memory", old["memory"], new["memory"], "", True),
+        ("instructions to open an event", None, new["group_open"], "", True),
+        ("2,880 events: instructions to open one", None, new["many_open"], "", True),
+        ("2,880 events: instructions to read one", None, new["many_instructions"],
+         "as with 288", new["many_instructions"] < 1.05 * new["group_instructions"]),
+        ("2,880 events: instructions a second", None, new["many_counting"],
+         "as with 288", new["many_counting"] < 1.05 * new["group_counting"]),
+    ]
+
+
+def main() -> int:
+    setup = Setup(boards.get("bf3-bench"), cpus=1, cmdline="nowatchdog")
+    with Guest(setup) as guest:
+        guest.sh("grep -q tracefs /proc/mounts || mount -t tracefs none /sys/kernel/tracing\n"
+                 "echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent")
+        old = upstream(guest)
+        rows = table(old, ours(guest))
+        if problems := guest.problems():
+            raise cache.Error("\n".join(problems))
+        print(f"Emulated BlueField-3 with {COUNTERS} counters, Linux {guest.kernel.release}")
+
+    print(f"{'':42}{'mlxbf-pmc':>12}{'ours':>12}  target")
+    for name, theirs, figure, target, met in rows:
+        shown = ["-" if n is None else f"{n:,.{0 if n >= 100 or n == int(n) else 2}f}"
+                 for n in (theirs, figure)]
+        print(f"{name:42}{shown[0]:>12}{shown[1]:>12}  {target}{'' if met else '  MISSED'}")
+    return 0 if all(row[-1] for row in rows) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

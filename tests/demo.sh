@@ -1,0 +1,39 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# What `make demo` runs on the emulated BlueField-3.
+set -e
+cd /tmp
+
+say()
+{
+	printf '\n# %s\n' "$*"
+}
+
+show()
+{
+	echo "\$ $*"
+	eval "$*" 2>&1
+}
+
+echo "This is an emulated BlueField-3. The kernel, perf and the driver are real;"
+echo "the traffic is a model's, and its figures say nothing about a real card."
+
+say "Bandwidths and hit rates, with no event names to learn"
+show "bfpmu stat -- sleep 1"
+
+say "Every block is a perf PMU; these are a few of its events"
+show "perf list --raw-dump pmu | tr ' ' '\n' | grep -E 'mss_0/.*ddn_.x_flits|llt_0/gdc_bank0_(hit|miss)'"
+
+say "Ten seconds on 32-bit counters, which wrap at 4,294,967,296"
+bfsim pause
+before=$(bfsim truth llt0 clock)
+show "perf stat -a -e bf_pmc_llt_0/clock=1/,bf_pmc_mss/skylib_ddn_tx_flits/ bfsim run 10"
+echo "The model's own total of those clock cycles: $(($(bfsim truth llt0 clock) - before))"
+bfsim resume
+
+say "Sampling: a quiet memory controller, then a burst of 5 million reads in 5 ms"
+bfsim quiet
+show "perf record -q --synth=no --no-buildid -o perf.data -a -F 1000" \
+	"-e bf_pmc_mss_0/skylib_ddn_tx_flits/ --" \
+	"sh -c 'bfsim burst mss0 skylib_ddn_tx_flits 0.01 0.005 1000000000; sleep 0.05'"
+show "perf script -i perf.data -F time,period,event"

@@ -1,0 +1,159 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The names, files and errnos that programs rely on, and which blocks get them."""
+
+import errno
+import re
+from dataclasses import replace
+
+import pytest
+
+from emulator import boards, traffic
+from emulator.boards import BF2, BF3, Block
+from emulator.perf import DEVICES
+from watching import DRAM, Watch, assert_exact, one_of_each, published
+
+
+def files(guest, folder):
+    lines = guest.sh(f"cd {DEVICES}/{folder}; grep -H . *").splitlines()
+    return dict(line.split(":", 1) for line in lines)
+
+
+@pytest.mark.parametrize("board", list(boards.BOARDS))
+def test_each_present_block_has_a_pmu(boot, board):
+    guest = boot(board)
+    assert guest.pmus() == sorted(block.pmu for block in guest.board.counting())
+    assert "skipping" not in guest.dmesg()
+
+
+@pytest.mark.parametrize("board", ["bf1", "bf2", "bf3", "bf3-old"])
+def test_what_a_pmu_shows(boot, board):
+    guest = boot(board)
+    bf3 = guest.board.generation == 3
+    for block in one_of_each(guest.board):
+        events = {name: f"event={code:#x}" for name, code in published(guest.board, block).items()}
+        formats = {"event": "config:0-7"}
+        caps = {"counters": 10 if block.family == "pcie" else block.counters,
+                "counter_width": 56 if block.family in ("pcie", "l3cache") else 32}
+        if bf3:
+            events["clock_cycles"] = "clock=0x1,chain=0x1"
+            formats |= {"clock": "config:8", "chain": "config:9"}
+        if board == "bf3" and block.family in ("llt", "llt_miss", "mss"):
+            caps["clock_hz"] = traffic.clock_hz(guest.board, block)
+
+        assert files(guest, f"{block.pmu}/events") == events
+        assert all(re.fullmatch("[a-z][a-z0-9_]*", name) for name in events)
+        assert files(guest, f"{block.pmu}/format") == formats
+        assert files(guest, f"{block.pmu}/caps") == {name: str(n) for name, n in caps.items()}
+        assert guest.read(f"{DEVICES}/{block.pmu}/identifier") == f"{board[:3]}\n"
+        assert guest.read(f"{DEVICES}/{block.pmu}/cpumask") == "0\n"
+
+
+def test_without_proof_of_chaining_the_clock_is_polled(boot):
+    # With the clocks standing still, the probe learns nothing.
+    guest = boot("bf3", load=None)
+    guest.model.pause()
+    guest.load()
+    assert files(guest, "bf_pmc_llt_0/format").keys() == {"event", "clock"}
+    assert guest.perf.attribute("bf_pmc_llt_0", "events/clock_cycles") == "clock=0x1"
+    assert errno_of(guest, "bf_pmc_llt_0/config=0x200/") == errno.EINVAL
+
+
+def test_an_empty_clock_window_gives_no_frequency(boot):
+    guest = boot("bf3", load=None)
+    guest.model.set_rate("clock_measure", "reference_window_width_pll_t1", 0)
+    guest.load()
+    assert "clock_hz" not in files(guest, "bf_pmc_llt_0/caps")
+    assert "clock_hz" in files(guest, "bf_pmc_mss_0/caps")
+
+
+def errno_of(guest, spec, **attr):
+    try:
+        guest.perf.open(spec, **attr).close()
+    except OSError as refusal:
+        return refusal.errno
+    return 0
+
+
+@pytest.mark.parametrize("board, pmu, bits", [
+    ("bf3", "llt_0", 10), ("bf2", "tile_0", 8), ("bf2", "l3cache_0", 6)])
+def test_only_known_config_bits_are_taken(boot, board, pmu, bits):
+    guest = boot(board)
+    assert ([errno_of(guest, f"bf_pmc_{pmu}/config={1 << bit}/") for bit in range(64)]
+            == [0] * bits + [errno.EINVAL] * (64 - bits))
+
+
+def test_pcie_takes_only_the_offsets_of_working_counters(boot):
+    guest = boot("bf2")
+    taken = {code for code in range(257)
+             if not errno_of(guest, f"bf_pmc_pcie_0/config={code}/")}
+    assert taken == set(published(BF2, BF2.block("pcie0")).values())
+
+
+@pytest.mark.parametrize("attr, expected", [
+    ({"exclude_guest": 1}, 0), ({"cpu": 1}, 0), ({"sample_period": 1000}, 0),
+    *(({f"exclude_{what}": 1}, errno.EINVAL) for what in ("user", "kernel", "hv", "idle", "host")),
+    ({"config1": 1}, errno.EINVAL), ({"config2": 1}, errno.EINVAL),
+    ({"pid": 0, "cpu": -1}, errno.EINVAL), ({"pid": 0}, errno.EINVAL),
+    ({"pid": 0, "sample_period": 1000}, errno.EINVAL), ({"sample_freq": 100}, errno.EINVAL),
+    ({"sample_period": 1000, "precise_ip": 1}, errno.EOPNOTSUPP),
+    ({"sample_period": 1000, "sample_type": 1 << 11, "branch_sample_type": 8}, errno.EOPNOTSUPP),
+], ids=str)
+def test_errnos(boot, attr, expected):
+    assert errno_of(boot("bf3"), f"bf_pmc_mss_0/{DRAM}/", **attr) == expected
+
+
+def test_other_pmus_are_left_alone_and_kept_out_of_groups(boot):
+    guest = boot("bf3")
+    assert errno_of(guest, "cpu-clock") == 0
+    assert guest.run("perf stat -a -e software/config=999/ true 2>&1 | grep 'not supp'").stdout
+    leader = guest.perf.open(f"bf_pmc_mss_0/{DRAM}/")
+    assert errno_of(guest, f"bf_pmc_mss_1/{DRAM}/", group=leader) == errno.EINVAL
+
+
+def test_the_module_stays_while_an_event_is_open(boot):
+    guest = boot("bf3")
+    with guest.perf.open(f"bf_pmc_mss_0/{DRAM}/"):
+        assert guest.run("rmmod bluefield_pmu").status
+        assert "unbind" not in guest.ls("/sys/bus/platform/drivers/bluefield_pmu")
+    guest.unload()
+    assert guest.pmus() == []
+
+
+def test_bad_blocks_are_skipped_with_a_line_each(boot):
+    board = replace(BF3, blocks=(*BF3.blocks, Block("future0", 16, 0x6c, 2)))
+    board = (board.with_block("llt0", refused=-4).with_block("llt1", refused=-3)
+             .with_block("llt2", closed=True).with_block("llt3", size=0x68, forbidden=True)
+             .with_block("llt4", type=1, forbidden=True).with_block("llt5", forbidden=True)
+             .with_properties(llt5="text"))
+    guest = boot(board)
+    assert guest.pmus() == sorted(block.pmu for block in board.counting())
+    assert (re.findall(r"skipping block (\w+):", guest.dmesg())
+            == [*(f"llt{n}" for n in range(6)), "future0"])
+    guest.model.pause()
+    watch = Watch(guest, "llt6", "clock_cycles")
+    guest.model.run(1)
+    assert_exact(watch)
+
+
+@pytest.mark.parametrize("block", ["tile1", "l3cachehalf1"])
+def test_a_block_closed_to_mmio_gets_no_pmu_to_show_zeros(boot, block):
+    guest = boot("bf2-mmio", load=None)
+    guest.model.close(block)
+    guest.load()
+    assert guest.pmus() == sorted(b.pmu for b in guest.board.counting() if b.name != block)
+
+
+@pytest.mark.parametrize("board, switch, complaint", [
+    ("bf3", "wrong_uid", "not BlueField's"), ("bf3-mmio", "wrong_uid", "not BlueField's"),
+    ("bf3", "old_service", "service 0.2"), ("bf3", "new_service", "service 1.3")])
+def test_unknown_firmware_is_not_touched(boot, board, switch, complaint):
+    guest = boot(board, load=None, switches={switch: 1})
+    before = guest.model.accesses()
+    guest.load()
+    assert guest.pmus() == []
+    assert guest.model.accesses() == before
+    assert complaint in guest.dmesg()
+
+
+def test_mmio_needs_no_register_calls(boot):
+    assert boot("bf1", switches={"old_service": 1}).pmus()

@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Events and the true totals that they should show."""
+
+import re
+
+from emulator.perf import DEVICES
+
+DRAM = "skylib_ddn_tx_flits"
+
+
+def source(terms):
+    """What the model calls the thing that these perf terms count."""
+    if "clock=1" in terms or terms == "clock_cycles":
+        return "clock"
+    first = terms.split(",")[0]
+    return int(first.removeprefix("event="), 0) if first.startswith("event=") else first
+
+
+class Watch:
+    """An event, opened while the model is paused."""
+
+    def __init__(self, guest, block, terms, **attr):
+        self.model = guest.model
+        self.block = guest.board.block(block) if isinstance(block, str) else block
+        self.spec = f"{self.block.pmu}/{terms}/"
+        self.source = source(terms)
+        self.event = guest.perf.open(self.spec, **attr)
+        self.start = self.model.truth(self.block, self.source)
+
+    def truth(self):
+        return self.model.truth(self.block, self.source) - self.start
+
+
+def assert_exact(*watches):
+    truths = [(watch.spec, watch.truth()) for watch in watches]
+    assert [(watch.spec, watch.event.count()) for watch in watches] == truths
+    assert all(truth > 0 for _, truth in truths)
+
+
+def one_of_each(board):
+    """The last block of each family."""
+    return list({block.family: block for block in board.counting()}.values())
+
+
+def published(board, block):
+    """The codes of a block's events, by the name that perf should know them by."""
+    names = {name: code for name, code in board.events(block).items()
+             if not name.endswith("_np_byte_cnt")}
+    if block.family == "l3cache":
+        names["clock_cycles"] = names.pop("cycles")
+    return names
+
+
+def fill(guest, block):
+    """A different event on each of a block's counters, as far as it has names."""
+    room = 10 if block.family == "pcie" else block.counters
+    return [Watch(guest, block, name) for name in list(published(guest.board, block))[-room:]]
+
+
+def perf_stat(guest, events, command, options="-a"):
+    """Rows of (event, count or None, percentage of the time counted) from real perf."""
+    guest.write("/tmp/events", ",".join(events))
+    guest.sh(f"perf stat {options} -x ';' -o /tmp/stat -e \"$(cat /tmp/events)\" -- {command}")
+    rows = [line.split(";") for line in guest.read("/tmp/stat").splitlines() if ";" in line]
+    return [(row[2], int(row[0]) if row[0].isdigit() else None, float(row[4])) for row in rows]
+
+
+def incidents(guest, block):
+    return {name: int(guest.perf.attribute(guest.board.block(block).pmu, name))
+            for name in ("late_polls", "access_errors", "interference")}
+
+
+def owner(guest):
+    """The one CPU that all PMUs name."""
+    (cpu,) = set(guest.sh(f"cat {DEVICES}/bf_pmc_*/cpumask").split())
+    return int(cpu)
+
+
+def timers(guest, function):
+    """The CPU of each armed hrtimer that calls this function."""
+    per_cpu = re.split(r"^cpu: (\d+)$", guest.read("/proc/timer_list"), flags=re.M)[1:]
+    return [int(cpu) for cpu, text in zip(per_cpu[::2], per_cpu[1::2])
+            for _ in re.findall(rf", {function}\b", text)]
