@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
+#include <json-c/json.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -207,6 +208,8 @@ int main(int argc, char **argv)
 
 	/* Only the character set: numbers always have a decimal point. */
 	setlocale(LC_CTYPE, "");
+	/* The default hash waits for a random seed, which a card that has just booted may lack. */
+	json_global_set_string_hash(JSON_C_STR_HASH_PERLLIKE);
 	status = run(argc, argv);
 	if (fflush(stdout) || ferror(stdout))
 		die("cannot write the output: %s", strerror(errno));
