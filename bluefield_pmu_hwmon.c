@@ -14,6 +14,9 @@
 /* enable, count_clock and use_odd_counter. */
 #define BLOCK_FILES	3
 
+/* Holds the longest event name. */
+#define WORD_SIZE	64
+
 struct bf_pmc_file {
 	struct device_attribute attr;
 	struct bf_pmc_slots *slots;
@@ -24,7 +27,7 @@ struct bf_pmc_file {
 /* Called with the slots locked. @store gets a copy of the settings to change and apply. */
 struct bf_pmc_file_ops {
 	ssize_t (*show)(struct bf_pmc_slots *slots, unsigned int index, char *buf);
-	int (*store)(struct bf_pmc_slots *slots, unsigned int index, const char *buf,
+	int (*store)(struct bf_pmc_slots *slots, unsigned int index, const char *word,
 		     struct bf_pmc_settings *settings);
 };
 
@@ -37,11 +40,11 @@ struct bf_pmc_folder {
 	struct bf_pmc_file files[];
 };
 
-static bool bf_pmc_is_zero(const char *buf)
+static bool bf_pmc_is_zero(const char *word)
 {
 	unsigned int value;
 
-	return !kstrtouint(buf, 0, &value) && !value;
+	return !kstrtouint(word, 0, &value) && !value;
 }
 
 static ssize_t counter_show(struct bf_pmc_slots *slots, unsigned int slot, char *buf)
@@ -51,12 +54,12 @@ static ssize_t counter_show(struct bf_pmc_slots *slots, unsigned int slot, char 
 	return bf_pmc_slots_read(slots, slot, &value) ?: sysfs_emit(buf, "0x%llx\n", value);
 }
 
-static int counter_store(struct bf_pmc_slots *slots, unsigned int slot, const char *buf,
+static int counter_store(struct bf_pmc_slots *slots, unsigned int slot, const char *word,
 			 struct bf_pmc_settings *settings)
 {
 	const struct bf_pmc_family *family = slots->block->family;
 
-	if (!bf_pmc_is_zero(buf) || family == &bf_pmc_l3)
+	if (!bf_pmc_is_zero(word) || family == &bf_pmc_l3)
 		return -EINVAL;
 	if (family == &bf_pmc_perfmon)
 		settings->started |= BIT(slot);
@@ -74,23 +77,23 @@ static ssize_t event_show(struct bf_pmc_slots *slots, unsigned int slot, char *b
 	return sysfs_emit(buf, EVENT_LINE, code, event ? event->name : DISABLE);
 }
 
-static int bf_pmc_parse_event(const struct bf_pmc_block *block, const char *buf)
+static int bf_pmc_parse_event(const struct bf_pmc_block *block, const char *word)
 {
 	const struct bf_pmc_event_name *event = NULL;
 	unsigned int code;
 
-	if (block->type->zero_is_off && (bf_pmc_is_zero(buf) || sysfs_streq(buf, DISABLE)))
+	if (block->type->zero_is_off && (bf_pmc_is_zero(word) || !strcmp(word, DISABLE)))
 		return 0;
-	if (!kstrtouint(buf, 0, &code))
+	if (!kstrtouint(word, 0, &code))
 		return bf_pmc_event_by_code(block, code) ? code : -EINVAL;
 	while ((event = bf_pmc_event_next(block, event))) {
-		if (sysfs_streq(buf, event->name))
+		if (!strcmp(word, event->name))
 			return event->code;
 	}
 	return -EINVAL;
 }
 
-static int event_store(struct bf_pmc_slots *slots, unsigned int slot, const char *buf,
+static int event_store(struct bf_pmc_slots *slots, unsigned int slot, const char *word,
 		       struct bf_pmc_settings *settings)
 {
 	const struct bf_pmc_family *family = slots->block->family;
@@ -98,16 +101,17 @@ static int event_store(struct bf_pmc_slots *slots, unsigned int slot, const char
 	int code;
 
 	/* Also where 0 is a real event, as these slots have no other way to stop. */
-	if (perfmon && sysfs_streq(buf, DISABLE)) {
+	if (perfmon && !strcmp(word, DISABLE)) {
 		settings->event[slot] = 0;
 		settings->started &= ~BIT(slot);
 		return bf_pmc_slots_apply(slots, settings, BIT(slot));
 	}
 
-	code = bf_pmc_parse_event(slots->block, buf);
+	code = bf_pmc_parse_event(slots->block, word);
 	if (code < 0)
 		return code;
 	settings->event[slot] = code;
+	/* As with mlxbf-pmc, selecting restarts a perfmon slot and stops a whole L3 block. */
 	if (perfmon)
 		settings->started |= BIT(slot);
 	else if (family == &bf_pmc_l3)
@@ -121,29 +125,27 @@ static ssize_t enable_show(struct bf_pmc_slots *slots, unsigned int unused, char
 }
 
 /* kstrtobool() goes by the first letter, and so takes the 0x1 of NVIDIA's tool for off. */
-static int bf_pmc_parse_switch(const char *buf)
+static int bf_pmc_parse_switch(const char *word)
 {
-	static const char * const words[] = {
+	static const char * const off_on[] = {
 		"n", "y", "no", "yes", "f", "t", "false", "true", "off", "on",
 		"d", "e", "disable", "enable", "disabled", "enabled",
 	};
-	size_t length = strcspn(buf, "\n");
 	unsigned int i;
 
-	if (!kstrtouint(buf, 0, &i))
+	if (!kstrtouint(word, 0, &i))
 		return i <= 1 ? i : -EINVAL;
-	for (i = 0; i < ARRAY_SIZE(words); i++) {
-		if (strlen(words[i]) == length && !strncasecmp(buf, words[i], length) &&
-		    sysfs_streq(buf + length, ""))
+	for (i = 0; i < ARRAY_SIZE(off_on); i++) {
+		if (!strcasecmp(word, off_on[i]))
 			return i % 2;
 	}
 	return -EINVAL;
 }
 
-static int enable_store(struct bf_pmc_slots *slots, unsigned int unused, const char *buf,
+static int enable_store(struct bf_pmc_slots *slots, unsigned int unused, const char *word,
 			struct bf_pmc_settings *settings)
 {
-	int on = bf_pmc_parse_switch(buf);
+	int on = bf_pmc_parse_switch(word);
 
 	if (on < 0)
 		return on;
@@ -156,10 +158,10 @@ static ssize_t count_clock_show(struct bf_pmc_slots *slots, unsigned int unused,
 	return sysfs_emit(buf, "%u\n", slots->settings.count_clock);
 }
 
-static int count_clock_store(struct bf_pmc_slots *slots, unsigned int unused, const char *buf,
+static int count_clock_store(struct bf_pmc_slots *slots, unsigned int unused, const char *word,
 			     struct bf_pmc_settings *settings)
 {
-	if (kstrtou32(buf, 0, &settings->count_clock))
+	if (kstrtou32(word, 0, &settings->count_clock))
 		return -EINVAL;
 	return bf_pmc_slots_apply(slots, settings, 0);
 }
@@ -169,10 +171,10 @@ static ssize_t use_odd_counter_show(struct bf_pmc_slots *slots, unsigned int unu
 	return sysfs_emit(buf, "%u\n", slots->settings.use_odd_counter);
 }
 
-static int use_odd_counter_store(struct bf_pmc_slots *slots, unsigned int unused, const char *buf,
+static int use_odd_counter_store(struct bf_pmc_slots *slots, unsigned int unused, const char *word,
 				 struct bf_pmc_settings *settings)
 {
-	if (kstrtou32(buf, 0, &settings->use_odd_counter) ||
+	if (kstrtou32(word, 0, &settings->use_odd_counter) ||
 	    settings->use_odd_counter >> slots->block->nr_counters / 2)
 		return -EINVAL;
 	return bf_pmc_slots_apply(slots, settings, 0);
@@ -185,10 +187,10 @@ static ssize_t register_show(struct bf_pmc_slots *slots, unsigned int offset, ch
 	return bf_pmc_slots_read_fixed(slots, offset, &value) ?: sysfs_emit(buf, "0x%llx\n", value);
 }
 
-static int register_store(struct bf_pmc_slots *slots, unsigned int offset, const char *buf,
+static int register_store(struct bf_pmc_slots *slots, unsigned int offset, const char *word,
 			  struct bf_pmc_settings *settings)
 {
-	if (!bf_pmc_is_zero(buf) || slots->block->family != &bf_pmc_pcie)
+	if (!bf_pmc_is_zero(word) || slots->block->family != &bf_pmc_pcie)
 		return -EINVAL;
 	return bf_pmc_slots_zero_fixed(slots, offset);
 }
@@ -214,16 +216,42 @@ static ssize_t bf_pmc_file_show(struct device *dev, struct device_attribute *att
 	return ret;
 }
 
+/*
+ * A write is one word. A line ending may follow, and then the NULs of a C buffer.
+ * sysfs cuts a longer write to a page, so a full page may not be all of it.
+ */
+static int bf_pmc_take_word(char word[WORD_SIZE], const char *buf, size_t count)
+{
+	size_t length = strnlen(buf, count);
+
+	if (count >= PAGE_SIZE || memchr_inv(buf + length, 0, count - length))
+		return -EINVAL;
+	if (length && buf[length - 1] == '\n')
+		length--;
+	if (length && buf[length - 1] == '\r')
+		length--;
+	if (length >= WORD_SIZE || memchr(buf, '\n', length))
+		return -EINVAL;
+	memcpy(word, buf, length);
+	word[length] = '\0';
+	return 0;
+}
+
 static ssize_t bf_pmc_file_store(struct device *dev, struct device_attribute *attr,
 				 const char *buf, size_t count)
 {
 	struct bf_pmc_file *file = container_of(attr, struct bf_pmc_file, attr);
 	struct bf_pmc_settings settings;
+	char word[WORD_SIZE];
 	int err;
+
+	err = bf_pmc_take_word(word, buf, count);
+	if (err)
+		return err;
 
 	mutex_lock(&file->slots->lock);
 	settings = file->slots->settings;
-	err = file->ops->store(file->slots, file->index, buf, &settings);
+	err = file->ops->store(file->slots, file->index, word, &settings);
 	mutex_unlock(&file->slots->lock);
 	return err ?: count;
 }
