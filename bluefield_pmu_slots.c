@@ -28,17 +28,10 @@ static u16 bf_pmc_slot_config(const struct bf_pmc_block *block,
 	return settings->event[slot];
 }
 
-static int bf_pmc_slot_update(struct bf_pmc_slots *slots, unsigned int slot)
+static void bf_pmc_slot_advance(struct bf_pmc_slots *slots, unsigned int slot, u64 total)
 {
-	u64 total;
-	int err;
-
-	if (!slots->counter[slot])
-		return 0;
-	err = bf_pmc_counter_read(slots->counter[slot], &total);
 	slots->value[slot] += total - slots->baseline[slot];
 	slots->baseline[slot] = total;
-	return err;
 }
 
 /* The even slot of a chained pair shows the upper half, and the odd one the lower. */
@@ -49,56 +42,91 @@ static u64 bf_pmc_slot_shown(const struct bf_pmc_slots *slots, unsigned int slot
 	return slot % 2 ? lower_32_bits(slots->value[slot - 1]) : upper_32_bits(slots->value[slot]);
 }
 
+/*
+ * Holds the counters that @settings need, and brings every slot up to date. The
+ * pool reads them all in one go, so slots start and stop together as registers
+ * would, even if this task is preempted.
+ */
+static int bf_pmc_slots_hold(struct bf_pmc_slots *slots, const struct bf_pmc_settings *settings)
+{
+	struct bf_pmc_block *block = slots->block;
+	u16 wanted[BF_PMC_MAX_COUNTERS];
+	unsigned int i;
+	int err;
+
+	for (i = 0; i < block->nr_counters; i++)
+		wanted[i] = bf_pmc_slot_config(block, settings, i);
+	err = bf_pmc_pool_exchange(block, slots->counter, wanted);
+	if (err)
+		return err == -ENOSPC ? -EBUSY : err;
+
+	for (i = 0; i < block->nr_counters; i++) {
+		u64 total;
+
+		if (!slots->counter[i])
+			continue;
+		total = READ_ONCE(slots->counter[i]->total);
+		if (wanted[i] != bf_pmc_slot_config(block, &slots->settings, i))
+			slots->baseline[i] = total;
+		bf_pmc_slot_advance(slots, i, total);
+	}
+	return 0;
+}
+
 /* Takes on @settings and clears the slots in @zero, or fails and changes nothing. */
 int bf_pmc_slots_apply(struct bf_pmc_slots *slots, const struct bf_pmc_settings *settings,
 		       u32 zero)
 {
 	struct bf_pmc_block *block = slots->block;
 	unsigned int i, n = block->nr_counters;
-	u16 wanted[BF_PMC_MAX_COUNTERS];
-	u64 shown[BF_PMC_MAX_COUNTERS];
-	unsigned long changed = 0;
+	u64 shown[BF_PMC_MAX_COUNTERS], total;
+	unsigned long fresh = zero;
 	int err;
 
 	lockdep_assert_held(&slots->lock);
-	for (i = 0; i < n; i++) {
-		wanted[i] = bf_pmc_slot_config(block, settings, i);
-		if (wanted[i] != bf_pmc_slot_config(block, &slots->settings, i)) {
-			changed |= BIT(i);
-			bf_pmc_slot_update(slots, i);
-		}
-	}
-	err = bf_pmc_pool_exchange(block, slots->counter, wanted);
+	/* The old ones first: a counter cannot be read once it has been given back. */
+	err = bf_pmc_slots_hold(slots, &slots->settings) ?: bf_pmc_slots_hold(slots, settings);
 	bf_pmc_poll_follow_owner(block->chip);
 	if (err)
-		return err == -ENOSPC ? -EBUSY : err;
-
-	for (i = 0; i < n; i++) {
-		if (!(changed & BIT(i)))
-			bf_pmc_slot_update(slots, i);
-		else if (slots->counter[i])
-			bf_pmc_counter_read(slots->counter[i], &slots->baseline[i]);
-	}
+		return err;
 
 	/* Each slot goes on from what it showed, as a register would. */
-	for (i = 0; i < n; i++)
+	for (i = 0; i < n; i++) {
 		shown[i] = zero & BIT(i) ? 0 : bf_pmc_slot_shown(slots, i);
+		if (bf_pmc_slot_config(block, settings, i) !=
+		    bf_pmc_slot_config(block, &slots->settings, i))
+			fresh |= BIT(i);
+	}
 	slots->settings = *settings;
 	for (i = 0; i < n; i++) {
 		slots->value[i] = shown[i];
 		if (i % 2 && bf_pmc_slot_chained(settings, i))
 			slots->value[i - 1] = shown[i - 1] << 32 | shown[i];
 	}
+
+	/* The pool keeps trying a counter that did not start, but its count would be short. */
+	slots->spoiled &= ~zero;
+	for_each_counter(i, fresh) {
+		if (slots->counter[i] && bf_pmc_counter_read(slots->counter[i], &total))
+			slots->spoiled |= BIT(i);
+	}
 	return 0;
 }
 
 int bf_pmc_slots_read(struct bf_pmc_slots *slots, unsigned int slot, u64 *value)
 {
-	bool chained = bf_pmc_slot_chained(&slots->settings, slot);
-	int err = bf_pmc_slot_update(slots, chained ? slot & ~1 : slot);
+	unsigned int leader = bf_pmc_slot_chained(&slots->settings, slot) ? slot & ~1 : slot;
+	u64 total;
 
+	if (slots->spoiled & BIT(leader))
+		return -EIO;
+	if (slots->counter[leader]) {
+		if (bf_pmc_counter_read(slots->counter[leader], &total))
+			return -EIO;
+		bf_pmc_slot_advance(slots, leader, total);
+	}
 	*value = bf_pmc_slot_shown(slots, slot);
-	return err;
+	return 0;
 }
 
 int bf_pmc_slots_read_fixed(struct bf_pmc_slots *slots, u8 offset, u64 *value)

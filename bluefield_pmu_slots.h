@@ -18,6 +18,7 @@ struct bf_pmc_slots {
 	struct bf_pmc_block *block;
 	struct mutex lock;		/* for the rest; the functions below expect it held */
 	struct bf_pmc_settings settings;
+	u32 spoiled;			/* slots whose counter started late, until cleared */
 	struct bf_pmc_counter *counter[BF_PMC_MAX_COUNTERS];
 	u64 baseline[BF_PMC_MAX_COUNTERS];	/* on a fixed block, by register */
 	u64 value[BF_PMC_MAX_COUNTERS];		/* all of a chained pair's is in the even slot */
