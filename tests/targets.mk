@@ -6,7 +6,8 @@ EMULATE = tests/emulate $(call given,board,BOARD) $(call given,kernel,KERNEL) \
 	  $(call given,perf,PERF) $(call given,cpus,CPUS) $(call given,icount,ICOUNT) \
 	  $(call given,cmdline,CMDLINE) $(call given,load,LOAD) $(if $(PEER),--peer)
 JOBS ?= auto
-PYTEST = /usr/bin/python3 -m pytest --numprocesses=$(JOBS)
+PARALLEL = --numprocesses=$(JOBS) --dist=loadfile
+PYTEST = /usr/bin/python3 -m pytest $(PARALLEL)
 
 .PHONY: board-deps test-deps demo shell run lint test test-all
 
@@ -36,4 +37,4 @@ test: lint
 	@$(PYTEST) $(call given,kernel,KERNEL) $(call given,perf,PERF) $(TESTS)
 
 test-all: lint
-	@tests/matrix --numprocesses=$(JOBS) $(TESTS)
+	@tests/matrix $(PARALLEL) $(TESTS)

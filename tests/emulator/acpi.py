@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""A board's SSDT."""
+"""A board's ACPI tables."""
 
+import tempfile
 from pathlib import Path
 
 from . import cache
@@ -30,18 +31,27 @@ def _asl(value: Value) -> str:
     return "Package () {\n" + ",\n".join(map(_asl, value)) + "}"
 
 
-def source(board: Board) -> str:
-    device = DEVICE.format(model=board.generation - 1,
-                           properties=_asl(tuple(board.properties().items())))
-    return ('DefinitionBlock ("", "SSDT", 2, "BFSIM", "BFSIMPMC", 1) {\n'
-            f"{device if board.generation else ''}{board.asl}\n}}\n")
+def _compile(name: str, definitions: str) -> bytes:
+    with tempfile.TemporaryDirectory(prefix="bfsim-") as folder:
+        source = Path(folder) / "table.asl"
+        source.write_text(f'DefinitionBlock ("", "SSDT", 2, "BFSIM", "{name}", 1) {{\n'
+                          f"{definitions}\n}}\n")
+        cache.run("iasl", source)
+        return source.with_suffix(".aml").read_bytes()
+
+
+def device_table(board: Board) -> bytes:
+    if not board.generation:
+        return b""
+    return _compile("COUNTERS", DEVICE.format(model=board.generation - 1,
+                                              properties=_asl(tuple(board.properties().items()))))
 
 
 def install(board: Board, root: Path) -> None:
-    """Put the table where Linux looks for upgrades in an initrd."""
+    """Put the tables where Linux looks for upgrades in an initrd."""
     folder = root / "kernel/firmware/acpi"
     folder.mkdir(parents=True)
-    asl = folder / "board.asl"
-    asl.write_text(source(board))
-    cache.run("iasl", asl)
-    asl.unlink()
+    if board.generation:
+        (folder / "counters.aml").write_bytes(device_table(board))
+    if board.asl:
+        (folder / "others.aml").write_bytes(_compile("OTHERS", board.asl))

@@ -29,7 +29,8 @@ def firmware(memory_mib: int) -> Path:
     def fill(folder: Path) -> None:
         cache.run(f"{CROSS}gcc", "-O2", "-g", "-flto", "-Wall", "-Wextra", "-Werror",
                   "-Wno-unused-parameter", "-ffreestanding", "-nostdlib", "-static", "-fno-pie",
-                  "-fno-stack-protector", "-mgeneral-regs-only", "-mstrict-align",
+                  "-fno-strict-aliasing", "-fno-stack-protector",
+                  "-mgeneral-regs-only", "-mstrict-align",
                   "-mno-outline-atomics", f"-I{abi.HEADER.parent}", "-Wl,--build-id=none",
                   f"-Wl,--defsym=firmware_start={start:#x}",
                   f"-Wl,--defsym=board={board_address(memory_mib):#x}",

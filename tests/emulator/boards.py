@@ -95,7 +95,7 @@ class Board:
     apt_enable: int | None = None
     switches: Switches = Switches()
     overrides: tuple[tuple[str, Value | None], ...] = ()  # see with_properties()
-    asl: str = ""  # more definitions for the SSDT
+    asl: str = ""  # definitions for a further SSDT
 
     def __repr__(self) -> str:
         return self.name

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Booted guests, kept stopped between tests because a boot costs more than most tests."""
 
+from dataclasses import replace
+
 from . import cache
 from .machine import Setup
 from .session import Guest
@@ -13,12 +15,17 @@ class Pool:
         self._idle: list[Guest] = []
 
     def take(self, setup: Setup, fresh: bool = False) -> Guest:
-        for guest in self._idle:
-            if guest.setup == setup and not fresh:
-                self._idle.remove(guest)
-                guest.machine.ask("cont")
-                return guest
-        return Guest(setup)
+        fitting = [guest for guest in self._idle if guest.board.asl == setup.board.asl
+                   and replace(guest.setup, board=setup.board) == setup]
+        if fresh or not fitting:
+            return Guest(setup)
+        guest = fitting[-1]
+        guest.machine.ask("cont")
+        self._idle.remove(guest)
+        if guest.board != setup.board:
+            guest.become(setup.board)
+            guest.forget()
+        return guest
 
     def give_back(self, guest: Guest, discard: bool = False) -> list[str]:
         """Return the guest's problems, those of unloading included. If any, it is not taken."""

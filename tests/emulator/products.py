@@ -11,7 +11,7 @@ from . import cache, debian, kernels
 from .cache import CHECKOUT
 from .kernels import CROSS, Kernel
 
-GUEST = Path(__file__).parent / "guest"
+OWN_MODULES = Path(__file__).parent / "modules"
 MODULE_SOURCES = ["*.[ch]", "Kbuild", "Kconfig", "Makefile", "scripts/*", "tests/kunit/**/*",
                   "tests/modules/**/*", "tests/emulator/guest/*.h"]
 TOOL_LIBRARIES = ["libjson-c-dev", "libncurses-dev"]
@@ -23,8 +23,9 @@ def _ignored(path: Path) -> bool:
     for folder in path.parents:
         rules = CHECKOUT / folder / ".gitignore"
         parts = path.relative_to(folder).parts
-        for rule in rules.read_text().split() if rules.exists() else []:
-            if any(fnmatch(part, rule.strip("/")) for part in parts[:1 if rule[0] == "/" else None]):
+        for rule in rules.read_text().splitlines() if rules.exists() else []:
+            candidates = parts[:1] if rule.startswith("/") else parts
+            if any(fnmatch(part, rule.strip("/")) for part in candidates):
                 return True
     return False
 
@@ -35,7 +36,8 @@ def _sources(patterns: list[str]) -> dict[str, bytes]:
     return {str(path): (CHECKOUT / path).read_bytes() for path in paths if not _ignored(path)}
 
 
-def _build(name: str, patterns: list[str], make: Callable[[Path, Path], None]) -> Path:
+def _build(name: str, patterns: list[str], make: Callable[[Path, Path], None],
+           *variant: str) -> Path:
     """Mirror sources into the cache and, if any changed, call make(mirror, output).
 
     An output folder is named by its sources and never changes, as a guest may be booting from it.
@@ -59,41 +61,59 @@ def _build(name: str, patterns: list[str], make: Callable[[Path, Path], None]) -
             make(mirror, output)
         (output / ".built").touch()
 
-    key = cache.digest(Path(__file__).read_bytes(), *sources, *sources.values())
+    key = cache.digest(Path(__file__).read_bytes(), *variant, *sources, *sources.values())
     return cache.recent(f"products/{name}-{key}", fill)
 
 
-def modules(kernel: Kernel) -> Path:
-    """A folder of our modules, those for tests included."""
+def _kbuild(kernel: Kernel, *options: str) -> Path:
     def make(mirror: Path, output: Path) -> None:
-        if not (mirror / "bluefield_pmu.c").exists():
-            return
-        kernel.make(f"M={mirror}", "W=1", "KCFLAGS=-Werror", "BLUEFIELD_PMU_TESTS=y", "modules")
+        kernel.make(f"M={mirror}", "W=1", "KCFLAGS=-Werror", "BLUEFIELD_PMU_TESTS=y", *options,
+                    "modules")
         for line in (mirror / "modules.order").read_text().split():
-            shutil.copy((mirror / line).with_suffix(".ko"), output)
+            module = (mirror / line).with_suffix(".ko")
+            copy = output / module.relative_to(mirror)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            cache.run(f"{CROSS}strip", "--strip-debug", "-o", copy, module)
 
-    return _build(f"modules-{kernel.root.name}-{kernel.release}", MODULE_SOURCES, make)
+    return _build(f"modules-{kernel.root.name}-{kernel.release}", MODULE_SOURCES, make, *options)
+
+
+def modules(kernel: Kernel) -> Path:
+    """Our modules, those for tests included, each where its source is in the checkout."""
+    return _kbuild(kernel)
+
+
+def sparse(kernel: Kernel) -> None:
+    _kbuild(kernel, "C=2", "CF=-Wsparse-error")
+
+
+def _lone_module(kernel: Kernel, name: str, source: Callable[[], Path], flags: str,
+                 key: bytes) -> Path:
+    def fill(folder: Path) -> None:
+        shutil.copy(source(), folder)
+        (folder / "Kbuild").write_text(f"obj-m := {name}.o\nccflags-y := {flags}\n")
+        cache.progress(f"building {name} for {kernel.name}")
+        kernel.make(f"M={folder}", "modules")
+
+    version = cache.digest(key, kernel.release)
+    return cache.once(f"modules/{name}-{kernel.root.name}-{version}", fill)
 
 
 def peer(kernel: Kernel) -> Path:
     """A folder with the newest kernel's mlxbf-pmc, unmodified."""
-    backports = GUEST / "peer_backports.h"
+    backports = OWN_MODULES / "peer_backports.h"
+    return _lone_module(kernel, "mlxbf-pmc", lambda: kernels.source("newest") / PEER,
+                        f"-include {backports}", backports.read_bytes())
 
-    def fill(folder: Path) -> None:
-        shutil.copy(kernels.source("newest") / PEER, folder)
-        (folder / "Kbuild").write_text(f"obj-m := mlxbf-pmc.o\nccflags-y := -include {backports}\n")
-        cache.progress(f"building mlxbf-pmc for {kernel.name}")
-        kernel.make(f"M={folder}", "modules")
 
-    key = cache.digest(backports.read_bytes(), kernel.release)
-    return cache.once(f"peers/{kernel.root.name}-{key}", fill)
+def table_loader(kernel: Kernel) -> Path:
+    source = OWN_MODULES / "bfsim_table.c"
+    return _lone_module(kernel, source.stem, lambda: source, "-Werror", source.read_bytes())
 
 
 def tools() -> Path:
     """A root with tools/ installed. Static, as the guest's C library is that of its perf."""
     def make(mirror: Path, output: Path) -> None:
-        if not (mirror / "tools/Makefile").exists():
-            return
         sysroot = debian.tree("bookworm", TOOL_LIBRARIES, closure=False)
         libraries = sysroot / "usr/lib/aarch64-linux-gnu"
         cache.run("make", "-C", mirror / "tools", f"O={mirror}/objects",
@@ -101,7 +121,7 @@ def tools() -> Path:
                   f"CC={CROSS}gcc", f"CPPFLAGS=-isystem {sysroot}/usr/include",
                   "CFLAGS=-O2 -g -Werror", f"LDFLAGS=-static -L{libraries}")
 
-    return _build("tools", ["tools/**/*", "VERSION"], make)
+    return _build("tools", ["tools/**/*"], make)
 
 
 def helpers() -> Path:

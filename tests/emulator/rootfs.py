@@ -125,7 +125,8 @@ def _kernel_modules(kernel: Kernel) -> Path:
 def checkout(kernel: Kernel, peer: bool) -> Path:
     """All modules, and everything else that is built from the checkout."""
     roots = [products.helpers(), products.tools()]
-    modules = [products.modules(kernel), *([products.peer(kernel)] if peer else [])]
+    modules = [products.modules(kernel), products.table_loader(kernel),
+               *([products.peer(kernel)] if peer else [])]
 
     def fill(folder: Path) -> None:
         root = _skeleton(folder)
@@ -134,8 +135,8 @@ def checkout(kernel: Kernel, peer: bool) -> Path:
         target = root / "usr/lib/modules" / kernel.release
         shutil.copytree(_kernel_modules(kernel), target)
         (target / "extra").mkdir()
-        for module in (module for part in modules for module in part.glob("*.ko")):
-            cache.run(f"{CROSS}strip", "--strip-debug", "-o", target / "extra" / module.name, module)
+        for module in (module for part in modules for module in part.rglob("*.ko")):
+            shutil.copy(module, target / "extra")
         cache.run("/sbin/depmod", "-b", root, kernel.release)
         _pack(root)
 

@@ -6,10 +6,12 @@ import os
 import re
 import signal
 import struct
+from dataclasses import replace
 from typing import NamedTuple
 
-from . import cache, kernels
+from . import acpi, blob, cache, kernels
 from .agent import TIMEOUT, Agent, Op, Sink, Sys
+from .boards import Board
 from .machine import Machine, Setup
 from .model import Model, nanoseconds
 from .perf import DEVICES, Perf
@@ -167,7 +169,18 @@ class Guest:
         self.perf.close_all()
         self.model.reset(registers=False)
         self.sh("bfsim-recycle restore")
+        self.syscall(Sys.SCHED_SETAFFINITY, 0, 8, b"\xff" * 8)
         self.model.reset()
+
+    def become(self, board: Board) -> None:
+        """Change to a board with the same asl, without a boot. No driver may be loaded."""
+        self.write("/etc/bfsim-names", blob.names(board))
+        self.write("/run/board", blob.describe(board))
+        self.write("/run/table", acpi.device_table(board))
+        self.sh("bfsim-recycle board")
+        self.setup = replace(self.setup, board=board)
+        self.board = board
+        self.model = Model(self.agent, board)
 
     def forget(self) -> None:
         """Start the next user's log."""

@@ -177,6 +177,15 @@ static bool set_switch(u64 which, u64 value)
 	return true;
 }
 
+static bool describe_board(u64 index, const u64 *words)
+{
+	if (index >= BOARD_SIZE / 32)
+		return false;
+	for (int i = 0; i < 4; i++)
+		((u64 *)&board)[4 * index + i] = words[i];
+	return true;
+}
+
 bool control(u64 op, const u64 *arg, u64 *result)
 {
 	switch (op) {
@@ -202,6 +211,8 @@ bool control(u64 op, const u64 *arg, u64 *result)
 		if (arg[0])
 			violations = 0;
 		return true;
+	case BFSIM_BOARD:
+		return describe_board(arg[0], arg + 1);
 	case BFSIM_FOLLOW:
 		memory_follow(arg[0]);
 		return true;

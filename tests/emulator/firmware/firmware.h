@@ -17,9 +17,10 @@
 #define SECOND		1000000000UL
 #define RAM_START	0x40000000UL
 #define FIRMWARE_SIZE	0x1000000UL
+#define BOARD_SIZE	0x100000UL
 
 #define read_sysreg(name) ({ u64 v; asm volatile("mrs %0, " #name : "=r" (v)); v; })
-#define write_sysreg(name, v) asm volatile("msr " #name ", %0" : : "r" ((u64)(v)))
+#define write_sysreg(name, v) ({ asm volatile("msr " #name ", %0" : : "r" ((u64)(v))); })
 
 #define SMC_UNKNOWN	(-1)
 #define SMC_BAD_TABLE	(-3)
@@ -98,7 +99,7 @@ struct family {
 };
 
 extern const struct family perfmon_family, l3_family, pcie_family, crspace_family, clocks_family;
-extern const struct board_info board;
+extern struct board_info board;
 extern char firmware_start[], vectors[], start_secondary[];
 
 /* cpu.c */
@@ -136,7 +137,7 @@ void source_set_burst(struct block *b, unsigned int source, u64 delay, u64 lengt
 extern struct block blocks[BFSIM_MAX_BLOCKS];
 extern u64 switches[BFSIM_SWITCHES], violations;
 extern struct accesses all_accesses;
-#define SWITCH(name) switches[BFSIM_SW_##name]
+#define SWITCH(name) (switches[BFSIM_SW_##name])
 void model_reset(bool registers);
 void violation(const char *what, u64 address);
 int model_access(u64 address, unsigned int width, bool write, bool smc, u64 *value);

@@ -12,8 +12,8 @@
 #define ENTRIES		512
 #define MAX_RAM_GIB	4
 #define LINES_PER_PAGE	64
-#define CACHE_PAGES	1024
-#define EVICT_PAGES	256	/* at a time, as each eviction flushes the TLBs */
+#define CACHE_PAGES	4096
+#define EVICT_PAGES	512	/* at a time, as each eviction flushes the TLBs */
 
 #define S2_BLOCK	0x1
 #define S2_TABLE	0x3
@@ -25,9 +25,9 @@
 
 #define FDT_SEARCH_WORDS 0x40000
 
-static _Alignas(8192) u64 level1[2 * ENTRIES];
-static _Alignas(4096) u64 level2[MAX_RAM_GIB * ENTRIES];
-static _Alignas(4096) u64 level3[MAX_RAM_GIB * ENTRIES * ENTRIES];
+static u64 level1[2 * ENTRIES] __attribute__((aligned(8192)));
+static u64 level2[MAX_RAM_GIB * ENTRIES] __attribute__((aligned(4096)));
+static u64 level3[MAX_RAM_GIB * ENTRIES * ENTRIES] __attribute__((aligned(4096)));
 
 static u32 cache[CACHE_PAGES];
 static u64 oldest, newest;

@@ -89,8 +89,10 @@ static const char *perfmon_write(struct block *b, u64 offset, u64 value)
 		else
 			c->value = (data + SWITCH(PERFMON_START_COUNT)) & value_mask();
 		route_one(b, i);
+	} else if (index == PERFACC0) {
+		c->pending = c->value;
 	} else {
-		c->pending = index == PERFCTL ? c->control : index == PERFEVT ? c->select : c->value;
+		c->pending = index == PERFCTL ? c->control : c->select;
 	}
 	c->shown = SWITCH(PERFMON_LAGS) ? before : c->pending;
 	return NULL;

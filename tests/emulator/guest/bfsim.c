@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The counter model's controls, for shell scripts. */
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -43,6 +42,7 @@ static const struct command {
 	{ "power-loss", BFSIM_POWER_LOSS, "b", 0, "BLOCK" },
 	{ "stall", BFSIM_STALL, "t", 0, "SECONDS" },
 	{ "reset", BFSIM_RESET, "", 0, "" },
+	{ "board", BFSIM_BOARD, "", 0, "< DESCRIPTION" },
 	{ }
 };
 
@@ -55,9 +55,10 @@ static void usage(void)
 
 static uint64_t number(const char *text, uint64_t unit)
 {
+	long double value;
 	char *end;
-	long double value = strtold(text, &end) * unit;
 
+	value = strtold(text, &end) * unit;
 	if (end == text || *end || !(value > -0x1p63L && value < 0x1p63L))
 		errx(2, "'%s' is not a number of at most 63 bits", text);
 	return (int64_t)(value + (value < 0 ? -0.5L : 0.5L));
@@ -101,6 +102,15 @@ static uint64_t argument(char kind, const char *text, const char *block)
 	}
 }
 
+static void load_board(void)
+{
+	uint64_t word[8] = { BFSIM_BOARD };
+
+	for (; fread(&word[2], 1, 4 * sizeof(*word), stdin); word[1]++)
+		bfsim_checked(word);
+	bfsim(BFSIM_RESET, 1);
+}
+
 int main(int argc, char **argv)
 {
 	const struct command *c = commands;
@@ -115,6 +125,8 @@ int main(int argc, char **argv)
 		usage();
 
 	word[0] = c->op;
+	if (c->op == BFSIM_RESET)
+		word[1] = 1;
 	if (c->op == BFSIM_ACCESSES)
 		word[1] = BFSIM_ALL_BLOCKS;
 	for (size_t i = 0; i < given; i++)
@@ -124,11 +136,15 @@ int main(int argc, char **argv)
 		bfsim_run(word[1]);
 		return 0;
 	}
+	if (c->op == BFSIM_BOARD) {
+		load_board();
+		return 0;
+	}
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	reply = bfsim_checked(word);
 	if (c->op == BFSIM_BURST)
 		printf("%.6f\n", now.tv_sec + (now.tv_nsec + word[3]) / 1e9);
 	for (int i = 0; i < c->results; i++)
-		printf("%" PRIu64 "%c", reply.value[i], i + 1 < c->results ? ' ' : '\n');
+		printf("%lu%c", reply.value[i], i + 1 < c->results ? ' ' : '\n');
 	return 0;
 }

@@ -70,7 +70,7 @@ static inline struct bfsim_reply bfsim_checked(const uint64_t word[8])
 }
 
 /* For example bfsim(BFSIM_TRUTH, block, code).value[0]. Exits on bad arguments. */
-#define bfsim(...) bfsim_checked((const uint64_t[8]){ __VA_ARGS__ })
+#define bfsim(...) bfsim_checked((const uint64_t[8]) { __VA_ARGS__ })
 
 /* The index of a block such as "llt0", or -1. */
 static inline int bfsim_block(const char *name)

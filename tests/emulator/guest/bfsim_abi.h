@@ -40,6 +40,7 @@ enum bfsim_op {
 	BFSIM_VIOLATIONS,	/* whether to forget them -> count */
 	BFSIM_STALL,		/* time */
 	BFSIM_FOLLOW,		/* on */
+	BFSIM_BOARD,		/* index, four words of a board description; then BFSIM_RESET */
 	BFSIM_ACCESSES,		/* block -> reads, writes, refused */
 	BFSIM_NAME,		/* block -> four words of text */
 	BFSIM_PEEK,		/* block, offset -> value */
