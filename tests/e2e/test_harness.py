@@ -55,8 +55,9 @@ def test_a_kernel_warning_is_a_problem_unless_expected(boot):
 
 
 @pytest.mark.parametrize("properties, binds", [
-    ({"version": None, "more": boards.Asl("Buffer () { 1 }"), "odd name": 'a "\\ b'}, True),
+    ({"version": None, "more": boards.Asl("One"), "odd name": 'a "\\ b'}, True),
     ({"block_num": None}, False),
+    ({"more": boards.Asl("Buffer () { 1 }")}, False),  # Linux drops the whole _DSD
     ({"llt0": "text"}, False),
     ({"llt0": (1, 2)}, False),
 ], ids=str)

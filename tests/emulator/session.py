@@ -169,6 +169,9 @@ class Guest:
         self.perf.close_all()
         self.model.reset(registers=False)
         self.sh("bfsim-recycle restore")
+        with contextlib.suppress(ChildProcessError):
+            while self.syscall(Sys.WAIT4, -1, 0, os.WNOHANG, 0):
+                pass
         self.syscall(Sys.SCHED_SETAFFINITY, 0, 8, b"\xff" * 8)
         self.model.reset()
 
