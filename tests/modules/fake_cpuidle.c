@@ -14,9 +14,9 @@ static int fake_enter(struct cpuidle_device *dev, struct cpuidle_driver *driver,
 	return index;
 }
 
+/* No owner, as its own devices would pin the module for ever. */
 static struct cpuidle_driver fake_driver = {
 	.name = KBUILD_MODNAME,
-	.owner = THIS_MODULE,
 	.states = {
 		{ .name = "doze", .enter = fake_enter, .exit_latency = 1, .target_residency = 1 },
 		{ .name = "nap", .enter = fake_enter, .exit_latency = 2, .target_residency = 2 },

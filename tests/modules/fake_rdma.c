@@ -5,6 +5,7 @@
  * fake_rdma/<model>/:
  *
  *   <port>/<counter>	the true 64-bit total, to be written; port 0 is the device
+ *   creep		what each query adds to every total
  *   delay_ms		how long a query sleeps
  *   fail		queries scribble on their result and fail
  *   queries		how many were made
@@ -90,6 +91,7 @@ struct fake_set {
 struct fake_device {
 	struct ib_device ibdev;
 	struct fake_set sets[MAX_PORTS + 1];
+	u32 creep;
 	u32 delay_ms;
 	bool fail;
 	atomic_t queries;
@@ -131,8 +133,11 @@ static int fake_get_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, 
 		return -ENOENT;
 	}
 
-	for (i = 0; i < set->count; i++)
+	for (i = 0; i < set->count; i++) {
+		if (fake->creep)
+			set->totals[i] += fake->creep;
 		stats->value[i] = set->counters[i].wide ? set->totals[i] : (u32)set->totals[i];
+	}
 	return set->count;
 }
 
@@ -221,6 +226,7 @@ static int fake_create(const struct fake_model *model, struct fake_device **crea
 		return -ENOMEM;
 
 	dir = debugfs_create_dir(model->name, fake_debugfs);
+	debugfs_create_u32("creep", 0600, dir, &fake->creep);
 	debugfs_create_u32("delay_ms", 0600, dir, &fake->delay_ms);
 	debugfs_create_bool("fail", 0600, dir, &fake->fail);
 	debugfs_create_atomic_t("queries", 0400, dir, &fake->queries);

@@ -60,6 +60,10 @@ static int rnr_connect(struct ib_qp *qp, struct ib_qp *peer, const struct ib_gid
 
 	rdma_ah_set_port_num(&attr.ah_attr, PORT);
 	rdma_ah_set_grh(&attr.ah_attr, &dgid, 0, gid->index, 64, 0);
+	/* To our own address, which the core resolves only for user space. */
+	err = rdma_read_gid_l2_fields(gid, NULL, attr.ah_attr.roce.dmac);
+	if (err)
+		return err;
 
 	err = ib_modify_qp(qp, &attr, IB_QP_STATE | IB_QP_PKEY_INDEX | IB_QP_PORT |
 			   IB_QP_ACCESS_FLAGS);
@@ -88,7 +92,8 @@ static int rnr_send(struct ib_qp *qp)
 	if (err)
 		return err;
 
-	wait_for_completion(&send.done);
+	if (!wait_for_completion_timeout(&send.done, 60 * HZ))
+		ib_drain_sq(qp);
 	if (send.status != IB_WC_RNR_RETRY_EXC_ERR) {
 		pr_err("rnr_traffic: the send ended in %s\n", ib_wc_status_msg(send.status));
 		return -EIO;
@@ -103,7 +108,7 @@ static int rnr_round(struct ib_pd *pd, struct ib_cq *cq, const struct ib_gid_att
 		.sq_sig_type = IB_SIGNAL_ALL_WR,
 		.send_cq = cq,
 		.recv_cq = cq,
-		.cap = { .max_send_wr = 1, .max_recv_wr = 1, .max_send_sge = 1, .max_recv_sge = 1 },
+		.cap = { .max_send_wr = 2, .max_recv_wr = 1, .max_send_sge = 1, .max_recv_sge = 1 },
 	};
 	struct ib_qp *sender, *receiver;
 	int err;
