@@ -3,18 +3,22 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "doctor.h"
 #include "incidents.h"
 #include "options.h"
+#include "text.h"
 
 #define DMI		"/sys/class/dmi/id"
+#define MODULE		"/sys/module/bluefield_pmu"
 #define EXIT_UNCLEAR	3
 
 static void print_system(void)
 {
+	const char *driver = read_text(MODULE, "version") ?: read_text(MODULE, "srcversion");
 	struct utsname system;
 
 	uname(&system);
@@ -24,34 +28,52 @@ static void print_system(void)
 	printf("board     %s, firmware %s\n", read_text(DMI, "product_name") ?: "unknown",
 	       read_text(DMI, "bios_version") ?: "unknown");
 	if (pmus_chip())
-		printf("chip      %s, driver %s\n", pmus_chip(),
-		       read_text("/sys/module/bluefield_pmu", "version") ?: "of unknown version");
+		printf("chip      %s\n", pmus_chip());
+	if (driver)
+		printf("driver    %s\n", driver);
 	putchar('\n');
 }
 
+static char *describe(const struct pmu *pmu)
+{
+	char *facts = format("cpu %d", pmu->cpu);
+	int kind;
+
+	if (pmu->chip)
+		append(&facts, ", ", format("%u x %u bits", pmu->counters, pmu->width));
+	if (pmu_has_field(pmu, "clock"))
+		append(&facts, ", ", pmu_has_field(pmu, "chain") ? "chains" : "does not chain");
+	if (pmu->port)
+		append(&facts, ", ", text_printable(pmu->port));
+	for (kind = 0; kind < INCIDENT_DEVICE_GONE; kind++) {
+		uint64_t count = incidents_since_load(pmu, kind);
+
+		if (count)
+			append(&facts, ", ",
+			       format("%s %" PRIu64, incident_kinds[kind].name, count));
+	}
+	return facts;
+}
+
+/* Instances that are alike share a line. */
 static void print_blocks(void)
 {
 	const struct pmu *pmu;
-	int kind;
+	char *names = NULL;
 
-	puts("Blocks, with their incidents since the driver was loaded:");
+	puts("Blocks, with any incidents since the driver was loaded:");
 	vec_for_each(pmu, pmus()) {
-		printf("  %-11s cpu %d", pmu->block, pmu->cpu);
-		if (pmu->chip)
-			printf(", %u x %u bits", pmu->counters, pmu->width);
-		if (pmu->clock_hz)
-			printf(", %.2f MHz", pmu->clock_hz / 1e6);
-		if (pmu_has_field(pmu, "clock"))
-			printf(", %s", pmu_has_field(pmu, "chain") ? "chains" : "does not chain");
-		if (pmu->port)
-			printf(", %s", pmu->port);
-		for (kind = 0; kind < INCIDENT_DEVICE_GONE; kind++) {
-			uint64_t count = incidents_since_load(pmu, kind);
+		const struct pmu *next = vec_at(pmus(), pmu_i + 1);
+		const char *facts = describe(pmu);
 
-			if (count)
-				printf(", %s %" PRIu64, incident_kinds[kind].name, count);
-		}
-		putchar('\n');
+		if (names)
+			append(&names, ",", strrchr(pmu->name, '_') + 1);
+		else
+			names = format("%s", pmu->block);
+		if (next && !strcmp(next->kind, pmu->kind) && !strcmp(describe(next), facts))
+			continue;
+		printf("  %-24s %s\n", names, facts);
+		names = NULL;
 	}
 	putchar('\n');
 }
@@ -67,9 +89,16 @@ int cmd_doctor(const struct options *options)
 		return EXIT_FAILURE;
 	print_blocks();
 	verdicts = self_check();
-	printf("\n%d passed, %d failed, %d unclear. %s\n", verdicts.passed, verdicts.failed,
-	       verdicts.unclear, verdicts.failed ?
-	       "Do not trust these counters; please report this." : verdicts.unclear ?
-	       "Run it again when the board is quieter." : "The counters agree with the references.");
-	return verdicts.failed ? EXIT_FAILURE : verdicts.unclear ? EXIT_UNCLEAR : EXIT_SUCCESS;
+	printf("\n%d passed, %d failed, %d unclear. ", verdicts.passed, verdicts.failed,
+	       verdicts.unclear);
+	if (verdicts.failed) {
+		puts("Do not trust these counters; please report this.");
+		return EXIT_FAILURE;
+	}
+	if (verdicts.unclear) {
+		puts("Run it again when the board is quieter.");
+		return EXIT_UNCLEAR;
+	}
+	puts("The counters agree with the references.");
+	return EXIT_SUCCESS;
 }

@@ -72,23 +72,25 @@ static void judge_clock(struct verdicts *verdicts, const struct vec *counters)
 	const struct pmu *pmu = polled->pmu;
 	double cycles = polled->count[WINDOW_TOTAL];
 	double hz = cycles * NSEC_PER_SEC / polled->group->enabled[WINDOW_TOTAL];
+	char monitor[48] = "no monitor", chain[48] = "";
+	bool ok;
 
 	if (isnan(cycles)) {
 		judge(verdicts, UNCLEAR, "%-11s got no counter: others are using them", pmu->block);
 		return;
 	}
+	ok = pmu->clock_hz ? fabs(hz / pmu->clock_hz - 1) <= CLOCK_TOLERANCE :
+			     hz >= SLOWEST_HZ && hz <= FASTEST_HZ;
 	if (pmu->clock_hz)
-		judge(verdicts, fabs(hz / pmu->clock_hz - 1) <= CLOCK_TOLERANCE ? PASSED : FAILED,
-		      "%-11s cycles at %.2f MHz, the clock monitor says %.2f MHz", pmu->block,
-		      hz / 1e6, pmu->clock_hz / 1e6);
-	else
-		judge(verdicts, hz >= SLOWEST_HZ && hz <= FASTEST_HZ ? PASSED : FAILED,
-		      "%-11s cycles at %.2f MHz, with no monitor to compare", pmu->block, hz / 1e6);
-	if (chained)
-		judge(verdicts, fabsl(chained->count[WINDOW_TOTAL] - cycles) <=
-				CHAIN_TOLERANCE * cycles ? PASSED : FAILED,
-		      "%-11s chained %.0Lf, polled %.0f", pmu->block, chained->count[WINDOW_TOTAL],
-		      cycles);
+		snprintf(monitor, sizeof(monitor), "monitor %.2f MHz", pmu->clock_hz / 1e6);
+	if (chained) {
+		double ratio = chained->count[WINDOW_TOTAL] / cycles;
+
+		ok &= fabs(ratio - 1) <= CHAIN_TOLERANCE;
+		snprintf(chain, sizeof(chain), ", chained / polled %.6f", ratio);
+	}
+	judge(verdicts, ok ? PASSED : FAILED, "%-11s %7.2f MHz, %s%s", pmu->block, hz / 1e6,
+	      monitor, chain);
 }
 
 static void check_clocks(struct verdicts *verdicts)
