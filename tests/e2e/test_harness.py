@@ -21,6 +21,7 @@ def test_results_and_errors_reach_the_host(boot):
     with pytest.raises(OSError) as refusal:
         guest.write("/proc/sys/kernel/perf_event_paranoid", "text")
     assert refusal.value.errno == errno.EINVAL
+    assert len(guest.sh("timeout 1 head -c 8 /dev/random | od -An -tx8").strip()) == 16
     data = bytes(range(256)) * 1000
     guest.write("/tmp/file", data)
     assert guest.read_bytes("/tmp/file") == data

@@ -43,6 +43,7 @@ def _run(setup: machine.Setup, modules: list[str], script: str) -> int:
     with Guest(setup) as guest:
         for module in modules:
             guest.load(module)
+        guest.model.follow_memory()
         status = guest.run(script, sink=_show, timeout=None).status
         if problems := guest.problems():
             raise cache.Error("\n".join(problems))

@@ -70,20 +70,25 @@ def dependencies(suite: str, package: str, arch: str = "arm64") -> list[str]:
     return re.findall(r"Depends: <?([^\s>]+)", text)
 
 
-def extract(suite: str, packages: Sequence[str], into: Path, arch: str = "arm64",
-            closure: bool = False) -> None:
-    """Unpack packages, and with closure all that they depend on. No script of theirs is run."""
+def download(suite: str, packages: Sequence[str], folder: Path, closure: bool = False,
+             arch: str = "arm64") -> list[Path]:
+    """Fetch packages, and with closure all that they depend on. Returns the folder's .deb files."""
     options = _apt_options(suite, arch)
     cache.progress(f"fetching {', '.join(packages)} ({suite}, {arch})")
-    with tempfile.TemporaryDirectory(dir=cache.ROOT) as name:
-        debs = Path(name)
-        if closure:
-            (debs / "partial").mkdir()
-            cache.run("apt-get", *options, f"-oDir::Cache::Archives={debs}", "install",
-                      "--download-only", "--yes", *packages)
-        else:
-            cache.run("apt-get", *options, "download", *packages, cwd=debs)
-        for deb in sorted(debs.glob("*.deb")):
+    if closure:
+        (folder / "partial").mkdir(exist_ok=True)
+        cache.run("apt-get", *options, f"-oDir::Cache::Archives={folder}", "install",
+                  "--download-only", "--yes", *packages)
+    else:
+        cache.run("apt-get", *options, "download", *packages, cwd=folder)
+    return sorted(folder.glob("*.deb"))
+
+
+def extract(suite: str, packages: Sequence[str], into: Path, arch: str = "arm64",
+            closure: bool = False) -> None:
+    """Unpack packages. No script of theirs is run."""
+    with tempfile.TemporaryDirectory(dir=cache.ROOT) as debs:
+        for deb in download(suite, packages, Path(debs), closure, arch):
             cache.run("dpkg-deb", "--extract", deb, into)
 
 

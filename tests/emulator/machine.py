@@ -32,6 +32,7 @@ class Setup:
     memory_mib: int = 1024
     packages: tuple[str, ...] = ()  # Debian packages whose programs the guest gets
     peer: bool = True  # whether it gets mlxbf-pmc, which takes the kernel's source to build
+    initrd: Path | None = None  # a cpio archive to boot in place of the usual user space
     qemu_args: tuple[str, ...] = ()
 
 
@@ -71,8 +72,9 @@ def command(setup: Setup, folder: Path, mode: str) -> list[str]:
     kernel = kernels.get(setup.kernel)
     with open(folder / "initrd", "wb") as initrd:
         initrd.write(board_archive(setup.board, folder))
-        initrd.write(rootfs.user_space(setup.perf, setup.packages).read_bytes())
-        initrd.write(_checkout(setup.kernel, setup.peer).read_bytes())
+        for part in [setup.initrd] if setup.initrd else [
+                rootfs.user_space(setup.perf, setup.packages), _checkout(setup.kernel, setup.peer)]:
+            initrd.write(part.read_bytes())
     return [*board_options(setup, folder), "-kernel", str(kernel.image),
             "-initrd", str(folder / "initrd"),
             "-append", f"{CMDLINE} bfsim_mode={mode} {setup.cmdline}"]

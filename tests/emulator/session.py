@@ -168,10 +168,11 @@ class Guest:
         """End all processes, unload out-of-tree modules and reset the model."""
         self.perf.close_all()
         self.model.reset(registers=False)
+        with contextlib.suppress(ProcessLookupError, ChildProcessError):
+            self.syscall(Sys.KILL, -1, signal.SIGKILL)  # all but init and the agent
+            while True:
+                self.syscall(Sys.WAIT4, -1, 0, 0, 0)
         self.sh("bfsim-recycle restore")
-        with contextlib.suppress(ChildProcessError):
-            while self.syscall(Sys.WAIT4, -1, 0, os.WNOHANG, 0):
-                pass
         self.syscall(Sys.SCHED_SETAFFINITY, 0, 8, b"\xff" * 8)
         self.model.reset()
 
