@@ -66,7 +66,7 @@ static int bf_pmc_probe(struct platform_device *pdev)
 	if (err)
 		return dev_err_probe(dev, err, "cannot register the counters\n");
 
-	dev_info(dev, "BlueField-%d counters are perf PMUs; to use mlxbf-pmc instead, unload %s and then load mlxbf_pmc afresh\n",
+	dev_info(dev, "BlueField-%d counters are perf PMUs; to use mlxbf-pmc instead, run: rmmod mlxbf_pmc %s; modprobe -i mlxbf_pmc\n",
 		 ffs(chip->generation), KBUILD_MODNAME);
 	return 0;
 }
@@ -143,3 +143,4 @@ module_exit(bf_pmc_exit);
 
 MODULE_DESCRIPTION("NVIDIA BlueField SoC performance counters");
 MODULE_LICENSE("GPL");
+MODULE_VERSION("1.0.0");

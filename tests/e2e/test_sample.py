@@ -16,6 +16,7 @@ MSS = f"bf_pmc_mss_0/{DRAM}/"
 OTHER_MSS = f"bf_pmc_mss_1/{DRAM}/"
 SAMPLE_PERIOD = 1 << 8
 MAX_RATE = "/proc/sys/kernel/perf_event_max_sample_rate"
+KPTR = "/proc/sys/kernel/kptr_restrict"
 TICK = "bf_pmc_sample_tick"
 # Most tests run on the kernel of the day; these also get lockdep and KASAN, on racing CPUs.
 CHECKED = {"kernel": "debug", "icount": False}
@@ -26,10 +27,14 @@ class Sample(NamedTuple):
     weight: int
 
 
+def without_symbols(command):
+    return f"was=$(cat {KPTR}); trap 'echo $was >{KPTR}' EXIT; echo 2 >{KPTR}\n{command}"
+
+
 def recording(guest, options, command):
-    # Describing every process takes the guest longer than the rest of a test.
-    brief = "" if guest.setup.perf == "5.10" else "--synth=no"
-    return f"perf record -q --no-buildid {brief} {options} -o /tmp/perf.data -- {command}"
+    # Describing every process and kernel symbol takes longer than the rest of a test.
+    brief = "--no-buildid --no-bpf-event" + " --synth=no" * (guest.setup.perf != "5.10")
+    return without_symbols(f"perf record -q {brief} {options} -o /tmp/perf.data -- {command}")
 
 
 def record(guest, options, command):
@@ -42,7 +47,7 @@ def recorded(guest):
     samples = defaultdict(list)
     for time, weight, event in re.findall(
             r"([\d.]+): +(\d+) +(\S+): *$",
-            guest.sh("perf script -i /tmp/perf.data -F time,period,event"), re.M):
+            guest.sh(without_symbols("perf script -i /tmp/perf.data -F time,period,event")), re.M):
         samples[event].append(Sample(float(time), int(weight)))
     return samples
 
@@ -94,7 +99,7 @@ def test_perf_report_and_weights_past_32_bits(boot):
     spec = "bf_pmc_llt_0/clock=1/"
     ((samples, truth),) = weigh(guest, f"-a -c 5000000000 -e {spec}", [spec], 11)
     assert [sample.weight for sample in samples] == [5 * 10**9] * (truth // (5 * 10**9))
-    report = guest.sh("perf report -i /tmp/perf.data --stdio --sort comm")
+    report = guest.sh(without_symbols("perf report -i /tmp/perf.data --stdio --sort comm"))
     assert f"Event count (approx.): {total(samples)}" in report
 
 
