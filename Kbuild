@@ -43,4 +43,8 @@ ifeq ($(BLUEFIELD_PMU_TESTS),y)
 export CONFIG_BLUEFIELD_PMU_IDLE CONFIG_BLUEFIELD_PMU_RDMA
 obj-m += tests/modules/
 $(obj)/tests/modules: $(obj)/bluefield_pmu_features.h
+export CONFIG_BLUEFIELD_PMU_KUNIT_TEST := $(if $(CONFIG_KUNIT),m)
 endif
+
+obj-$(CONFIG_BLUEFIELD_PMU_KUNIT_TEST) += tests/kunit/
+$(obj)/tests/kunit: $(obj)/bluefield_pmu_features.h

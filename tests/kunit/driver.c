@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Compiles the driver's sources against the fake's clock and the rig's log. So
+ * an hour passes in an instant, and the driver needs neither hooks nor exports.
+ */
+#include <linux/delay.h>
+#include <linux/ktime.h>
+
+#include "rig.h"
+
+#undef udelay
+#undef dev_warn
+#define udelay(us)			(fake_now += (us) * NSEC_PER_USEC)
+#define ktime_get_mono_fast_ns()	fake_now
+#define dev_warn(dev, ...)		rig_log(dev, 0, __VA_ARGS__)
+#define dev_err_probe			rig_log
+
+#include "../../bluefield_pmu_acpi.c"
+#include "../../bluefield_pmu_chain.c"
+#include "../../bluefield_pmu_events.c"
+#include "../../bluefield_pmu_hw.c"
+#include "../../bluefield_pmu_io.c"
+#include "../../bluefield_pmu_layout.c"
+#include "../../bluefield_pmu_pool.c"

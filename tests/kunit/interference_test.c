@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Another agent at the same registers. It may cost counts, but must not add any. */
+#include "rig.h"
+
+/* The incident is counted, little is lost, and what follows is exact. */
+static void check_recovery(struct client *client, u64 lost_ns)
+{
+	CHECK(client_error(client), LE, 0);
+	CHECK(-client_error(client), LE, client_gain(client, lost_ns));
+	CHECK(bf_rig.block->interference, GE, 1);
+	client_restart(client);
+	rig_run(3 * SECOND);
+	CHECK_EXACT(client);
+}
+
+static void check_clear(enum fake_model model, unsigned long quirks, u16 config, u64 after)
+{
+	struct fake *hw = rig_start(model, 4, quirks);
+	struct client client;
+
+	rig_step("config %#x, cleared after %llu ms", config, after / MS);
+	client_open(&client, config);
+	rig_run(after);
+	fake_clear(hw);
+	rig_run(11 * SECOND);
+	CHECK(bf_rig.block->interference, EQ, 1);
+	check_recovery(&client, client.config & BF_PMC_CHAIN || model != FAKE_CRSPACE ?
+			       after : SECOND / 2);
+}
+
+/* Whatever the 32-bit counter held, even if a wrap would explain it. */
+static void the_sentinel_tells_a_clear_from_a_wrap(struct kunit *test)
+{
+	u64 after;
+
+	for (after = 600 * MS; after < 3 * SECOND; after += 170 * MS)
+		check_clear(FAKE_CRSPACE, 0, 0xaa, after);
+}
+
+static void a_clear_of_a_wide_counter_is_no_wrap(struct kunit *test)
+{
+	check_clear(FAKE_L3, 0, 0x3f, 35 * SECOND);
+	check_clear(FAKE_PCIE, 0, 0x60, 35 * SECOND);
+	check_clear(FAKE_CRSPACE, ODD_LOW, BF_PMC_CHAIN | 0xaa, 35 * SECOND);
+}
+
+static void a_clear_is_no_wrap_if_there_was_no_time_for_one(struct kunit *test)
+{
+	check_clear(FAKE_PERFMON, ONLY_32_BITS, 0x40, 2100 * MS);
+	check_clear(FAKE_CRSPACE, NO_CHAIN, 0x01, 2100 * MS);
+	check_clear(FAKE_CRSPACE, NO_CHAIN, BF_PMC_CLOCK, 1100 * MS);
+}
+
+static void a_slow_counter_betrays_the_clear_of_a_fast_one(struct kunit *test)
+{
+	struct fake *hw = rig_start(FAKE_CRSPACE, 4, NO_CHAIN);
+	struct client fast, slow;
+
+	client_open(&fast, 0xaa);
+	client_open(&slow, 0x01);
+	rig_run(1400 * MS);
+	fake_clear(hw);
+	rig_run(SECOND);
+	check_recovery(&fast, SECOND / 2);
+}
+
+static void a_reader_can_be_the_first_to_see_a_clear(struct kunit *test)
+{
+	struct fake *hw = rig_start(FAKE_CRSPACE, 4, 0);
+	struct client client;
+
+	client_open(&client, 0xaa);
+	rig_run(1500 * MS);
+	fake_clear(hw);
+	rig_run(200 * MS);
+	CHECK_EXACT(&client);
+	CHECK(bf_rig.block->interference, EQ, 1);
+}
+
+static void for_each_programmable(void (*intruder)(struct fake *hw))
+{
+	const struct variant *v;
+	struct client client;
+
+	for (v = rig_variants; v->n; v++) {
+		struct fake *hw = rig_start_variant(v);
+		u64 period = v->model == FAKE_L3 ? 10 * SECOND : 250 * MS;
+
+		if (v->model == FAKE_PCIE)
+			continue;
+		client_open(&client, rig_event(0));
+		rig_run(5 * period + MS);
+		intruder(hw);
+		rig_run(period);
+		CHECK(bf_rig.block->interference, EQ, 1);
+		check_recovery(&client, period);
+	}
+}
+
+static void a_stopped_block_is_restarted(struct kunit *test)
+{
+	for_each_programmable(fake_stop);
+}
+
+static void a_reset_block_is_programmed_again(struct kunit *test)
+{
+	for_each_programmable(fake_lose_power);
+}
+
+static void retarget_all(struct fake *hw)
+{
+	unsigned int i;
+
+	for (i = 0; i < hw->n; i++)
+		fake_retarget(hw, i, hw->model == FAKE_L3 ? 0x3e : 0xfe);
+}
+
+static void another_event_is_not_counted_as_ours(struct kunit *test)
+{
+	for_each_programmable(retarget_all);
+}
+
+static void check_setting(enum fake_model model, u16 config, u32 offset, u32 flip)
+{
+	struct fake *hw = rig_start(model, 4, 0);
+	struct client client;
+
+	rig_step("bits %#x at %#x", flip, offset);
+	client_open(&client, config);
+	rig_run(SECOND);
+	fake_poke(hw, offset, fake_peek(hw, offset) ^ flip);
+	rig_run(10 * SECOND);
+	check_recovery(&client, 10 * SECOND);
+}
+
+static void changed_modes_and_filters_are_put_back(struct kunit *test)
+{
+	check_setting(FAKE_CRSPACE, 1, 0x08, BIT(0));
+	check_setting(FAKE_CRSPACE, 1, 0x0c, BIT(0));
+	check_setting(FAKE_CRSPACE, BF_PMC_CLOCK, 0x0c, BIT(0));
+	check_setting(FAKE_CRSPACE, BF_PMC_CHAIN | 1, 0x08, BIT(0));
+	check_setting(FAKE_L3, 1, 0x00, BIT(16));
+	check_setting(FAKE_L3, 1, 0x00, BIT(31));
+	check_setting(FAKE_L3, 1, 0x04, BIT(12));
+	check_setting(FAKE_L3, 1, 0x08, BIT(15));
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(the_sentinel_tells_a_clear_from_a_wrap),
+	KUNIT_CASE(a_clear_of_a_wide_counter_is_no_wrap),
+	KUNIT_CASE(a_clear_is_no_wrap_if_there_was_no_time_for_one),
+	KUNIT_CASE(a_slow_counter_betrays_the_clear_of_a_fast_one),
+	KUNIT_CASE(a_reader_can_be_the_first_to_see_a_clear),
+	KUNIT_CASE(a_stopped_block_is_restarted),
+	KUNIT_CASE(a_reset_block_is_programmed_again),
+	KUNIT_CASE(another_event_is_not_counted_as_ours),
+	KUNIT_CASE(changed_modes_and_filters_are_put_back),
+	{ }
+};
+
+RIG_SUITE(interference, cases);

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/sched.h>
+
+#include "rig.h"
+
+struct rig bf_rig;
+
+const struct variant rig_variants[] = {
+	{ FAKE_PERFMON, 4 },
+	{ FAKE_PERFMON, 4, DIRTY | ONLY_32_BITS | VALUE_LAGS },
+	{ FAKE_PERFMON, 4, STOP_ZEROES | STARTS_HIGH },
+	{ FAKE_L3, 5 },
+	{ FAKE_L3, 5, DIRTY | LATCHES | HIGH_JUNK },
+	{ FAKE_L3, 5, LATCH_STICKS | ENABLE_ZEROES | SELECT_SPIKE },
+	{ FAKE_PCIE, 10 },
+	{ FAKE_PCIE, 10, DIRTY | SATURATES },
+	{ FAKE_CRSPACE, 16 },
+	{ FAKE_CRSPACE, 16, DIRTY | ODD_LOW | LATCHES | RESERVED_BITS },
+	{ FAKE_CRSPACE, 32, BIT_2N | LATCH_STICKS | SELECT_SPIKE | ENABLE_ZEROES },
+	{ FAKE_CRSPACE, 6, DIRTY | ODD_LOW | BIT_2N | SELECT_SPIKE },
+	{ FAKE_CRSPACE, 8, NO_CHAIN },
+	{ FAKE_CRSPACE, 8, DIRTY | MIXED_ORDER },
+	{ FAKE_CRSPACE, 8, CTL_ZEROES },
+	{ }
+};
+
+static const char * const type_names[] = {
+	[FAKE_PERFMON] = "tile",
+	[FAKE_L3] = "l3cache",
+	[FAKE_PCIE] = "pcie",
+	[FAKE_CRSPACE] = "llt",
+};
+
+#define BLOCK_SIZE_MAX	struct_size(bf_rig.block, counters, BF_PMC_MAX_COUNTERS)
+
+int rig_init(struct kunit *test)
+{
+	memset(&bf_rig, 0, sizeof(bf_rig));
+	fake_unplug_all();
+	fake_violation[0] = '\0';
+	bf_rig.test = test;
+	bf_rig.block = kunit_kzalloc(test, BLOCK_SIZE_MAX, GFP_KERNEL);
+	return bf_rig.block ? 0 : -ENOMEM;
+}
+
+/* The fake runs under the block's lock, and cannot fail the case itself. */
+void rig_exit(struct kunit *test)
+{
+	if (fake_violation[0])
+		KUNIT_FAIL(test, "forbidden access: %s", fake_violation);
+}
+
+int rig_log(const struct device *dev, int err, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(bf_rig.last_line, sizeof(bf_rig.last_line), format, args);
+	va_end(args);
+	bf_rig.log_lines++;
+	return err;
+}
+
+/* Replaces the hardware and the block, which is yet to be probed. */
+struct fake *rig_plug(enum fake_model model, unsigned int n, unsigned long quirks)
+{
+	const struct bf_pmc_type *type = bf_pmc_types;
+	struct bf_pmc_block *block = bf_rig.block;
+
+	cond_resched();
+	fake_unplug_all();
+	bf_rig.hw = fake_plug(model, n, quirks);
+	bf_rig.poll_at = 0;
+	bf_rig.patrol_at = 0;
+	bf_rig.polls = 0;
+	bf_rig.chip.generation = model == FAKE_CRSPACE ? BF_PMC_BF3 : BF_PMC_BF2;
+	snprintf(bf_rig.hardware, sizeof(bf_rig.hardware), "%s of %u with quirks %#lx",
+		 type_names[model], n, quirks);
+
+	while (strcmp(type->name, type_names[model]))
+		type++;
+	memset(block, 0, BLOCK_SIZE_MAX);
+	block->chip = &bf_rig.chip;
+	block->type = type;
+	block->family = type->family;
+	block->name = type->name;
+	block->nr_counters = n;
+	block->io.ops = &fake_io_ops;
+	block->io.base = bf_rig.hw->base;
+	block->io.span = type->family->span(n);
+	block->io.wide = type->family->wide;
+	return bf_rig.hw;
+}
+
+struct fake *rig_start(enum fake_model model, unsigned int n, unsigned long quirks)
+{
+	rig_plug(model, n, quirks);
+	CHECK(bf_pmc_pool_probe(bf_rig.block), EQ, 0);
+	return bf_rig.hw;
+}
+
+struct fake *rig_start_variant(const struct variant *variant)
+{
+	return rig_start(variant->model, variant->n, variant->quirks);
+}
+
+/* Events that differ for each @k up to the number of counters, and a little beyond. */
+u16 rig_event(unsigned int k)
+{
+	static const u8 pcie[] = { 0x60, 0x50, 0x48, 0x38, 0x30, 0x28, 0x20, 0x18, 0x10, 0x00,
+				   0x40, 0x58 };
+
+	if (bf_rig.hw->model == FAKE_PCIE)
+		return pcie[k % ARRAY_SIZE(pcie)];
+	return (0xaa + 37 * k) & (bf_rig.hw->model == FAKE_L3 ? 0x3f : 0xff);
+}
+
+/* Stands in for bluefield_pmu_poll.c, whose timers run on the kernel's time. */
+void bf_pmc_poll_arm(struct bf_pmc_chip *chip, enum bf_pmc_need need)
+{
+	if (need == BF_PMC_NEEDS_POLL && !bf_rig.poll_at)
+		bf_rig.poll_at = fake_now + BF_PMC_POLL_NS;
+	if (need == BF_PMC_NEEDS_PATROL && !bf_rig.patrol_at)
+		bf_rig.patrol_at = fake_now + BF_PMC_PATROL_NS;
+}
+
+/* Lets time pass. The timers that a stall has held up fire first. */
+void rig_run(u64 ns)
+{
+	u64 end = fake_now + ns;
+
+	for (;;) {
+		bool poll = (bf_rig.poll_at ?: U64_MAX) <= (bf_rig.patrol_at ?: U64_MAX);
+		u64 *timer = poll ? &bf_rig.poll_at : &bf_rig.patrol_at;
+		enum bf_pmc_need least = poll ? BF_PMC_NEEDS_POLL : BF_PMC_NEEDS_PATROL;
+
+		if (!*timer || *timer > end)
+			break;
+		fake_now = max(fake_now, *timer);
+		*timer = 0;
+		bf_rig.polls += poll;
+		bf_pmc_poll_arm(&bf_rig.chip, bf_pmc_pool_tend(bf_rig.block, least));
+	}
+	fake_now = max(fake_now, end);
+}
+
+/* Lets time pass while no timer fires. */
+void rig_stall(u64 ns)
+{
+	fake_now += ns;
+}
+
+int client_try(struct client *client, u16 config)
+{
+	struct bf_pmc_counter *counter = bf_pmc_counter_get(bf_rig.block, config, &client->baseline);
+
+	client->counter = IS_ERR(counter) ? NULL : counter;
+	client->config = config;
+	client->last = client->baseline;
+	client->true_baseline = fake_truth(bf_rig.hw, client_source(client));
+	return PTR_ERR_OR_ZERO(counter);
+}
+
+void client_open(struct client *client, u16 config)
+{
+	CHECK(client_try(client, config), EQ, 0);
+}
+
+/* Follows a counter that came from an exchange. */
+void client_adopt(struct client *client, struct bf_pmc_counter *counter, u16 config)
+{
+	*client = (struct client){ .counter = counter, .config = config };
+	client_restart(client);
+}
+
+void client_close(struct client *client)
+{
+	bf_pmc_counter_put(client->counter);
+	client->counter = NULL;
+}
+
+/* Whether or not the read succeeds, the total must not fall. */
+int client_read(struct client *client)
+{
+	u64 total = 0;
+	int err = bf_pmc_counter_read(client->counter, &total);
+
+	CHECK(total - client->last, GE, 0);
+	client->last = total;
+	return err;
+}
+
+u64 client_count(struct client *client)
+{
+	CHECK(client_read(client), EQ, 0);
+	return client->last - client->baseline;
+}
+
+u64 client_truth(const struct client *client)
+{
+	return fake_truth(bf_rig.hw, client_source(client)) - client->true_baseline;
+}
+
+/* By how much the count exceeds the truth. */
+s64 client_error(struct client *client)
+{
+	u64 count = client_count(client);
+
+	return count - client_truth(client);
+}
+
+/* Counts from now on. */
+void client_restart(struct client *client)
+{
+	client->baseline += client_count(client);
+	client->true_baseline += client_truth(client);
+}
+
+/* The most that @ns can bring. */
+u64 client_gain(const struct client *client, u64 ns)
+{
+	return DIV_ROUND_UP(ns * bf_rig.hw->traffic[client_source(client)].rate, PER_NS);
+}
