@@ -12,17 +12,19 @@ PACKAGE = bluefield-pmu-$(PACKAGE_VERSION)
 DKMS_FILES = $(DRIVER_FILES) Makefile dkms.conf \
 	     $(addprefix packaging/,targets.mk build-modules how-to-switch \
 				    placeholder/Kbuild placeholder/placeholder.c)
-MAKE_TOOLS = $(MAKE) -C tools PREFIX='$(PREFIX)' $(if $(CROSS_COMPILE),CC=$(CROSS_COMPILE)gcc)
+MAKE_TOOLS = $(MAKE) -C tools PREFIX='$(PREFIX)'
+
+# For bfpmu. The kernel's build takes no CC from the environment.
+ifdef CROSS_COMPILE
+export CC = $(CROSS_COMPILE)gcc
+endif
 
 # rpmbuild works in another folder.
 key_path = $(if $(filter pkcs11:% /%,$(firstword $1)),$1,$(if $1,$(CURDIR)/$1))
 SIGNING = SIGN_KEY='$(call key_path,$(SIGN_KEY))' SIGN_CERT='$(call key_path,$(SIGN_CERT))'
 
-.PHONY: tools signing-key install install-modules install-tools install-dkms-source uninstall \
+.PHONY: signing-key install install-modules install-tools install-dkms-source uninstall \
 	dkms-modules tarball deb rpm copy-to-kernel
-
-tools:
-	+$(MAKE_TOOLS)
 
 signing-key:
 	@test '$(if $(SIGN_KEY),y)' = '$(if $(SIGN_CERT),y)' || { \
