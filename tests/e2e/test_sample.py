@@ -203,7 +203,7 @@ def test_the_fastest_event_keeps_to_the_sample_rate(boot, options):
     guest.write(MAX_RATE, "2000")
     # Busy, so that the tick runs and lifts each throttle.
     samples = record(guest, f"-a {options} -e bf_pmc_llt_0/clock_cycles/",
-                     "taskset -c 0 timeout 0.2 sh -c 'while :; do :; done' || true"
+                     "taskset -c 0 sh -c 'for i in $(seq 20000); do :; :; :; done'"
                      )["bf_pmc_llt_0/clock_cycles/"]
     limit = 2000 if guest.kernel.has("EVENT_TRACING") else 10_000
     assert 15 < len(samples) <= 1.3 * limit * (samples[-1].time - samples[0].time)
