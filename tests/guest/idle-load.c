@@ -15,7 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define PERIOD_US	10000
+#define SETTLE_US	20000
 #define MAX_SKEW_NS	500000
 
 struct sample {
@@ -40,10 +40,10 @@ static void pin(int cpu)
 		err(1, "CPU %d", cpu);
 }
 
-static void load(int percent)
+static void load(int percent, int period_ms)
 {
 	for (;;) {
-		long long end = now() + PERIOD_US * 10LL * percent;
+		long long end = now() + period_ms * 10000LL * percent;
 
 		/* The emulator is slow to read the clock. */
 		while (now() < end)
@@ -52,7 +52,7 @@ static void load(int percent)
 		if (!percent)
 			pause();
 		else if (percent < 100)
-			usleep(PERIOD_US / 100 * (100 - percent));
+			usleep(period_ms * 10 * (100 - percent));
 	}
 }
 
@@ -84,8 +84,8 @@ int main(int argc, char **argv)
 	int cpu, event;
 	pid_t child;
 
-	if (argc != 6)
-		errx(2, "usage: idle-load TYPE CONFIG CPU PERCENT MILLISECONDS");
+	if (argc != 7)
+		errx(2, "usage: idle-load TYPE CONFIG CPU PERCENT PERIOD_MS WINDOW_MS");
 	attr.type = atoi(argv[1]);
 	attr.config = strtoull(argv[2], NULL, 0);
 	cpu = atoi(argv[3]);
@@ -101,12 +101,12 @@ int main(int argc, char **argv)
 		err(1, "fork");
 	if (!child) {
 		pin(cpu);
-		load(atoi(argv[4]));
+		load(atoi(argv[4]), atoi(argv[5]));
 	}
 
-	usleep(2 * PERIOD_US);
+	usleep(SETTLE_US);
 	first = take(event, witness);
-	usleep(atoi(argv[5]) * 1000);
+	usleep(atoi(argv[6]) * 1000);
 	last = take(event, witness);
 	kill(child, SIGKILL);
 
