@@ -32,10 +32,10 @@ struct bf_pmc_file_ops {
 };
 
 struct bf_pmc_folder {
+	BF_PMC_BIN_ATTRS_CONST struct bin_attribute *lists[2];
 	struct bf_pmc_slots slots;
 	struct attribute_group group;
 	struct bin_attribute event_list;
-	BF_PMC_BIN_ATTRS_CONST struct bin_attribute *lists[2];
 	unsigned int nr_files;
 	struct bf_pmc_file files[];
 };

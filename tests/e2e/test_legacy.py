@@ -10,6 +10,7 @@ from emulator.session import NOBODY
 MODES = {"count_clock", "use_odd_counter"}
 CHAINING = [(), ("chain_odd_low",), ("chain_bit_2n",), ("chain_odd_low", "chain_bit_2n"),
             ("chain_absent",)]
+ENDINGS = ["\n", "\r\n", "\r", "\0", "\n" + "\0" * 200]
 
 
 def blocks_with(files, name):
@@ -74,7 +75,6 @@ def test_the_halves_of_a_pair_act_as_registers(boot):
     assert files.counts("llt0", 0, 1) == [hz, 3 * hz % 2**32 + gain]
 
 
-@pytest.mark.slow
 def test_32_slots_make_16_pairs(boot):
     guest = boot("bf3-32")
     files = Files(guest)
@@ -149,9 +149,9 @@ def test_each_way_to_write_a_value(boot):
     for name, choices in forms.items():
         path = f"llt0/{name}"
         for (shown, words), other in zip(choices.items(), reversed(choices.values())):
-            first, *_, last = words.split()[0], *words.split()
-            endings = ["\n", "\r\n", "\r", "\0", "\n" + "\0" * 200]
-            for text in [*words.split(), *(word + end for word in {first, last} for end in endings)]:
+            texts = words.split()
+            texts += [word + end for word in (texts[0], texts[-1]) for end in ENDINGS]
+            for text in texts:
                 assert files.write(path, other.split()[0]) == "ok"
                 assert (text, files.write(path, text), files.read(path)) == (text, "ok", shown)
 

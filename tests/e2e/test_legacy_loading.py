@@ -30,6 +30,9 @@ def test_alone(boot):
     guest = boot("bf3")
     assert (holder(guest), bfperf_devices(guest)) == (DRIVER, 1)
     assert "is held by" not in guest.dmesg()
+    # The way back works whether or not mlxbf_pmc is loaded.
+    guest.run(*re.findall("to use mlxbf-pmc instead, run: (.*)", guest.dmesg()))
+    assert (holder(guest), bfperf_devices(guest)) == ("mlxbf-pmc", 1)
 
 
 def test_upstream_first_keeps_the_device_and_the_log_says_what_to_run(boot):
@@ -52,8 +55,7 @@ def test_upstream_first_keeps_the_device_and_the_log_says_what_to_run(boot):
 
 def test_upstream_second_stays_idle_and_the_log_says_what_to_do(boot):
     guest = boot("bf3")
-    assert re.search(f"to use mlxbf-pmc instead, unload {DRIVER} and then load {PEER}",
-                     guest.dmesg())
+    [command] = re.findall("to use mlxbf-pmc instead, run: (.*)", guest.dmesg())
     accesses = guest.model.accesses()
     guest.load(PEER)
     assert guest.run("echo MLNXBFD2:00 >/sys/bus/platform/drivers/mlxbf-pmc/bind").status
@@ -61,7 +63,7 @@ def test_upstream_second_stays_idle_and_the_log_says_what_to_do(boot):
     assert (holder(guest), bfperf_devices(guest)) == (DRIVER, 1)
     assert_perf_counts(guest)
 
-    guest.sh(f"rmmod {DRIVER} {PEER}; modprobe {PEER}")
+    guest.sh(command)
     assert (holder(guest), bfperf_devices(guest)) == ("mlxbf-pmc", 1)
 
 

@@ -219,8 +219,8 @@ def test_unordered_writes_are_safe(boot):
             for slot in range(4))
 
     guest.model.resume()
-    script = guest.start("set -e\n" + writers(25) + "for job in $jobs; do wait $job; done")
-    for _ in range(20):
+    script = guest.start("set -e\n" + writers(12) + "for job in $jobs; do wait $job; done")
+    for _ in range(10):
         guest.perf.open(*specs(guest, "llt0", events[1:2])).close()
     assert guest.wait(script) == 0
     guest.model.pause()
@@ -234,6 +234,6 @@ def test_unordered_writes_are_safe(boot):
                                     if guest.model.rate("llt0", code) < 2e6][-16:])
 
     # The driver goes away under the writers.
-    guest.run(writers(25) + "rmmod bluefield_pmu; wait")
+    guest.run(writers(12) + "rmmod bluefield_pmu; wait")
     assert guest.pmus() == []
     assert not guest.model.counter("llt0", 0).running

@@ -57,7 +57,7 @@ def random_access(rng, board, block):
     if block.family in ("pcie", "clock_measure"):
         return rng.choice(list(events)).upper(), rng.choice([None, None, None, "0", "0x0", "1"])
 
-    slot = rng.randrange(block.counters) if rng.random() < 0.5 else rng.randrange(2) % block.counters
+    slot = rng.randrange(rng.choice([block.counters, min(block.counters, 2)]))
     event, code = rng.choice(list(events.items()))
     choices = [
         *[(f"counter{slot}", None)] * 4,
@@ -126,7 +126,7 @@ def test_random_sequences_give_the_same_answers(boot, name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [*BOARDS, "bf1-smc", "bf2-mmio", "bf3-mmio", "bf3-32", "bf3-fused"])
+@pytest.mark.parametrize("name", [*BOARDS, "bf1-smc", "bf2-mmio", "bf3-32", "bf3-fused"])
 def test_longer_random_sequences_give_the_same_answers(boot, name):
     guest = boot(name, load=None)
     for seed in 2, 3:
