@@ -28,7 +28,7 @@ unexport CMD
 run: export GUEST_COMMAND = $(value CMD)
 run: board-deps
 	@test -n "$$GUEST_COMMAND" || { echo "usage: make run CMD='command'" >&2; exit 2; }
-	@$(EMULATE) --command="$$GUEST_COMMAND"
+	@$(EMULATE) --follow --command="$$GUEST_COMMAND"
 
 lint: test-deps
 	@tests/lint

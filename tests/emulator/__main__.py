@@ -26,6 +26,8 @@ def _parse() -> argparse.Namespace:
     parser.add_argument("--cmdline", default="", help="more kernel parameters")
     parser.add_argument("--load", default=DRIVER, help="modules to load, with commas between")
     parser.add_argument("--peer", action="store_true", help=f"provide {PEER} without loading it")
+    parser.add_argument("--follow", action="store_true",
+                        help="count the guest's own memory traffic, as a shell always does")
     what = parser.add_mutually_exclusive_group(required=True)
     what.add_argument("--shell", action="store_true")
     what.add_argument("--command", help="shell commands")
@@ -39,11 +41,11 @@ def _show(stream: int, data: bytes) -> None:
     file.flush()
 
 
-def _run(setup: machine.Setup, modules: list[str], script: str) -> int:
+def _run(setup: machine.Setup, modules: list[str], script: str, follow: bool) -> int:
     with Guest(setup) as guest:
         for module in modules:
             guest.load(module)
-        guest.model.follow_memory()
+        guest.model.follow_memory(follow)
         status = guest.run(script, sink=_show, timeout=None).status
         if problems := guest.problems():
             raise cache.Error("\n".join(problems))
@@ -68,7 +70,8 @@ def main() -> int:
         cache.progress(f"starting {args.board} with Linux {args.kernel} and perf {args.perf}")
         if args.shell:
             return _shell(setup, modules)
-        return _run(setup, modules, args.script.read_text() if args.script else args.command)
+        script = args.script.read_text() if args.script else args.command
+        return _run(setup, modules, script, args.follow)
     except BrokenPipeError:
         return 128 + signal.SIGPIPE
     except (cache.Error, OSError) as error:
