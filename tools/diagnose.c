@@ -19,6 +19,19 @@
 #define SYSLOG_ACTION_READ_ALL		3
 #define SYSLOG_ACTION_SIZE_BUFFER	10
 
+/* The longer remedies. */
+#define SIGN_IT		"Sign the module, enrol the key with 'mokutil --import', and confirm it " \
+			"on the console at the next boot. 'modinfo -F signer " MODULE "' shows " \
+			"who signed it."
+#define SWITCH_OVER	"Stop whatever reads its bfperf files, then run as root: " \
+			"modprobe -r mlxbf_pmc " MODULE "; modprobe " MODULE
+#define RELOAD		"Run 'modprobe -r " MODULE "; modprobe " MODULE "' as root. If that " \
+			"does not help, report this with the output of 'dmesg' and 'acpidump'."
+#define UNCONFINE	"In a container, grant CAP_PERFMON and allow perf_event_open. " \
+			"Otherwise look at the SELinux or AppArmor policy."
+#define GAIN_RIGHTS	"Run bfpmu as root or with CAP_PERFMON, or open system-wide counting " \
+			"to everyone with 'sysctl kernel.perf_event_paranoid=0'."
+
 static int problem(const char *cause, const char *remedy)
 {
 	puts("Problem:");
@@ -106,9 +119,6 @@ static const char *logged_refusal(void)
 	return NULL;
 }
 
-#define SIGN_IT "Sign the module, enrol the key with 'mokutil --import', and confirm it on " \
-		"the console at the next boot. 'modinfo -F signer " MODULE "' shows the signer."
-
 static int diagnose_absent_module(void)
 {
 	bool enforced = signatures_are_enforced();
@@ -155,12 +165,9 @@ static int diagnose_no_counters(void)
 		problems += diagnose_absent_module();
 	if (driver && strcmp(driver, MODULE))
 		problems += problem(format("The driver %s holds the device %s.", driver, device),
-				    "Stop whatever reads its bfperf files, then run as root: "
-				    "modprobe -r mlxbf_pmc " MODULE "; modprobe " MODULE);
+				    SWITCH_OVER);
 	return problems ?:
-	       problem(format(MODULE " is loaded but has no counter block of %s.", device),
-		       "Run 'modprobe -r " MODULE "; modprobe " MODULE "' as root. If that does "
-		       "not help, report this with the output of 'dmesg' and 'acpidump'.");
+	       problem(format(MODULE " is loaded but has no counter block of %s.", device), RELOAD);
 }
 
 static int diagnose_open(const struct pmu *pmu)
@@ -174,13 +181,9 @@ static int diagnose_open(const struct pmu *pmu)
 		return problem(format("%s cannot be opened: %s.", pmu->name, strerror(error)),
 			       "Report this with the output of 'dmesg'.");
 	if (!geteuid())
-		return problem("Permission to count is lacking even for root.",
-			       "In a container, grant CAP_PERFMON and allow perf_event_open. "
-			       "Otherwise look at the SELinux or AppArmor policy.");
+		return problem("Permission to count is lacking even for root.", UNCONFINE);
 	return problem(format("Permission to count is lacking (perf_event_paranoid is %s).",
-			      level ?: "unknown"),
-		       "Run bfpmu as root or with CAP_PERFMON, or open system-wide counting to "
-		       "everyone with 'sysctl kernel.perf_event_paranoid=0'.");
+			      level ?: "unknown"), GAIN_RIGHTS);
 }
 
 int diagnose(void)

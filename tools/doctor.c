@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* bfpmu doctor: a report on the system, to act on or to paste into a bug. */
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,7 +49,7 @@ static char *describe(const struct pmu *pmu)
 
 		if (count)
 			append(&facts, ", ",
-			       format("%s %" PRIu64, incident_kinds[kind].name, count));
+			       format("%s %lu", incident_kinds[kind].name, count));
 	}
 	return facts;
 }

@@ -2,7 +2,6 @@
 /* bfpmu: the command line. */
 #include <errno.h>
 #include <getopt.h>
-#include <inttypes.h>
 #include <json-c/json.h>
 #include <locale.h>
 #include <stdio.h>
@@ -45,7 +44,7 @@ static const struct command {
 	  "measure for a second, at intervals, or while a command runs" },
 	{ "top", cmd_top, "IMemh", "", "a live view, with bars for each block" },
 	{ "list", cmd_list, "mNh", " [PATTERN...]", "describe the blocks, metrics and events" },
-	{ "doctor", cmd_doctor, "h", "", "find out why nothing works, or check that it counts right" },
+	{ "doctor", cmd_doctor, "h", "", "find out why nothing works, or check the counters" },
 };
 
 static const char *const format_names[] = {
@@ -85,7 +84,7 @@ static uint64_t number_option(const char *what, uint64_t least, uint64_t most)
 	uint64_t value;
 
 	if (!parse_number(optarg, 10, &value) || value < least || value > most)
-		die_usage("%s must be a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+		die_usage("%s must be a whole number from %lu to %lu, not '%s'",
 			  what, least, most, optarg);
 	return value;
 }

@@ -17,7 +17,7 @@
 
 static struct vec catalogue;
 
-/* Any other key is taken for a typing error: a lost ScaleUnit would change the result. */
+/* Any other key may be a typing error: a lost ScaleUnit would change the result. */
 static const char *const known_keys[] = {
 	"MetricName", "MetricExpr", "MetricGroup", "ScaleUnit", "BriefDescription",
 	"PublicDescription", "Compat", "Unit", "Confidence",
@@ -33,7 +33,9 @@ static void check_member(const char *place, const char *key, struct json_object 
 	while (i < ARRAY_SIZE(known_keys) && strcasecmp(key, known_keys[i]))
 		i++;
 	if (i == ARRAY_SIZE(known_keys))
-		die_usage("%s: unknown key '%.64s'", place, key);
+		warning("%s: ignoring the unknown key '%.64s'", place, key);
+	if (i == ARRAY_SIZE(known_keys) || !value)
+		return;
 	if (strcmp(key, known_keys[i]))
 		die_usage("%s: '%s' must be spelled '%s'", place, key, known_keys[i]);
 	if (!json_object_is_type(value, json_type_string))

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A report's values as a table, CSV or JSON. */
-#include <inttypes.h>
 #include <json-c/json.h>
 #include <math.h>
 #include <stdlib.h>
@@ -111,7 +110,7 @@ static void table_footing(const struct output *output, enum window window)
 	vec_for_each(block, &output->report->incidents.blocks)
 		for (kind = 0; kind < INCIDENT_DEVICE_GONE; kind++)
 			if (block->count[window][kind])
-				fprintf(output->file, "%s: %s +%" PRIu64 " (%s)\n", block->pmu->name,
+				fprintf(output->file, "%s: %s +%lu (%s)\n", block->pmu->name,
 					incident_kinds[kind].name, block->count[window][kind],
 					incident_kinds[kind].meaning);
 	if (window == WINDOW_INTERVAL)

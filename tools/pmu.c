@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The BlueField PMUs that sysfs describes, and how their events are encoded. */
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -149,7 +148,7 @@ static char *encode_field(const struct pmu *pmu, const char *name, const char *t
 	if (text && !parse_number(text, strncasecmp(text, "0x", 2) ? 10 : 16, &value))
 		return format("%s=%s: not a number", name, text);
 	if (value > field.max)
-		return format("%s=%s: the most that fits is %" PRIu64, name, text, field.max);
+		return format("%s=%s: the most that fits is %lu", name, text, field.max);
 
 	encoding->config[field.word] &= ~(field.max << field.shift);
 	encoding->config[field.word] |= value << field.shift;

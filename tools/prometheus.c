@@ -84,8 +84,8 @@ static struct family *family_of(const struct row *row)
 static void check_unique(const struct family *family, const struct family *other)
 {
 	if (!strcmp(family->name, other->name))
-		die_usage("%s: its Prometheus name, %s, is taken%s%s", family->row->metric->place,
-			  family->name, other->row ? " by " : "", other->row ? other->row->name : "");
+		die_usage("%s: its Prometheus name, %s, is taken by %s", family->row->metric->place,
+			  family->name, other->row ? other->row->name : "bfpmu itself");
 }
 
 void prometheus_init(struct prometheus *prometheus, const struct report *report, bool per_unit)

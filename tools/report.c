@@ -130,12 +130,14 @@ void report_read(struct report *report)
 
 static long double sum(const struct vec *counters, enum window window)
 {
-	const struct counter *counter;
 	long double total = 0;
+	const struct counter *counter;
 
-	vec_for_each(counter, counters)
-		total += counter->group->running[window] || counter->encoding.snapshot ?
-			 counter->count[window] : NAN;
+	vec_for_each(counter, counters) {
+		if (!counter->group->running[window] && !counter->encoding.snapshot)
+			return NAN;
+		total += counter->count[window];
+	}
 	return total;
 }
 

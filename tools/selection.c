@@ -30,11 +30,13 @@ static void select_metrics(struct report *report, const char *pattern)
 	vec_for_each(metric, metrics()) {
 		if (metric->replaced || !metric_matches(metric, pattern))
 			continue;
-		if (metric->on_this_chip)
-			add_metric(report, metric, metric->add_rows && matches(metric->pmu, pattern));
-		else
+		if (!metric->on_this_chip) {
 			elsewhere = metric;
-		found |= metric->on_this_chip;
+			continue;
+		}
+		/* The groups idle and rdma are all or nothing. */
+		add_metric(report, metric, metric->add_rows && matches(metric->pmu, pattern));
+		found = true;
 	}
 	if (found)
 		return;

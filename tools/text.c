@@ -8,6 +8,7 @@
 #include "util.h"
 
 #define WRAP_COLUMN	79
+#define BLANKS		"\n\r\t "
 
 char *text_printable(const char *text)
 {
@@ -50,7 +51,7 @@ void text_put_wrapped(FILE *out, const char *text, int indent)
 	char *copy = format("%s", text), *rest, *word;
 	int column = 0;
 
-	for (word = strtok_r(copy, " \n", &rest); word; word = strtok_r(NULL, " \n", &rest)) {
+	for (word = strtok_r(copy, BLANKS, &rest); word; word = strtok_r(NULL, BLANKS, &rest)) {
 		char *safe = text_printable(word);
 		int width = text_width(safe);
 

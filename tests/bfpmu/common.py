@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What the tests of bfpmu share."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from emulator import cache
+from emulator.perf import DEVICES
+from emulator.session import Guest
+
+TOOLS = cache.CHECKOUT / "tools"
+IDLE, RDMA = "bluefield_pmu_idle", "bluefield_pmu_rdma"
+FAKE_RDMA = "/sys/kernel/debug/fake_rdma"
+SANITIZE = ["-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+
+# One boot serves all the tests that need more programs. They must match bfpmu's C library.
+EQUIPPED: dict[str, Any] = {"packages": ("strace", "tmux"), "perf": "6.1"}
+
+Row = dict[str, Any]
+
+
+def definitions(board: str) -> list[Row]:
+    found: list[Row] = json.loads((TOOLS / f"data/{board.replace('1', '2')}.json").read_text())
+    return found
+
+
+def parse(text: str) -> list[Row]:
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def stat(guest: Guest, arguments: str = "") -> list[Row]:
+    return parse(guest.sh(f"bfpmu stat --format json {arguments}"))
+
+
+def values(rows: list[Row]) -> dict[tuple[str, str], Any]:
+    return {(row["name"], row["block"]): row["value"] for row in rows}
+
+
+@contextmanager
+def turns(guest: Guest, kind: str, milliseconds: int) -> Iterator[None]:
+    """Set how long multiplexed events have the counters at a time, and see the last turn out."""
+    guest.sh(f"echo {milliseconds} | tee {DEVICES}/bf_pmc_{kind}_*/perf_event_mux_interval_ms")
+    yield
+    guest.sleep(milliseconds / 1000)

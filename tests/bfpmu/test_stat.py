@@ -1,0 +1,184 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""bfpmu stat: events, formats, commands, signals and failures."""
+
+import csv
+import io
+import json
+
+import pytest
+
+from emulator.session import NOBODY
+
+from .common import parse, stat, turns, values
+
+FLITS = "bf_pmc_mss/skylib_ddn_tx_flits/"
+
+
+def test_counts_are_exact_in_every_format(boot):
+    guest = boot()
+    guest.model.pause()
+    count = 2**53 + 1  # more than a double holds
+    options = f"-e bf_pmc_mss_0/skylib_ddn_tx_flits,chain=1/ bfsim add mss0 1 {count}"
+    for style in ("table", "csv", "json", "prometheus"):
+        assert str(count) in guest.sh(f"bfpmu stat --format {style} {options}")
+
+
+def test_intervals_keep_the_beat_and_add_up_to_the_total(boot):
+    guest = boot()
+    guest.model.pause()
+    before = sum(guest.model.truth(block, 1) for block in ("mss0", "mss1"))
+    *intervals, total = stat(guest, f"-I 10000 -e {FLITS} bfsim run 45")
+    truth = sum(guest.model.truth(block, 1) for block in ("mss0", "mss1")) - before
+    assert [row["time"] for row in intervals] == pytest.approx([10, 20, 30, 40, 45], abs=0.1)
+    assert (total["window"], total["value"]) == ("total", truth)
+    assert sum(row["value"] for row in intervals) == truth > 2**32
+
+
+def test_globs_and_other_ways_to_name_events(boot):
+    guest = boot()
+    llt = guest.board.events(guest.board.block("llt0"))
+    for pattern, expected in {
+        "bf_pmc_llt_*/gdc_*/": [(f"bf_pmc_llt/{name}/", "all") for name in llt if "gdc_" in name],
+        f"SKYLIB_DDN_TX_FLITS, {FLITS}": [(FLITS, "all")],
+        "mss_1/event=0x1/": [("bf_pmc_mss/event=0x1/", "mss_1")],
+        "llt_[25]/hnf0_read,chain=1/": [("bf_pmc_llt/hnf0_read,chain=1/", "llt_2+llt_5")],
+    }.items():
+        assert sorted(values(stat(guest, f"-e '{pattern}' true"))) == sorted(expected)
+
+
+def test_every_event_at_once_is_scaled_and_marked(boot):
+    guest = boot("bf2")
+    with turns(guest, "*", 50):
+        rows = stat(guest, "-e 'bf_pmc_*' --per-unit")
+        assert "(scaled from " in guest.sh("bfpmu stat -e tile_1")
+    assert {f"bf_pmc_{row['block']}" for row in rows} == {*guest.pmus(), "bf_pmc_all"}
+    tile = [row for row in rows if row["block"] == "tile_1"]
+    assert len(tile) == len(guest.board.events(guest.board.block("tile1")))
+    for row in tile:
+        assert 0 < row["counted"] < 20
+        assert row["value"] / row["seconds"] == pytest.approx(
+            guest.model.rate("tile1", row["name"].split("/")[1]), rel=0.02)
+
+
+def test_what_was_not_measured_is_empty(boot):
+    guest = boot()
+    for code in range(100, 116):
+        guest.perf.open(f"bf_pmc_mss_1/event={code}/", pinned=1)
+    command = "bfpmu stat -M dram_read_bw --per-unit"
+    whole, free, full = parse(guest.sh(f"{command} --format json"))
+    assert (whole["value"], full["value"], full["counted"]) == (None, None, 0) and free["value"] > 0
+    rows = list(csv.DictReader(io.StringIO(guest.sh(f"{command} --format csv"))))
+    assert list(rows[0]) == list(whole)
+    assert [bool(row["value"]) for row in rows] == [False, True, False]
+    assert " ".join(guest.sh(command).split()).endswith("dram_read_bw mss_1 GB/s (not counted)")
+    assert [line.split()[0] for line in guest.sh(f"{command} --format prometheus").splitlines()
+            if line.startswith("bfpmu_dram")] == ['bfpmu_dram_read_bytes_total{block="mss_0"}']
+
+
+def test_no_traffic_is_zero_but_has_no_hit_rate(boot):
+    guest = boot()
+    guest.model.quiet()
+    guest.model.set_rate("mss0", 6, 1000)
+    _, read, write, hits = guest.sh("bfpmu stat -M 'dram_*_bw,llc_hit_rate'").splitlines()
+    assert (read.split()[2], write.split()[2]) == ("0.000", "6.4e-05")
+    assert hits.split() == ["llc_hit_rate", "all", "%", "(undefined)"]
+
+
+def test_a_unit_stays_text(boot):
+    guest = boot()
+    unit = '=A1,"x"\x1b'
+    guest.write("/tmp/m.json", json.dumps([{"MetricName": "m", "MetricExpr": "1",
+                                            "ScaleUnit": f"1{unit}"}]))
+    command = "bfpmu stat --metrics /tmp/m.json -M m --format"
+    assert parse(guest.sh(f"{command} json true"))[0]["unit"] == unit
+    assert next(csv.DictReader(io.StringIO(guest.sh(f"{command} csv true"))))["unit"] == f"'{unit}"
+    assert "\x1b" not in guest.sh(f"{command} table true")
+
+
+def test_the_commands_status_is_passed_on(boot):
+    guest = boot()
+    for command, status, measured in [
+        ("sh -c 'exit 7'", 7, True), ("sh -c 'kill -9 $$'", 137, True),
+        ("absent", 127, False), ("/etc/passwd", 126, False),
+    ]:
+        done = guest.run(f"bfpmu stat -M dram -- {command}")
+        assert (done.status, "dram_bw" in done.stdout) == (status, measured)
+
+
+def test_the_command_inherits_nothing_of_ours(boot):
+    guest = boot()
+    look = "sh -c 'ulimit -Sn; ls /proc/self/fd; grep SigBlk /proc/self/status'"
+    assert guest.sh(f"ulimit -Sn 20; bfpmu stat -o /tmp/out -- {look}") == \
+        guest.sh(f"ulimit -Sn 20; {look}")
+    assert "llc_hit_rate" in guest.read("/tmp/out")
+
+
+@pytest.mark.parametrize("signal, command, status", [("INT", "", 0), ("TERM", "sleep 100", 143)])
+def test_a_signal_prints_the_totals(boot, signal, command, status):
+    done = boot().run(f"bfpmu stat -I 1000 -M dram_bw --format json {command} &\n"
+                      f"sleep 2.7; kill -{signal} $!; wait $!")
+    rows = parse(done.stdout)
+    assert done.status == status
+    assert [row["window"] for row in rows] == ["interval"] * 3 + ["total"]
+    assert 2 < rows[-1]["seconds"] < 2.8
+
+
+def test_mistakes_are_named_and_cost_no_recording(boot):
+    guest = boot()
+    guest.write("/tmp/old", "precious")
+    for arguments, message in {
+        "-M dram_red_bw": "no metric or group matches 'dram_red_bw'",
+        "-M pcie_in_bw": "'pcie_in_bw' is for bf[12], and this is a bf3",
+        "-M idle": "needs the module bluefield_pmu_idle",
+        "-e dram_bw": "'dram_bw' is a metric; use -M",
+        "-e mss/absent/": "no event matches 'mss/absent/'",
+        "-e tile/x/": "no PMU matches 'tile'",
+        "-e mss/clock_cycles": "not of the form pmu/event/",
+        "-e mss/event=zz/": "event=zz: not a number",
+        "-e mss/evnt=1/": "has no field 'evnt'",
+    }.items():
+        done = guest.run(f"bfpmu stat -o /tmp/old {arguments}")
+        assert done.status == 2 and message in done.stderr
+    assert guest.read("/tmp/old") == "precious"
+
+
+def test_failures_are_errors_and_not_zeros(boot):
+    guest = boot()
+    for script, uid, message in [
+        ("bfpmu stat", NOBODY, "Permission denied; run as root"),
+        ("bfpmu stat -I 100 -o /dev/full", 0, "cannot write /dev/full: No space left"),
+        ("bfpmu stat -o /absent/x", 0, "cannot write /absent/x"),
+        ("rmmod bluefield_pmu; bfpmu stat", 0, "no BlueField counters found"),
+    ]:
+        done = guest.run(script, uid=uid)
+        assert (done.status, done.stdout) == (1, "") and message in done.stderr
+
+
+def test_a_missing_block_costs_only_its_own_metrics(boot):
+    guest = boot(load=None)
+    for block in ("mss0", "mss1"):
+        guest.model.refuse(block)
+    guest.load()
+    done = guest.run("bfpmu stat true")
+    assert done.status == 0 and "llc_hit_rate" in done.stdout and "dram" not in done.stdout
+    assert "leaving out dram_read_bw" in done.stderr
+
+
+@pytest.mark.parametrize("kind, trouble", [
+    ("interference", "bfsim stop mss1"),
+    ("access_errors", "bfsim refuse mss1 -4; sleep 0.5; bfsim refuse mss1 0"),
+    ("late_polls", "taskset -c 0 bfsim stall 3.5"),
+])
+def test_incidents_mark_the_block_and_the_interval(boot, kind, trouble):
+    guest = boot()
+    # Enough to wrap during the stall.
+    guest.model.set_rate("mss1", 1, 1.3e9)
+    guest.write("/tmp/trouble", f"sleep 10.5; {trouble}; sleep 12")
+    rows = stat(guest, "-I 10000 -M dram_read_bw --per-unit sh /tmp/trouble")
+    assert [kind in row["incidents"] for row in rows if row["block"] == "mss_1"] == [
+        False, True, False, True]
+    assert kind in rows[-3]["incidents"]
+    if kind == "interference":
+        assert rows[-2]["incidents"] == []
+        table = guest.sh(f"bfpmu stat -M dram_read_bw sh -c '{trouble}; sleep 2'")
+        assert "(suspect: interference)" in table and "bf_pmc_mss_1: interference +1 (" in table
