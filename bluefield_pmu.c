@@ -173,18 +173,33 @@ static bool bf_pmc_group_has_chain(struct perf_event *event)
 	return bf_pmc_is_chained(event->pmu, leader);
 }
 
+/*
+ * Around a move two CPUs schedule the PMU at once, and neither may take what the
+ * other is about to add back. Nor may anything displace a pinned event in transit.
+ */
+static bool bf_pmc_make_room(struct bf_pmc_pmu *pmu)
+{
+	struct bf_pmc_event *state;
+
+	list_for_each_entry_reverse(state, &pmu->parked, parked) {
+		if (state->cpu == smp_processor_id() &&
+		    !(state->pinned && READ_ONCE(pmu->owned.moving))) {
+			bf_pmc_evict(state);
+			return true;
+		}
+	}
+	return false;
+}
+
 static int bf_pmc_claim(struct bf_pmc_pmu *pmu, struct perf_event *event)
 {
 	struct bf_pmc_event *state = event->pmu_private;
 	struct bf_pmc_counter *counter;
 	u64 total;
 
-	for (;;) {
+	do {
 		counter = bf_pmc_counter_get(pmu->block, state->config, &total);
-		if (counter != ERR_PTR(-ENOSPC) || list_empty(&pmu->parked))
-			break;
-		bf_pmc_evict(list_last_entry(&pmu->parked, struct bf_pmc_event, parked));
-	}
+	} while (counter == ERR_PTR(-ENOSPC) && bf_pmc_make_room(pmu));
 	if (IS_ERR(counter))
 		return -EAGAIN;
 
@@ -228,7 +243,9 @@ static void bf_pmc_event_del(struct perf_event *event, int flags)
 	bf_pmc_event_stop(event, state->round != READ_ONCE(pmu->round) ? PERF_EF_UPDATE : 0);
 
 	raw_spin_lock(&pmu->lock);
-	if (pmu->repack && !event->group_leader->attr.pinned)
+	state->cpu = smp_processor_id();
+	state->pinned = event->group_leader->attr.pinned;
+	if (pmu->repack && !state->pinned)
 		bf_pmc_evict(state);
 	else
 		list_add_tail(&state->parked, &pmu->parked);
@@ -245,8 +262,10 @@ static void bf_pmc_pmu_enable(struct pmu *base)
 	raw_spin_lock_irqsave(&pmu->lock, flags);
 	WRITE_ONCE(pmu->round, pmu->round + 1);
 	if (!READ_ONCE(pmu->owned.moving)) {
-		list_for_each_entry_safe(state, next, &pmu->parked, parked)
-			bf_pmc_evict(state);
+		list_for_each_entry_safe(state, next, &pmu->parked, parked) {
+			if (state->cpu == smp_processor_id())
+				bf_pmc_evict(state);
+		}
 	}
 	raw_spin_unlock_irqrestore(&pmu->lock, flags);
 }
@@ -258,8 +277,17 @@ static void bf_pmc_pmu_disable(struct pmu *base)
 
 static void bf_pmc_pmu_moved(struct bf_pmc_owned *owned)
 {
-	bf_pmc_pmu_enable(&owned->pmu);
-	bf_pmc_poll_follow_owner(to_bf_pmc_pmu(&owned->pmu)->block->chip);
+	struct bf_pmc_pmu *pmu = to_bf_pmc_pmu(&owned->pmu);
+	struct bf_pmc_event *state, *next;
+
+	/* The new owner may be in the middle of a round, and clears up after itself. */
+	raw_spin_lock_irq(&pmu->lock);
+	list_for_each_entry_safe(state, next, &pmu->parked, parked) {
+		if (state->cpu != owned->owner->cpu)
+			bf_pmc_evict(state);
+	}
+	raw_spin_unlock_irq(&pmu->lock);
+	bf_pmc_poll_follow_owner(pmu->block->chip);
 }
 
 static void bf_pmc_pmu_unregister(void *owned)

@@ -39,6 +39,8 @@ struct bf_pmc_event {
 	local64_t unsampled;		/* counted, but in no sample yet */
 	struct list_head parked;
 	unsigned int round;		/* in which it was added */
+	unsigned int cpu;		/* that parked it */
+	bool pinned;			/* when it was parked */
 	u16 config;
 };
 
