@@ -2,7 +2,6 @@
 /* The firmware's table, as a software node. */
 #include <linux/io.h>
 #include <linux/property.h>
-#include <linux/slab.h>
 
 #include "rig.h"
 
@@ -65,9 +64,9 @@ static struct row *row(const char *name, enum fake_model model)
 	return r;
 }
 
+/* KUnit owns the memory. */
 static void release_device(struct device *dev)
 {
-	kfree(dev);
 }
 
 static void note_blocks(struct bf_pmc_chip *chip)
@@ -95,14 +94,16 @@ static int discover_as_is(u8 generation)
 	int err;
 
 	for (i = 0; i < table.nr_rows; i++) {
-		if (table.rows[i].words)
-			PROPERTY(U64_ARRAY_LEN, table.names[i], table.rows[i].dsd, table.rows[i].words);
+		const struct row *r = &table.rows[i];
+
+		if (r->words)
+			PROPERTY(U64_ARRAY_LEN, table.names[i], r->dsd, r->words);
 	}
 	node = fwnode_create_software_node(table.properties, NULL);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(bf_rig.test, node);
 
 	chip->generation = generation;
-	chip->dev = kzalloc(sizeof(*chip->dev), GFP_KERNEL);
+	chip->dev = kunit_kzalloc(bf_rig.test, sizeof(*chip->dev), GFP_KERNEL);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(bf_rig.test, chip->dev);
 	device_initialize(chip->dev);
 	chip->dev->release = release_device;
@@ -213,8 +214,8 @@ static void masks_gate_by_bit(struct kunit *test)
 	PROPERTY(U8, "llt_enable", 0x81);
 	PROPERTY(U8, "mss_enable", 0x02);
 	PROPERTY(U8, "apt_enable", 0x04);
-	ROWS(FAKE_CRSPACE, "llt0", "llt1", "llt8", "llt64", "llt_miss6", "llt_miss7", "mss0", "mss1");
-	ROWS(FAKE_CRSPACE, "emi1", "emi2", "emi3", "emi4", "apt1", "apt2");
+	ROWS(FAKE_CRSPACE, "llt0", "llt1", "llt8", "llt64", "llt_miss6", "llt_miss7");
+	ROWS(FAKE_CRSPACE, "mss0", "mss1", "emi1", "emi2", "emi3", "emi4", "apt1", "apt2");
 	discover(BF_PMC_BF3);
 	CHECK_FOUND("llt_0 lltmiss_7 mss_1 emi_2 emi_3 apt_2", 0);
 	check_touched(0x26a1);

@@ -235,7 +235,9 @@ static void l3_poke(struct fake *hw, u32 offset, u32 value)
 	} else if (offset >= 0x10) {
 		write_selectors(hw, offset, value);
 	} else {
-		if (!offset && (value & 2 || (value & ~hw->reg[0] & 1 && hw->quirks & ENABLE_ZEROES)))
+		bool starts = value & ~hw->reg[0] & 1;
+
+		if (!offset && (value & 2 || (starts && hw->quirks & ENABLE_ZEROES)))
 			zero_all(hw);
 		hw->reg[offset / 4] = value;
 	}
@@ -461,7 +463,8 @@ static bool refuses(struct fake *hw, unsigned long position, u32 target)
 		return false;
 	if (position == hw->fault_at)
 		hw->fault_target = target;
-	else if (hw->fault == FAULT_ONCE || (hw->fault == FAULT_ACCESS && target != hw->fault_target))
+	else if (hw->fault == FAULT_ONCE ||
+		 (hw->fault == FAULT_ACCESS && target != hw->fault_target))
 		hw->fault = FAULT_NONE;
 	return hw->fault;
 }

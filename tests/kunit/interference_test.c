@@ -77,7 +77,7 @@ static void a_reader_can_be_the_first_to_see_a_clear(struct kunit *test)
 	CHECK(bf_rig.block->interference, EQ, 1);
 }
 
-static void for_each_programmable(void (*intruder)(struct fake *hw))
+static void check_intruder(void (*intruder)(struct fake *hw))
 {
 	const struct variant *v;
 	struct client client;
@@ -99,12 +99,12 @@ static void for_each_programmable(void (*intruder)(struct fake *hw))
 
 static void a_stopped_block_is_restarted(struct kunit *test)
 {
-	for_each_programmable(fake_stop);
+	check_intruder(fake_stop);
 }
 
 static void a_reset_block_is_programmed_again(struct kunit *test)
 {
-	for_each_programmable(fake_lose_power);
+	check_intruder(fake_lose_power);
 }
 
 static void retarget_all(struct fake *hw)
@@ -117,7 +117,7 @@ static void retarget_all(struct fake *hw)
 
 static void another_event_is_not_counted_as_ours(struct kunit *test)
 {
-	for_each_programmable(retarget_all);
+	check_intruder(retarget_all);
 }
 
 static void check_setting(enum fake_model model, u16 config, u32 offset, u32 flip)

@@ -9,6 +9,7 @@
 
 #define CLIENTS		40
 #define STEPS		400
+#define SEEDS		4	/* for each variant; half of them with refused accesses */
 
 struct world {
 	struct rnd_state random;
@@ -29,8 +30,6 @@ static struct client *holder(struct world *w, struct client *c)
 	}
 	return NULL;
 }
-
-#define for_each_holder(c, w) for (c = holder(w, (w)->client); c; c = holder(w, c + 1))
 
 static u32 below(struct world *w, u32 limit)
 {
@@ -62,7 +61,7 @@ static unsigned long occupied(struct world *w)
 	struct client *c;
 	unsigned int i;
 
-	for_each_holder(c, w) {
+	for (c = holder(w, w->client); c; c = holder(w, c + 1)) {
 		if (owner[c->counter->index]) {
 			CHECK(c->config, EQ, owner[c->counter->index]->config);
 			continue;
@@ -83,7 +82,7 @@ static bool fits(struct world *w, u16 config)
 	struct client *c;
 	unsigned int i;
 
-	for_each_holder(c, w) {
+	for (c = holder(w, w->client); c; c = holder(w, c + 1)) {
 		if (c->config == config)
 			return true;
 	}
@@ -176,12 +175,12 @@ static void suspend(struct world *w)
 	/* A refused last read would lose counts by design. */
 	fake_refuse(bf_rig.hw, FAULT_NONE, 0);
 	bf_pmc_pool_suspend(bf_rig.block);
-	for_each_holder(c, w)
+	for (c = holder(w, w->client); c; c = holder(w, c + 1))
 		c->true_baseline -= fake_truth(bf_rig.hw, client_source(c));
 	rig_run(below(w, 20000) * MS);
 	if (below(w, 2))
 		fake_lose_power(bf_rig.hw);
-	for_each_holder(c, w)
+	for (c = holder(w, w->client); c; c = holder(w, c + 1))
 		c->true_baseline += fake_truth(bf_rig.hw, client_source(c));
 	bf_pmc_pool_resume(bf_rig.block);
 }
@@ -209,9 +208,9 @@ static void finish(struct world *w)
 	struct client *c;
 
 	occupied(w);
-	for_each_holder(c, w)
+	for (c = holder(w, w->client); c; c = holder(w, c + 1))
 		CHECK_EXACT(c);
-	for_each_holder(c, w)
+	for (c = holder(w, w->client); c; c = holder(w, c + 1))
 		client_close(c);
 	CHECK(bf_rig.block->layout.used, EQ, 0);
 	CHECK(bf_rig.block->interference, EQ, 0);
@@ -244,46 +243,44 @@ static void play(struct world *w, const struct variant *v, unsigned int seed, bo
 	finish(w);
 }
 
-static void play_all(struct kunit *test, enum fake_model model, bool faults)
+static void play_all(struct kunit *test, enum fake_model model)
 {
 	struct world *w = kunit_kzalloc(test, sizeof(*w), GFP_KERNEL);
 	const struct variant *v;
+	unsigned int i;
 
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, w);
 	for (v = rig_variants; v->n; v++) {
-		unsigned int seed = 4 * (v - rig_variants) + 2 * faults;
-
-		if (v->model != model)
-			continue;
-		play(w, v, seed + 1, faults);
-		play(w, v, seed + 2, faults);
+		for (i = 0; i < SEEDS && v->model == model; i++)
+			play(w, v, SEEDS * (v - rig_variants) + i + 1, i >= SEEDS / 2);
 	}
 }
 
-#define RANDOM_CASES(name, model)						\
-	static void name(struct kunit *test)					\
-	{									\
-		play_all(test, model, false);					\
-	}									\
-	static void name##_with_refusals(struct kunit *test)			\
-	{									\
-		play_all(test, model, true);					\
-	}
+static void perfmon(struct kunit *test)
+{
+	play_all(test, FAKE_PERFMON);
+}
 
-RANDOM_CASES(perfmon, FAKE_PERFMON)
-RANDOM_CASES(l3, FAKE_L3)
-RANDOM_CASES(pcie, FAKE_PCIE)
-RANDOM_CASES(crspace, FAKE_CRSPACE)
+static void l3(struct kunit *test)
+{
+	play_all(test, FAKE_L3);
+}
+
+static void pcie(struct kunit *test)
+{
+	play_all(test, FAKE_PCIE);
+}
+
+static void crspace(struct kunit *test)
+{
+	play_all(test, FAKE_CRSPACE);
+}
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(perfmon),
-	KUNIT_CASE(perfmon_with_refusals),
 	KUNIT_CASE(l3),
-	KUNIT_CASE(l3_with_refusals),
 	KUNIT_CASE(pcie),
-	KUNIT_CASE(pcie_with_refusals),
 	KUNIT_CASE(crspace),
-	KUNIT_CASE(crspace_with_refusals),
 	{ }
 };
 

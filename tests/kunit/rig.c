@@ -152,8 +152,9 @@ void rig_stall(u64 ns)
 
 int client_try(struct client *client, u16 config)
 {
-	struct bf_pmc_counter *counter = bf_pmc_counter_get(bf_rig.block, config, &client->baseline);
+	struct bf_pmc_counter *counter;
 
+	counter = bf_pmc_counter_get(bf_rig.block, config, &client->baseline);
 	client->counter = IS_ERR(counter) ? NULL : counter;
 	client->config = config;
 	client->last = client->baseline;

@@ -27,7 +27,6 @@ static void carry_at_every_access(enum fake_model model, unsigned long quirks, u
 	fake_set_rate(hw, EVENT, PER_NS);
 	client_open(&client, EVENT | flags);
 	for (margin = 0; margin <= 12 * ACCESS_NS; margin += ACCESS_NS / 2) {
-		/* By turns, a read of one counter and the timers' read of all. */
 		near_a_carry(&client, margin);
 		before = client_truth(&client);
 		CHECK(client_count(&client), GE, before);
@@ -36,6 +35,7 @@ static void carry_at_every_access(enum fake_model model, unsigned long quirks, u
 		rig_run(MS);
 		CHECK_EXACT(&client);
 
+		/* The timers read by another path. */
 		near_a_carry(&client, margin);
 		bf_pmc_pool_tend(bf_rig.block, BF_PMC_NEEDS_PATROL);
 		hw->access_ns = 0;
@@ -77,7 +77,8 @@ static void a_chain_starts_at_a_carry(struct kunit *test)
 	u64 margin;
 
 	for (i = 0; i < 2 * ARRAY_SIZE(latches); i++) {
-		struct fake *hw = rig_start(FAKE_CRSPACE, 4, latches[i / 2] | (i % 2 ? ODD_LOW : 0));
+		unsigned long order = i % 2 ? ODD_LOW : 0;
+		struct fake *hw = rig_start(FAKE_CRSPACE, 4, latches[i / 2] | order);
 
 		fake_set_rate(hw, EVENT, PER_NS);
 		client_open(&keeper, CHAINED_CLOCK);
