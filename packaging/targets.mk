@@ -34,7 +34,8 @@ signing-key:
 install: signing-key modules tools
 	@$(MAKE) --no-print-directory --assume-old=modules install-modules
 	+$(MAKE_TOOLS) install
-	@test -n '$(DESTDIR)' || packaging/how-to-switch bluefield_pmu
+	@test -n '$(DESTDIR)' || test $(RELEASE) != "$$(uname -r)" || \
+		packaging/how-to-switch bluefield_pmu
 
 install-modules: signing-key modules
 	@$(SIGNING) packaging/install-modules '$(KDIR)' '$(MODULE_ROOT)/$(RELEASE)/$(MODULE_FOLDER)'

@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The slow tests of installing, which test-all also runs.
+
+.PHONY: test-install test-debian
+
+test-install: test-deps
+	@$(PYTEST) --dist=loadfile -m '' tests/install --ignore=tests/install/test_debian.py
+
+test-debian: test-deps
+	@$(PYTEST) -m slow tests/install/test_debian.py
