@@ -11,7 +11,8 @@ subdir-ccflags-y += -DCONFIG_BLUEFIELD_PMU_HWMON=1
 endif
 endif
 
-subdir-ccflags-y += -I$(obj)
+# Kernels before 5.18 are compiled as C89.
+subdir-ccflags-y += -I$(obj) -std=gnu11
 
 obj-$(CONFIG_BLUEFIELD_PMU) += bluefield_pmu.o
 bluefield_pmu-y := bluefield_pmu_main.o bluefield_pmu_acpi.o bluefield_pmu_events.o \

@@ -12,6 +12,12 @@
 
 #include "bluefield_pmu_perf.h"
 
+/* Each rotation stops an L3 block for all its events, so it rotates less often. */
+#define SHARED_RESET_MUX_MS	25
+
+/* The PMU of which this CPU is reading a group. */
+static DEFINE_PER_CPU(struct pmu *, bf_pmc_txn);
+
 static int bf_pmc_parse_config(const struct bf_pmc_block *block, u64 config)
 {
 	const struct bf_pmc_event_name *name;
@@ -112,24 +118,75 @@ static int bf_pmc_event_init(struct perf_event *event)
 	return 0;
 }
 
-static void bf_pmc_event_read(struct perf_event *event)
+/* Moves what the event's counter has gained into its count. */
+static __always_inline void bf_pmc_event_collect(struct perf_event *event,
+						 const struct bf_pmc_counter *counter)
 {
 	struct bf_pmc_event *state = event->pmu_private;
-	struct bf_pmc_counter *counter = READ_ONCE(state->counter);
 	u64 prev, total;
-
-	/* The group's leader can take a sample while this member is being added. */
-	if (unlikely(!counter))
-		return;
 
 	do {
 		prev = local64_read(&event->hw.prev_count);
-		bf_pmc_counter_read(counter, &total);
+		total = READ_ONCE(counter->total);
 	} while (local64_cmpxchg(&event->hw.prev_count, prev, total) != prev);
 
 	local64_add(total - prev, &event->count);
 	if (state->sampler)
 		local64_add(total - prev, &state->unsampled);
+}
+
+static unsigned long bf_pmc_counter_bit(struct pmu *pmu, struct perf_event *event)
+{
+	const struct bf_pmc_event *state = event->pmu_private;
+
+	if (event->pmu != pmu || event->state != PERF_EVENT_STATE_ACTIVE)
+		return 0;
+	return BIT(state->counter->index);
+}
+
+/* In one go: the values are closer in time, and cost half as much. */
+static noinline void bf_pmc_refresh_group(struct perf_event *event)
+{
+	struct perf_event *sibling, *leader = event->group_leader;
+	unsigned long which = bf_pmc_counter_bit(event->pmu, leader);
+
+	for_each_sibling_event(sibling, leader)
+		which |= bf_pmc_counter_bit(event->pmu, sibling);
+	bf_pmc_pool_refresh(to_bf_pmc_pmu(event->pmu)->block, which);
+}
+
+static void bf_pmc_event_read(struct perf_event *event)
+{
+	struct bf_pmc_event *state = event->pmu_private;
+	struct bf_pmc_counter *counter = READ_ONCE(state->counter);
+
+	/* The group's leader can take a sample while this member is being added. */
+	if (unlikely(!counter))
+		return;
+
+	if (__this_cpu_read(bf_pmc_txn) != event->pmu)
+		bf_pmc_pool_refresh(counter->block, BIT(counter->index));
+	else if (event == event->group_leader)
+		bf_pmc_refresh_group(event);
+	bf_pmc_event_collect(event, counter);
+}
+
+/* A group read starts with the leader. Adding a group needs no transaction. */
+static void bf_pmc_start_txn(struct pmu *pmu, unsigned int flags)
+{
+	if (flags & PERF_PMU_TXN_READ)
+		__this_cpu_write(bf_pmc_txn, pmu);
+}
+
+static void bf_pmc_cancel_txn(struct pmu *pmu)
+{
+	__this_cpu_write(bf_pmc_txn, NULL);
+}
+
+static int bf_pmc_commit_txn(struct pmu *pmu)
+{
+	bf_pmc_cancel_txn(pmu);
+	return 0;
 }
 
 /*
@@ -290,22 +347,21 @@ static void bf_pmc_pmu_moved(struct bf_pmc_owned *owned)
 	bf_pmc_poll_follow_owner(pmu->block->chip);
 }
 
-static void bf_pmc_pmu_unregister(void *owned)
+static void bf_pmc_pmu_unregister(void *data)
 {
-	bf_pmc_owner_unregister(owned);
+	struct bf_pmc_pmu *pmu = data;
+
+	if (pmu->registered)
+		bf_pmc_owner_unregister(&pmu->owned);
 }
 
-static int bf_pmc_pmu_register(struct bf_pmc_pmu *pmu)
+static int bf_pmc_pmu_init(struct bf_pmc_pmu *pmu, struct bf_pmc_pmu *previous)
 {
 	struct bf_pmc_block *block = pmu->block;
 	struct device *dev = block->chip->dev;
-	const char *name;
 
-	name = devm_kasprintf(dev, GFP_KERNEL, "bf_pmc_%s_%u", block->type->pmu_name,
-			      block->instance);
-	if (!name)
-		return -ENOMEM;
-
+	snprintf(pmu->name, sizeof(pmu->name), "bf_pmc_%s_%u", block->type->pmu_name,
+		 block->instance);
 	raw_spin_lock_init(&pmu->lock);
 	INIT_LIST_HEAD(&pmu->parked);
 	pmu->owned.moved = bf_pmc_pmu_moved;
@@ -314,6 +370,7 @@ static int bf_pmc_pmu_register(struct bf_pmc_pmu *pmu)
 		.attr_groups = pmu->groups,
 		.capabilities = PERF_PMU_CAP_NO_NMI | PERF_PMU_CAP_SAMPLING,
 		.task_ctx_nr = perf_invalid_context,
+		.hrtimer_interval_ms = block->family->shares_reset ? SHARED_RESET_MUX_MS : 0,
 		.event_init = bf_pmc_event_init,
 		.pmu_enable = bf_pmc_pmu_enable,
 		.pmu_disable = bf_pmc_pmu_disable,
@@ -322,18 +379,21 @@ static int bf_pmc_pmu_register(struct bf_pmc_pmu *pmu)
 		.start = bf_pmc_event_start,
 		.stop = bf_pmc_event_stop,
 		.read = bf_pmc_event_read,
+		.start_txn = bf_pmc_start_txn,
+		.commit_txn = bf_pmc_commit_txn,
+		.cancel_txn = bf_pmc_cancel_txn,
 		.check_period = bf_pmc_sample_check_period,
 	};
 	bf_pmc_set_parent(&pmu->owned.pmu, dev);
 
-	return bf_pmc_owner_register(&block->chip->owner, &pmu->owned, name) ?:
-	       devm_add_action_or_reset(dev, bf_pmc_pmu_unregister, &pmu->owned);
+	return bf_pmc_sysfs_init(pmu, previous) ?: devm_add_action(dev, bf_pmc_pmu_unregister, pmu);
 }
 
 int bf_pmc_perf_register(struct bf_pmc_chip *chip)
 {
 	struct bf_pmc_pmu *pmu, *previous = NULL;
 	struct bf_pmc_block *block;
+	LIST_HEAD(pmus);
 	int err;
 
 	list_for_each_entry(block, &chip->blocks, node) {
@@ -343,10 +403,19 @@ int bf_pmc_perf_register(struct bf_pmc_chip *chip)
 		if (!pmu)
 			return -ENOMEM;
 		pmu->block = block;
-		err = bf_pmc_sysfs_init(pmu, previous) ?: bf_pmc_pmu_register(pmu);
+		err = bf_pmc_pmu_init(pmu, previous);
 		if (err)
 			return err;
+		list_add_tail(&pmu->node, &pmus);
 		previous = pmu;
+	}
+
+	/* The first PMU may have events at once, so from here on the probe must not fail. */
+	list_for_each_entry(pmu, &pmus, node) {
+		err = bf_pmc_owner_register(&chip->owner, &pmu->owned, pmu->name);
+		if (err)
+			dev_warn(chip->dev, "cannot register %s: error %d\n", pmu->name, err);
+		pmu->registered = !err;
 	}
 	return 0;
 }

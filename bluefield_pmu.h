@@ -14,7 +14,10 @@
 #include "bluefield_pmu_owner.h"
 
 #define BF_PMC_MAX_COUNTERS	32
-#define for_each_counter(i, mask) for_each_set_bit(i, &(mask), BF_PMC_MAX_COUNTERS)
+
+/* Over the bits that @mask has at the start. A third of the cost of for_each_set_bit(). */
+#define for_each_counter(i, mask) \
+	for (unsigned long __left = (mask); __left && ((i) = __ffs(__left), 1); __left &= __left - 1)
 
 /* What a counter counts. These are also the bits of perf_event_attr.config. */
 #define BF_PMC_EVENT		GENMASK(7, 0)
@@ -46,9 +49,14 @@ struct bf_pmc_io {
 extern const struct bf_pmc_io_ops bf_pmc_mmio_ops, bf_pmc_smc_ops;
 
 int bf_pmc_io_check_firmware(struct device *dev, bool smc);
-int bf_pmc_io_read(struct bf_pmc_io *io, u32 offset, u64 *value);
+int bf_pmc_io_reread(struct bf_pmc_io *io, u32 offset, u64 *value);
 int bf_pmc_io_write(struct bf_pmc_io *io, u32 offset, u64 value);
 int bf_pmc_io_modify(struct bf_pmc_io *io, u32 offset, u64 mask, u64 bits);
+
+static inline int bf_pmc_io_read(struct bf_pmc_io *io, u32 offset, u64 *value)
+{
+	return likely(!io->ops->read(io, offset, value)) ? 0 : bf_pmc_io_reread(io, offset, value);
+}
 
 /* Hardware: bluefield_pmu_hw.c and bluefield_pmu_chain.c */
 
@@ -173,6 +181,7 @@ void bf_pmc_layout_put(struct bf_pmc_layout *layout, unsigned int index);
 struct bf_pmc_counter {
 	struct bf_pmc_block *block;
 	unsigned int index;
+	bool fast;			/* has been seen to count several times a cycle */
 	u64 total;			/* only grows; each client keeps its own baseline */
 	u64 raw;			/* the last reading */
 	s64 stamp;			/* the time just before it */
@@ -219,6 +228,7 @@ enum bf_pmc_need {
 #define BF_PMC_PATROL_NS	(10 * NSEC_PER_SEC)
 
 int bf_pmc_pool_probe(struct bf_pmc_block *block);
+int bf_pmc_pool_refresh(struct bf_pmc_block *block, unsigned long which);
 int bf_pmc_pool_peek(struct bf_pmc_block *block, u8 offset, u64 *value);
 int bf_pmc_pool_exchange(struct bf_pmc_block *block, struct bf_pmc_counter **held,
 			 const u16 *wanted);

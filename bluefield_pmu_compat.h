@@ -31,6 +31,17 @@ static inline void bf_pmc_set_parent(struct pmu *pmu, struct device *parent)
 #endif
 }
 
+static inline struct hrtimer *bf_pmc_mux_timer(struct pmu *pmu, unsigned int cpu)
+{
+#if defined(BF_PMC_HAVE_CPU_PMU_CONTEXT_POINTER)
+	return &(*per_cpu_ptr(pmu->cpu_pmu_context, cpu))->hrtimer;
+#elif defined(BF_PMC_HAVE_CPU_PMU_CONTEXT)
+	return &per_cpu_ptr(pmu->cpu_pmu_context, cpu)->hrtimer;
+#else
+	return &per_cpu_ptr(pmu->pmu_cpu_context, cpu)->hrtimer;
+#endif
+}
+
 static inline bool bf_pmc_has_extra_config(const struct perf_event_attr *attr)
 {
 	u64 bits = attr->config1 | attr->config2;

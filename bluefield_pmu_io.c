@@ -39,26 +39,39 @@ const struct bf_pmc_io_ops bf_pmc_mmio_ops = {
 	.write = bf_pmc_mmio_write,
 };
 
-/* The calls are of the 32-bit class, yet addresses and values fill their registers. */
+/*
+ * The calls are of the 32-bit class, yet addresses and values fill their registers.
+ * arm_smccc_smc() would double the cost of a poll, and arm_smccc_1_1_smc() takes
+ * x4 to x17 to be preserved, which this firmware does not promise.
+ */
+static __always_inline int bf_pmc_smc(u64 function, u64 table, u64 arg2, u64 arg3, u64 *result)
+{
+	register u64 x0 asm("x0") = function;
+	register u64 x1 asm("x1") = table;
+	register u64 x2 asm("x2") = arg2;
+	register u64 x3 asm("x3") = arg3;
+
+	asm volatile("smc #0" : "+r" (x0), "+r" (x1), "+r" (x2), "+r" (x3) :
+		     : "x4", "x5", "x6", "x7", "x8", "x9", "x10", "x11", "x12", "x13", "x14", "x15",
+		       "x16", "x17", "memory");
+	*result = x1;
+	return lower_32_bits(x0) ? -EIO : 0;
+}
+
 static int bf_pmc_smc_read(struct bf_pmc_io *io, u32 offset, u64 *value)
 {
-	struct arm_smccc_res res;
+	u64 result;
 
-	arm_smccc_smc(io->wide ? SIP_READ64 : SIP_READ32, io->table, io->base + offset, 0,
-		      0, 0, 0, 0, &res);
-	if (lower_32_bits(res.a0))
+	if (bf_pmc_smc(io->wide ? SIP_READ64 : SIP_READ32, io->table, io->base + offset, 0, &result))
 		return -EIO;
-	*value = io->wide ? res.a1 : lower_32_bits(res.a1);
+	*value = io->wide ? result : lower_32_bits(result);
 	return 0;
 }
 
 static int bf_pmc_smc_write(struct bf_pmc_io *io, u32 offset, u64 value)
 {
-	struct arm_smccc_res res;
-
-	arm_smccc_smc(io->wide ? SIP_WRITE64 : SIP_WRITE32, io->table, value, io->base + offset,
-		      0, 0, 0, 0, &res);
-	return lower_32_bits(res.a0) ? -EIO : 0;
+	return bf_pmc_smc(io->wide ? SIP_WRITE64 : SIP_WRITE32, io->table, value, io->base + offset,
+			  &value);
 }
 
 const struct bf_pmc_io_ops bf_pmc_smc_ops = {
@@ -85,15 +98,16 @@ int bf_pmc_io_check_firmware(struct device *dev, bool smc)
 	return 0;
 }
 
-int bf_pmc_io_read(struct bf_pmc_io *io, u32 offset, u64 *value)
+/* After a read has failed. */
+int bf_pmc_io_reread(struct bf_pmc_io *io, u32 offset, u64 *value)
 {
 	int attempts = ATTEMPTS;
 
-	while (unlikely(io->ops->read(io, offset, value))) {
+	do {
 		WRITE_ONCE(io->errors, io->errors + 1);
 		if (!--attempts)
 			return -EIO;
-	}
+	} while (io->ops->read(io, offset, value));
 	return 0;
 }
 

@@ -13,8 +13,10 @@ module_param_named(cpu, owner_cpu, int, 0444);
 MODULE_PARM_DESC(cpu, "CPU that reads the counters (default: -1, the first housekeeping one)");
 
 static bool hwmon = IS_ENABLED(CONFIG_BLUEFIELD_PMU_HWMON);
+#ifdef CONFIG_BLUEFIELD_PMU_HWMON
 module_param(hwmon, bool, 0444);
-MODULE_PARM_DESC(hwmon, "Offer the bfperf hwmon files of mlxbf-pmc (default: yes, if built)");
+MODULE_PARM_DESC(hwmon, "Offer the bfperf hwmon files of mlxbf-pmc (default: yes)");
+#endif
 
 static int bf_pmc_find_blocks(struct bf_pmc_chip *chip)
 {

@@ -9,10 +9,12 @@
 
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
+#include <linux/delay.h>
 #include <linux/device.h>
 #include <linux/list.h>
 #include <linux/mutex.h>
 #include <linux/perf_event.h>
+#include <linux/sched/signal.h>
 
 #include "bluefield_pmu_compat.h"
 
@@ -160,10 +162,15 @@ static inline int bf_pmc_owner_register(struct bf_pmc_owner *owner, struct bf_pm
 
 static inline void bf_pmc_owner_unregister(struct bf_pmc_owned *owned)
 {
+	unsigned int cpu;
+
 	mutex_lock(&owned->owner->lock);
 	list_del(&owned->node);
 	mutex_unlock(&owned->owner->lock);
-	/* Waits for writers of cpumask, who take the lock. */
+
+	/* The core frees its rotation timers without stopping them. */
+	for_each_possible_cpu(cpu)
+		hrtimer_cancel(bf_pmc_mux_timer(&owned->pmu, cpu));
 	perf_pmu_unregister(&owned->pmu);
 }
 
@@ -205,21 +212,27 @@ static inline ssize_t cpumask_store(struct device *dev, struct device_attribute 
 {
 	struct bf_pmc_owner *owner = to_bf_pmc_owned(dev_get_drvdata(dev))->owner;
 	unsigned int cpu;
-	bool online;
+	ssize_t ret = 0;
 
 	if (kstrtouint(buf, 10, &cpu) || cpu >= nr_cpu_ids)
 		return -EINVAL;
 
-	cpus_read_lock();
-	online = cpu_online(cpu);
-	if (online) {
-		mutex_lock(&owner->lock);
-		owner->wanted = cpu;
-		bf_pmc_owner_move(owner, cpu);
-		mutex_unlock(&owner->lock);
+	/* Whoever holds these may be waiting for this file to go away, as of Linux 6.1. */
+	if (cpus_read_trylock()) {
+		if (mutex_trylock(&owner->lock)) {
+			ret = cpu_online(cpu) ? count : -EINVAL;
+			if (ret > 0) {
+				owner->wanted = cpu;
+				bf_pmc_owner_move(owner, cpu);
+			}
+			mutex_unlock(&owner->lock);
+		}
+		cpus_read_unlock();
 	}
-	cpus_read_unlock();
-	return online ? count : -EINVAL;
+	if (ret)
+		return ret;
+	msleep(20);
+	return restart_syscall();
 }
 
 #endif

@@ -11,6 +11,9 @@ struct bf_pmc_pmu {
 	struct bf_pmc_owned owned;
 	struct bf_pmc_block *block;
 	const struct attribute_group *groups[5];
+	char name[32];
+	struct list_head node;		/* during probe */
+	bool registered;
 
 	raw_spinlock_t lock;		/* for the rest */
 	struct list_head parked;

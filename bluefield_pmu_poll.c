@@ -4,6 +4,7 @@
  * whose counters are too wide to need the poll, and never wakes an idle CPU.
  * Each is armed by the first user and retires itself after the last.
  */
+#include <linux/delay.h>
 #include <linux/smp.h>
 
 #include "bluefield_pmu.h"
@@ -72,25 +73,41 @@ void bf_pmc_poll_arm(struct bf_pmc_chip *chip, enum bf_pmc_need need)
 {
 	if (need == BF_PMC_NEEDS_POLL && !hrtimer_is_queued(&chip->poll))
 		hrtimer_start(&chip->poll, ktime_add_ns(ktime_get(), BF_PMC_POLL_NS), POLL_MODE);
-	else if (need == BF_PMC_NEEDS_PATROL)
-		queue_delayed_work(system_freezable_wq, &chip->patrol,
-				   BF_PMC_PATROL_NS / NSEC_PER_SEC * HZ);
+
+	if (need == BF_PMC_NEEDS_PATROL) {
+		/* Keeps the owner online. */
+		preempt_disable();
+		queue_delayed_work_on(READ_ONCE(chip->owner.cpu), system_freezable_wq,
+				      &chip->patrol, BF_PMC_PATROL_NS / NSEC_PER_SEC * HZ);
+		preempt_enable();
+	}
 }
 
-static void bf_pmc_poll_start_here(void *timer)
+struct bf_pmc_fetch {
+	struct hrtimer *timer;
+	bool again;
+};
+
+/* The timer is never cancelled meanwhile, so no delay here can hold up the poll. */
+static void bf_pmc_poll_fetch(void *data)
 {
-	hrtimer_start_expires(timer, POLL_MODE);
+	struct bf_pmc_fetch *fetch = data;
+
+	fetch->again = hrtimer_callback_running(fetch->timer);
+	if (!fetch->again && hrtimer_is_queued(fetch->timer))
+		hrtimer_start_expires(fetch->timer, POLL_MODE);
 }
 
 /* The poll starts on the CPU that armed it, which may be an isolated one. May sleep. */
 void bf_pmc_poll_follow_owner(struct bf_pmc_chip *chip)
 {
-	if (!hrtimer_cancel(&chip->poll))
-		return;
+	struct bf_pmc_fetch fetch = { .timer = &chip->poll };
+
 	/* If the owner has just gone offline, its successor will fetch the timer. */
-	if (smp_call_function_single(READ_ONCE(chip->owner.cpu), bf_pmc_poll_start_here,
-				     &chip->poll, true))
-		bf_pmc_poll_start_here(&chip->poll);
+	while (hrtimer_active(&chip->poll) &&
+	       !smp_call_function_single(READ_ONCE(chip->owner.cpu), bf_pmc_poll_fetch, &fetch,
+					 true) && fetch.again)
+		usleep_range(100, 1000);
 }
 
 void bf_pmc_poll_init(struct bf_pmc_chip *chip)

@@ -11,6 +11,9 @@
 
 /* The longest that NVIDIA's own tool leaves a 32-bit counter alone. */
 #define LATE_NS		NSEC_PER_SEC
+/* Counts per nanosecond beyond which that is too long, and what is left at the worst. */
+#define FAST_RATE	4
+#define LATE_IF_FAST_NS	(BIT_ULL(32) / 16)
 /* For the grain of the clock, where a count is judged by the time it took. */
 #define SLACK_NS	(10 * NSEC_PER_USEC)
 
@@ -86,6 +89,8 @@ static noinline void bf_pmc_note_gap(struct bf_pmc_counter *counter, s64 now)
 
 	if (!(bf_pmc_narrow(block) & BIT(counter->index)) || counter->stamp < block->late_at)
 		return;
+	if (!counter->fast && now - counter->stamp <= LATE_NS)
+		return;
 	block->late_at = now;
 	WRITE_ONCE(block->late_polls, block->late_polls + 1);
 }
@@ -93,7 +98,7 @@ static noinline void bf_pmc_note_gap(struct bf_pmc_counter *counter, s64 now)
 static __always_inline void bf_pmc_advance(struct bf_pmc_counter *counter, u64 gain, u64 raw,
 					   s64 now)
 {
-	if (unlikely(now - counter->stamp > LATE_NS))
+	if (unlikely(now - counter->stamp > (s64)LATE_IF_FAST_NS))
 		bf_pmc_note_gap(counter, now);
 	WRITE_ONCE(counter->total, counter->total + gain);
 	counter->raw = raw;
@@ -131,6 +136,32 @@ static int bf_pmc_check(struct bf_pmc_block *block, unsigned long which, unsigne
 	return block->family->check ? block->family->check(block, which, retargeted) : 0;
 }
 
+/* A step back, or an impossibly long one, may not be what it seems. */
+static __always_inline bool bf_pmc_leapt(const struct bf_pmc_counter *counter, u64 raw)
+{
+	return unlikely(raw - counter->raw > U32_MAX) &&
+	       (raw < counter->raw || !bf_pmc_could_gain(counter, raw - counter->raw));
+}
+
+/* Returns the counters that could be read, and sets @disturbed if one moved too far. */
+static unsigned long bf_pmc_read_some(struct bf_pmc_block *block, unsigned long which, u64 *raw,
+				      bool *disturbed)
+{
+	unsigned long got = 0;
+	unsigned int i;
+
+	for_each_counter(i, which) {
+		struct bf_pmc_counter *counter = &block->counters[i];
+
+		if (bf_pmc_read_raw(block, i, &raw[i]))
+			continue;
+		got |= BIT(i);
+		if (bf_pmc_leapt(counter, raw[i]))
+			*disturbed |= !bf_pmc_could_gain(counter, bf_pmc_gain(counter, raw[i]));
+	}
+	return got;
+}
+
 /*
  * Brings every total up to date, and looks for the traces of another agent:
  * firmware can reach the same registers. A counter that stepped back has wrapped,
@@ -138,7 +169,7 @@ static int bf_pmc_check(struct bf_pmc_block *block, unsigned long which, unsigne
  */
 static int bf_pmc_audit(struct bf_pmc_block *block)
 {
-	unsigned long live = block->layout.used & ~block->layout.pending, got = 0, retargeted;
+	unsigned long live = block->layout.used & ~block->layout.pending, got, retargeted;
 	s64 now = ktime_get_mono_fast_ns();
 	u64 raw[BF_PMC_MAX_COUNTERS];
 	struct bf_pmc_counter *counter;
@@ -149,14 +180,9 @@ static int bf_pmc_audit(struct bf_pmc_block *block)
 	if (!live)
 		return 0;
 
-	for_each_counter(i, live) {
-		counter = &block->counters[i];
-		if (bf_pmc_read_raw(block, i, &raw[i]))
-			continue;
-		got |= BIT(i);
-		if (unlikely(raw[i] < counter->raw))
-			disturbed |= !bf_pmc_could_gain(counter, bf_pmc_gain(counter, raw[i]));
-	}
+	/* Chains last, so that they see any clear that the others have. */
+	got = bf_pmc_read_some(block, live & ~block->layout.chained, raw, &disturbed);
+	got |= bf_pmc_read_some(block, live & block->layout.chained, raw, &disturbed);
 
 	/* After the reads, so that it sees whatever they may have. */
 	stopped = bf_pmc_check(block, live, &retargeted);
@@ -169,52 +195,65 @@ static int bf_pmc_audit(struct bf_pmc_block *block)
 		counter = &block->counters[i];
 		if (unlikely(retargeted & BIT(i)))
 			gain = 0;
-		else if (likely(raw[i] >= counter->raw))
-			gain = raw[i] - counter->raw;
-		else if (!disturbed)
+		else if (likely(!disturbed) || raw[i] >= counter->raw)
 			gain = bf_pmc_gain(counter, raw[i]);
 		else
-			gain = bf_pmc_could_gain(counter, raw[i]) ? raw[i] : 0;
+			gain = raw[i];
+		if (unlikely(disturbed) && !bf_pmc_could_gain(counter, gain))
+			gain = 0;
+		/* A fast counter soon wraps, and so comes by here. */
+		counter->fast |= gain > (now - counter->stamp + SLACK_NS) * FAST_RATE;
 		bf_pmc_advance(counter, gain, raw[i], now);
 	}
 
 	if (unlikely(disturbed)) {
 		WRITE_ONCE(block->interference, block->interference + 1);
-		if (stopped || retargeted || got != live)
-			bf_pmc_invalidate(block);
+		/* Some of the readings may be from before a clear. */
+		bf_pmc_invalidate(block);
 		return 0;
 	}
 	return got == live ? 0 : -EIO;
 }
 
-/* Brings one total up to date. Returns 1 if the counter stepped back and needs an audit. */
-static __always_inline int bf_pmc_update(struct bf_pmc_counter *counter, s64 now)
+/*
+ * Brings the totals of running counters up to date, as long as all looks ordinary.
+ * Returns 1 if it takes an audit, or -EIO if some could not be read.
+ */
+static __always_inline int bf_pmc_update(struct bf_pmc_block *block, unsigned long which, s64 now)
 {
+	unsigned int i;
+	int ret = 0;
 	u64 raw;
-	int err;
 
-	err = bf_pmc_read_raw(counter->block, counter->index, &raw);
-	if (unlikely(err))
-		return err;
-	if (unlikely(raw < counter->raw))
-		return 1;
-	bf_pmc_advance(counter, raw - counter->raw, raw, now);
-	return 0;
+	for_each_counter(i, which) {
+		struct bf_pmc_counter *counter = &block->counters[i];
+
+		if (unlikely(bf_pmc_read_raw(block, i, &raw)))
+			ret = -EIO;
+		else if (bf_pmc_leapt(counter, raw))
+			return 1;
+		else
+			bf_pmc_advance(counter, raw - counter->raw, raw, now);
+	}
+	return ret;
 }
 
-/* Saves the running counts from a reset. They miss what happens until it is over. */
-static int bf_pmc_fold(struct bf_pmc_block *block)
+/* An audit for less, when there turns out to be nothing to find. */
+static int bf_pmc_inspect(struct bf_pmc_block *block)
 {
-	unsigned long live = block->layout.used & ~block->layout.pending;
-	unsigned int i;
+	unsigned long live = block->layout.used & ~block->layout.pending, retargeted;
+	s64 now;
 	int ret;
 
-	for_each_counter(i, live) {
-		ret = bf_pmc_update(&block->counters[i], ktime_get_mono_fast_ns());
-		if (ret)
-			return ret < 0 ? ret : bf_pmc_audit(block);
-	}
-	return 0;
+	if (!live)
+		return 0;
+	if (bf_pmc_check(block, live, &retargeted) || retargeted)
+		return bf_pmc_audit(block);
+
+	now = ktime_get_mono_fast_ns();
+	block->audited = now;
+	ret = bf_pmc_update(block, live, now);
+	return ret > 0 ? bf_pmc_audit(block) : ret;
 }
 
 /* Programs the pending counters. Those that fail stay pending, and gain nothing meanwhile. */
@@ -232,8 +271,9 @@ static int bf_pmc_sync(struct bf_pmc_block *block)
 	if (block->suspended)
 		return -EAGAIN;
 
+	/* Save the running counts from the reset. They miss what happens until it is over. */
 	if (family->shares_reset) {
-		err = bf_pmc_fold(block);
+		err = bf_pmc_inspect(block);
 		if (err)
 			return err;
 		bf_pmc_invalidate(block);
@@ -261,29 +301,33 @@ static int bf_pmc_sync(struct bf_pmc_block *block)
 		if (err)
 			return err;
 		counter->stamp = now;
+		counter->fast = false;
 		layout->pending &= ~BIT(i);
 	}
 	return 0;
 }
 
-static noinline int bf_pmc_refresh_slowly(struct bf_pmc_counter *counter, s64 now)
+static noinline int bf_pmc_refresh_slowly(struct bf_pmc_block *block, unsigned long which, s64 now)
 {
-	struct bf_pmc_block *block = counter->block;
+	unsigned int i;
 
 	bf_pmc_audit(block);
 	bf_pmc_sync(block);
-	return block->layout.pending & BIT(counter->index) || counter->stamp < now ? -EIO : 0;
+	for_each_counter(i, which) {
+		if (block->layout.pending & BIT(i) || block->counters[i].stamp < now)
+			return -EIO;
+	}
+	return 0;
 }
 
-static __always_inline int bf_pmc_refresh(struct bf_pmc_counter *counter)
+static int bf_pmc_refresh(struct bf_pmc_block *block, unsigned long which)
 {
-	struct bf_pmc_block *block = counter->block;
 	s64 now = ktime_get_mono_fast_ns();
 	int ret = 1;
 
 	if (likely(!block->layout.pending && now - block->audited < BF_PMC_PATROL_NS))
-		ret = bf_pmc_update(counter, now);
-	return likely(ret <= 0) ? ret : bf_pmc_refresh_slowly(counter, now);
+		ret = bf_pmc_update(block, which, now);
+	return likely(ret <= 0) ? ret : bf_pmc_refresh_slowly(block, which, now);
 }
 
 /*
@@ -352,7 +396,10 @@ struct bf_pmc_counter *bf_pmc_counter_get(struct bf_pmc_block *block, u16 config
 
 	counter = &block->counters[index];
 	bf_pmc_post_sentinel(block);
-	err = block->layout.pending & BIT(index) ? bf_pmc_sync(block) : bf_pmc_refresh(counter);
+	if (block->layout.pending & BIT(index))
+		err = bf_pmc_sync(block);
+	else
+		err = bf_pmc_refresh(block, BIT(index));
 	*total = counter->total;
 	if (err)
 		bf_pmc_release(block, index);
@@ -360,22 +407,29 @@ struct bf_pmc_counter *bf_pmc_counter_get(struct bf_pmc_block *block, u16 config
 	return err ? ERR_PTR(-EIO) : counter;
 }
 
-/* Safe in any context. After an error @total is the last one known, and catches up later. */
-int bf_pmc_counter_read(struct bf_pmc_counter *counter, u64 *total)
+/*
+ * Brings the totals of the counters in @which, all held by the caller, up to date.
+ * Safe in any context. After an error they are the last known, and catch up later.
+ */
+int bf_pmc_pool_refresh(struct bf_pmc_block *block, unsigned long which)
 {
-	struct bf_pmc_block *block = counter->block;
 	unsigned long flags;
 	int err;
 
-	if (unlikely(irqs_disabled() && raw_cpu_read(bf_pmc_inside))) {
-		*total = READ_ONCE(counter->total);
+	if (unlikely(irqs_disabled() && raw_cpu_read(bf_pmc_inside)))
 		return -EBUSY;
-	}
 
 	flags = bf_pmc_lock(block);
-	err = bf_pmc_refresh(counter);
-	*total = counter->total;
+	err = bf_pmc_refresh(block, which);
 	bf_pmc_unlock(block, flags);
+	return err;
+}
+
+int bf_pmc_counter_read(struct bf_pmc_counter *counter, u64 *total)
+{
+	int err = bf_pmc_pool_refresh(counter->block, BIT(counter->index));
+
+	*total = READ_ONCE(counter->total);
 	return err;
 }
 
@@ -384,13 +438,35 @@ void bf_pmc_counter_put(struct bf_pmc_counter *counter)
 	struct bf_pmc_block *block = counter->block;
 	unsigned long flags = bf_pmc_lock(block);
 
+	/* Without the poll, a short measurement could end with interference unrecorded. */
+	if ((s64)ktime_get_mono_fast_ns() - block->audited > BF_PMC_POLL_NS)
+		bf_pmc_inspect(block);
 	bf_pmc_release(block, counter->index);
-	bf_pmc_unlock(block, flags);
+	bf_pmc_sync(block);
+	bf_pmc_unlock_and_arm(block, flags);
 }
 
 static bool bf_pmc_serves(const struct bf_pmc_counter *counter, u16 config)
 {
 	return config == (counter ? counter->block->layout.config[counter->index] : BF_PMC_NOTHING);
+}
+
+/* Makes the exchange in @trial, and gives the new counters in @index. */
+static int bf_pmc_try_exchange(struct bf_pmc_layout *trial, struct bf_pmc_counter **held,
+			       const u16 *wanted, unsigned long changed, int *index)
+{
+	unsigned int i;
+
+	for_each_counter(i, changed) {
+		if (held[i])
+			bf_pmc_layout_put(trial, held[i]->index);
+	}
+	for_each_counter(i, changed) {
+		index[i] = wanted[i] == BF_PMC_NOTHING ? 0 : bf_pmc_layout_get(trial, wanted[i]);
+		if (index[i] < 0)
+			return index[i];
+	}
+	return 0;
 }
 
 /**
@@ -417,30 +493,31 @@ int bf_pmc_pool_exchange(struct bf_pmc_block *block, struct bf_pmc_counter **hel
 	if (err)
 		goto out;
 
-	trial = block->layout;
-	if (block->sentinel)
-		bf_pmc_layout_put(&trial, block->sentinel->index);
 	for (i = 0; i < block->nr_counters; i++) {
-		if (bf_pmc_serves(held[i], wanted[i]))
-			continue;
-		changed |= BIT(i);
-		if (held[i])
-			bf_pmc_layout_put(&trial, held[i]->index);
-	}
-	for_each_counter(i, changed) {
-		index[i] = wanted[i] == BF_PMC_NOTHING ? 0 : bf_pmc_layout_get(&trial, wanted[i]);
-		if (index[i] < 0) {
-			err = index[i];
-			goto out;
-		}
+		if (!bf_pmc_serves(held[i], wanted[i]))
+			changed |= BIT(i);
 	}
 	if (!changed)
+		goto out;
+
+	/* The sentinel stays if it can: a new one is too near zero to show a clear. */
+	trial = block->layout;
+	err = bf_pmc_try_exchange(&trial, held, wanted, changed, index);
+	if (err && block->sentinel) {
+		trial = block->layout;
+		bf_pmc_layout_put(&trial, block->sentinel->index);
+		err = bf_pmc_try_exchange(&trial, held, wanted, changed, index);
+		if (!err)
+			block->sentinel = NULL;
+	}
+	if (err)
 		goto out;
 
 	for_each_counter(i, changed)
 		held[i] = wanted[i] == BF_PMC_NOTHING ? NULL : &block->counters[index[i]];
 	block->layout = trial;
-	block->sentinel = NULL;
+	if (!bf_pmc_narrow(block))
+		bf_pmc_drop_sentinel(block);
 	bf_pmc_post_sentinel(block);
 	if (!block->layout.used)
 		bf_pmc_stop(block);
@@ -467,7 +544,7 @@ enum bf_pmc_need bf_pmc_pool_tend(struct bf_pmc_block *block, enum bf_pmc_need l
 	enum bf_pmc_need need;
 
 	if (bf_pmc_need(block) >= least) {
-		bf_pmc_audit(block);
+		bf_pmc_inspect(block);
 		bf_pmc_post_sentinel(block);
 		bf_pmc_sync(block);
 	}

@@ -122,7 +122,7 @@ def main() -> int:
     setup = Setup(boards.get("bf3-bench"), cpus=1, cmdline="nowatchdog")
     with Guest(setup) as guest:
         guest.sh("grep -q tracefs /proc/mounts || mount -t tracefs none /sys/kernel/tracing\n"
-                 "echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent")
+                 "echo 1000000 >/proc/sys/kernel/perf_event_max_sample_rate")
         old = upstream(guest)
         rows = table(old, ours(guest))
         if problems := guest.problems():

@@ -182,9 +182,11 @@ static double blocks_between_interrupts(void)
 	ring = mmap(NULL, getpagesize() + RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, leader, 0);
 	if (ring == MAP_FAILED)
 		err(1, "mmap");
-	usleep(200000);
+	usleep(235000);
 	ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
-	usleep(100000);
+	/* Short sleeps keep the tick going, without which the timer is soon throttled. */
+	for (int i = 0; i < 30; i++)
+		usleep(1000);
 	ioctl(leader, PERF_EVENT_IOC_DISABLE, 0);
 	per_poll = accesses() - polled;
 	bfsim(BFSIM_RESUME);

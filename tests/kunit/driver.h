@@ -17,7 +17,7 @@
 #define bf_pmc_event_next		bf_test_event_next
 #define bf_pmc_io_check_firmware	bf_test_io_check_firmware
 #define bf_pmc_io_modify		bf_test_io_modify
-#define bf_pmc_io_read			bf_test_io_read
+#define bf_pmc_io_reread		bf_test_io_reread
 #define bf_pmc_io_write			bf_test_io_write
 #define bf_pmc_l3			bf_test_l3
 #define bf_pmc_layout_get		bf_test_layout_get
@@ -30,6 +30,7 @@
 #define bf_pmc_pool_exchange		bf_test_pool_exchange
 #define bf_pmc_pool_peek		bf_test_pool_peek
 #define bf_pmc_pool_probe		bf_test_pool_probe
+#define bf_pmc_pool_refresh		bf_test_pool_refresh
 #define bf_pmc_pool_resume		bf_test_pool_resume
 #define bf_pmc_pool_suspend		bf_test_pool_suspend
 #define bf_pmc_pool_tend		bf_test_pool_tend
