@@ -213,7 +213,13 @@ struct bf_pmc_block {
 	s64 late_at;
 	unsigned long late_polls;
 	unsigned long interference;
-	u64 drained[BF_PMC_PCIE_REGISTERS];
+	union {				/* the family's own */
+		u64 drained[BF_PMC_PCIE_REGISTERS];
+		struct {
+			u32 seen[BF_PMC_MAX_COUNTERS / 2 + 2];	/* selectors, CTL, COUNT_CLOCK */
+			bool checked;	/* and found right */
+		} crspace;
+	};
 	struct bf_pmc_counter counters[];
 };
 

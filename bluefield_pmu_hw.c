@@ -30,6 +30,14 @@ static int bf_pmc_read_pair(struct bf_pmc_io *io, u32 low, u32 high, u64 *raw)
 	return -EIO;
 }
 
+/* Passes on the result of a read, less the bits that cannot be relied on. */
+static int bf_pmc_trim(const struct bf_pmc_block *block, int err, u64 *raw)
+{
+	if (!err)
+		*raw &= GENMASK_ULL(block->family->width - 1, 0);
+	return err;
+}
+
 static int perfmon_set(struct bf_pmc_block *block, unsigned int i, u32 inner, u32 data)
 {
 	return bf_pmc_io_write(&block->io, PERFMON_CONFIG(i),
@@ -100,7 +108,7 @@ static int perfmon_stop(struct bf_pmc_block *block)
 
 static int perfmon_read(struct bf_pmc_block *block, unsigned int i, u16 config, u64 *raw)
 {
-	return perfmon_get(block, i, PERFACC0, raw);
+	return bf_pmc_trim(block, perfmon_get(block, i, PERFACC0, raw), raw);
 }
 
 const struct bf_pmc_family bf_pmc_perfmon = {
@@ -173,7 +181,7 @@ static int l3_check(struct bf_pmc_block *block, unsigned long which, unsigned lo
 
 static int l3_read(struct bf_pmc_block *block, unsigned int i, u16 config, u64 *raw)
 {
-	return bf_pmc_read_pair(&block->io, L3_LOW(i), L3_HIGH(i), raw);
+	return bf_pmc_trim(block, bf_pmc_read_pair(&block->io, L3_LOW(i), L3_HIGH(i), raw), raw);
 }
 
 const struct bf_pmc_family bf_pmc_l3 = {
@@ -273,6 +281,7 @@ static int crspace_program(struct bf_pmc_block *block, unsigned long which)
 	u64 control;
 	int err;
 
+	block->crspace.checked = false;
 	for_each_counter(i, which) {
 		unsigned int shift = CRSPACE_SELECT_SHIFT(i);
 
@@ -300,37 +309,53 @@ static int crspace_program(struct bf_pmc_block *block, unsigned long which)
 	return err;
 }
 
+/* Reads a word of settings into @seen, and notes whether it differs from last time. */
+static __always_inline int crspace_look(struct bf_pmc_block *block, u32 offset, u64 *scratch)
+{
+	u32 *seen = &block->crspace.seen[offset / 4];
+	int err = bf_pmc_io_read(&block->io, offset, scratch);
+
+	if (likely(!err) && unlikely(*seen != *scratch)) {
+		*seen = *scratch;
+		block->crspace.checked = false;
+	}
+	return err;
+}
+
+/* Runs at every poll, so the words are taken apart only when they have changed. */
 static int crspace_check(struct bf_pmc_block *block, unsigned long which,
 			 unsigned long *retargeted)
 {
-	unsigned int i, n = block->nr_counters, have = UINT_MAX;
-	struct bf_pmc_io *io = &block->io;
-	u64 control, clocks, select = 0;
+	unsigned int i, n = block->nr_counters;
+	const u32 *seen = block->crspace.seen;
+	u32 control;
+	u64 word;
 	int err;
 
-	err = bf_pmc_io_read(io, CRSPACE_CTL(n), &control) ?:
-	      bf_pmc_io_read(io, CRSPACE_COUNT_CLOCK(n), &clocks);
+	err = crspace_look(block, CRSPACE_CTL(n), &word) ?:
+	      crspace_look(block, CRSPACE_COUNT_CLOCK(n), &word);
 	if (err)
 		return err;
+	for_each_counter(i, (which | which >> 1) & CRSPACE_EVEN_COUNTERS) {
+		err = crspace_look(block, CRSPACE_SELECT(i), &word);
+		if (err)
+			return err;
+	}
+	if (likely(block->crspace.checked))
+		return 0;
 
+	control = seen[CRSPACE_CTL(n) / 4];
 	for_each_counter(i, which) {
-		u16 config;
+		u16 config = seen[CRSPACE_SELECT(i) / 4] >> CRSPACE_SELECT_SHIFT(i) & BF_PMC_EVENT;
 
-		if (have != CRSPACE_SELECT(i)) {
-			have = CRSPACE_SELECT(i);
-			err = bf_pmc_io_read(io, have, &select);
-			if (err)
-				return err;
-		}
-		if (clocks & BIT(i))
+		if (seen[CRSPACE_COUNT_CLOCK(n) / 4] & BIT(i))
 			config = BF_PMC_CLOCK;
-		else
-			config = select >> CRSPACE_SELECT_SHIFT(i) & BF_PMC_EVENT;
 		if (control & crspace_chain_bit(block->chain_stride, i))
 			config |= BF_PMC_CHAIN;
 		if (config != block->layout.config[i])
 			*retargeted |= BIT(i);
 	}
+	block->crspace.checked = control & CRSPACE_CTL_EN && !*retargeted;
 	return !(control & CRSPACE_CTL_EN);
 }
 

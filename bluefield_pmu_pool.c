@@ -67,19 +67,9 @@ static void bf_pmc_unlock_and_arm(struct bf_pmc_block *block, unsigned long flag
 	bf_pmc_poll_arm(block->chip, need);
 }
 
-static u64 bf_pmc_mask(const struct bf_pmc_block *block, u16 config)
-{
-	return config & BF_PMC_CHAIN ? U64_MAX : GENMASK_ULL(block->family->width - 1, 0);
-}
-
 static __always_inline int bf_pmc_read_raw(struct bf_pmc_block *block, unsigned int i, u64 *raw)
 {
-	u16 config = block->layout.config[i];
-	int err = block->family->read(block, i, config, raw);
-
-	if (likely(!err))
-		*raw &= bf_pmc_mask(block, config);
-	return err;
+	return block->family->read(block, i, block->layout.config[i], raw);
 }
 
 /* One stall shows in every counter of the block, and is one incident. */
@@ -110,7 +100,9 @@ static u64 bf_pmc_gain(const struct bf_pmc_counter *counter, u64 raw)
 {
 	const struct bf_pmc_block *block = counter->block;
 
-	return (raw - counter->raw) & bf_pmc_mask(block, block->layout.config[counter->index]);
+	if (block->layout.chained & BIT(counter->index))
+		return raw - counter->raw;
+	return (raw - counter->raw) & GENMASK_ULL(block->family->width - 1, 0);
 }
 
 static bool bf_pmc_could_gain(const struct bf_pmc_counter *counter, u64 gain)

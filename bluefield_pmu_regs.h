@@ -36,6 +36,7 @@
 #define L3_HIGH(i)		(0x60 + 4 * (i))
 #define L3_EVENT_CYCLES		0x01
 
+#define CRSPACE_EVEN_COUNTERS	0x55555555
 #define CRSPACE_SELECT(i)	(4 * ((i) / 2))
 #define CRSPACE_SELECT_SHIFT(i)	((i) % 2 ? 0 : 16)
 #define CRSPACE_CTL(n)		(2 * (n))

@@ -19,7 +19,7 @@ echo "This is an emulated BlueField-3. The kernel, perf and the driver are real;
 echo "the traffic is a model's, and its figures say nothing about a real card."
 
 say "Bandwidths and hit rates, with no event names to learn"
-show "bfpmu stat -- sleep 1"
+show "bfpmu stat"
 
 say "Every block is a perf PMU; these are a few of its events"
 show "perf list --raw-dump pmu | tr ' ' '\n' | grep -E 'mss_0/.*ddn_.x_flits|llt_0/gdc_bank0_(hit|miss)'"

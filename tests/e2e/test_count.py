@@ -206,6 +206,17 @@ def test_a_late_poll_is_counted_and_logged_once(boot):
     assert guest.dmesg().count("late_polls") == 1
 
 
+def test_a_shorter_stall_is_late_for_an_event_of_several_counts_a_cycle(boot):
+    guest = boot("bf3")
+    guest.model.set_rate("mss0", DRAM, 8e9)
+    guest.perf.open(f"bf_pmc_mss_0/{DRAM}/")
+    guest.sleep(2)
+    assert incidents(guest, "mss0") == CLEAN
+    guest.stall(0.6)
+    guest.sleep(1)
+    assert incidents(guest, "mss0") == {**CLEAN, "late_polls": 1}
+
+
 @pytest.mark.parametrize("status", [-1, -3, -4])
 @pytest.mark.parametrize("board, block, terms", [
     ("bf3", "mss0", DRAM), ("bf3", "mss0", f"{DRAM},chain=1"), ("bf2", "tile0", "memory_reads"),

@@ -193,6 +193,28 @@ def test_hotplug_loses_nothing(boot, board, events):
     assert_exact(*watches)
 
 
+def test_a_pinned_event_that_came_last_loses_nothing_in_a_crowded_move(boot):
+    guest = boot("bf3")
+    for spec in singles(20):
+        guest.perf.open(spec)
+    guest.model.pause()
+    watch = Watch(guest, "llt0", "clock=1", pinned=1)
+    guest.model.resume()
+    guest.set_online(0, False)
+    guest.write(CPUMASK, "1")
+    guest.model.pause()
+    assert_exact(watch)
+
+
+def test_unloading_leaves_no_rotation_timer_behind(boot):
+    guest = boot("bf2")
+    before = len(timers(guest, "perf_mux_hrtimer_handler"))
+    guest.write(f"{DEVICES}/bf_pmc_triogen_0/perf_event_mux_interval_ms", "2000000000")
+    assert len(timers(guest, "perf_mux_hrtimer_handler")) > before
+    guest.unload()
+    assert len(timers(guest, "perf_mux_hrtimer_handler")) == before
+
+
 def test_the_operator_chooses_the_owner_and_it_returns_after_hotplug(boot):
     guest = boot("bf3", load="bluefield_pmu cpu=1")
     guest.model.pause()

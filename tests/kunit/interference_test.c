@@ -77,6 +77,48 @@ static void a_reader_can_be_the_first_to_see_a_clear(struct kunit *test)
 	CHECK(bf_rig.block->interference, EQ, 1);
 }
 
+static void a_clear_just_after_an_exchange_is_no_wrap(struct kunit *test)
+{
+	struct fake *hw = rig_start(FAKE_CRSPACE, 4, 0);
+	const u16 wanted[4] = { 0xab, BF_PMC_NOTHING, BF_PMC_NOTHING, BF_PMC_NOTHING };
+	struct bf_pmc_counter *held[4] = {};
+	struct client client;
+
+	client_open(&client, 0xaa);
+	rig_run(1000 * MS);
+	CHECK(bf_pmc_pool_exchange(bf_rig.block, held, wanted), EQ, 0);
+	rig_run(10 * MS);
+	fake_clear(hw);
+	rig_run(SECOND);
+	check_recovery(&client, SECOND / 2);
+}
+
+static void a_clear_during_a_poll_is_no_wrap(struct kunit *test)
+{
+	struct client below, filler, above;
+	unsigned int position;
+
+	for (position = 0; ; position++) {
+		struct fake *hw = rig_start(FAKE_CRSPACE, 8, 0);
+
+		/* The sentinel gets the pair between them. */
+		rig_step("access %u", position);
+		client_open(&below, 0xaa);
+		client_open(&filler, 0xab);
+		client_open(&above, 0xac);
+		rig_run(SECOND);
+
+		fake_intrude(hw, fake_clear, position);
+		rig_run(250 * MS);
+		if (hw->intruder)
+			break;
+		rig_run(SECOND);
+		CHECK(client_error(&above), LE, 0);
+		check_recovery(&below, SECOND / 2);
+	}
+	CHECK(position, GE, 6);
+}
+
 static void check_intruder(void (*intruder)(struct fake *hw))
 {
 	const struct variant *v;
@@ -145,16 +187,71 @@ static void changed_modes_and_filters_are_put_back(struct kunit *test)
 	check_setting(FAKE_L3, 1, 0x08, BIT(15));
 }
 
+/* The high word then counts by itself, and each of its counts looks like 2^32. */
+static void a_broken_chain_is_no_spike_for_a_reader(struct kunit *test)
+{
+	struct fake *hw = rig_start(FAKE_CRSPACE, 4, 0);
+	struct client client;
+
+	client_open(&client, BF_PMC_CHAIN | 1);
+	rig_run(SECOND);
+	fake_poke(hw, 0x08, BIT(30));
+	rig_run(SECOND);
+	check_recovery(&client, 2 * SECOND);
+}
+
+static void a_block_that_closes_for_a_while_is_no_spike(struct kunit *test)
+{
+	const struct variant *v;
+	struct client client;
+
+	for (v = rig_variants; v->n; v++) {
+		struct fake *hw = rig_start_variant(v);
+
+		/* A small PCIe count that comes back looks like traffic after a clear. */
+		client_open(&client, rig_event(0));
+		rig_run(v->model == FAKE_PCIE ? 3600 * SECOND : SECOND);
+		CHECK_EXACT(&client);
+
+		hw->closed = true;
+		rig_run(100 * MS);
+		client_read(&client);
+		hw->closed = false;
+		rig_run(SECOND);
+		check_recovery(&client, 1100 * MS);
+	}
+}
+
+/* Nothing else looks at the settings within a patrol's ten seconds. */
+static void a_restart_for_a_neighbour_does_not_hide_a_stop(struct kunit *test)
+{
+	struct fake *hw = rig_start(FAKE_L3, 5, 0);
+	struct client client, other;
+
+	client_open(&client, 1);
+	rig_run(SECOND);
+	fake_stop(hw);
+	rig_run(SECOND);
+	client_open(&other, 2);
+	rig_run(20 * SECOND);
+	check_recovery(&client, SECOND);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(the_sentinel_tells_a_clear_from_a_wrap),
 	KUNIT_CASE(a_clear_of_a_wide_counter_is_no_wrap),
 	KUNIT_CASE(a_clear_is_no_wrap_if_there_was_no_time_for_one),
 	KUNIT_CASE(a_slow_counter_betrays_the_clear_of_a_fast_one),
 	KUNIT_CASE(a_reader_can_be_the_first_to_see_a_clear),
+	KUNIT_CASE(a_clear_just_after_an_exchange_is_no_wrap),
+	KUNIT_CASE(a_clear_during_a_poll_is_no_wrap),
 	KUNIT_CASE(a_stopped_block_is_restarted),
 	KUNIT_CASE(a_reset_block_is_programmed_again),
 	KUNIT_CASE(another_event_is_not_counted_as_ours),
 	KUNIT_CASE(changed_modes_and_filters_are_put_back),
+	KUNIT_CASE(a_broken_chain_is_no_spike_for_a_reader),
+	KUNIT_CASE(a_block_that_closes_for_a_while_is_no_spike),
+	KUNIT_CASE(a_restart_for_a_neighbour_does_not_hide_a_stop),
 	{ }
 };
 
