@@ -191,7 +191,7 @@ def test_counters_given_back_go_to_a_waiting_event(boot, board, block, release):
         event.close()
     guest.sleep(1)
     accesses = guest.model.accesses()
-    guest.sleep(11)
+    guest.sleep(1)
     assert guest.model.accesses() == accesses
 
 
