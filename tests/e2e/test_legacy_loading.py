@@ -112,7 +112,7 @@ def test_the_kconfig_option_leaves_the_files_out(boot, tmp_path):
     for path in [*cache.CHECKOUT.glob("bluefield_pmu*.[ch]"), cache.CHECKOUT / "Kbuild"]:
         shutil.copy(path, tmp_path)
     shutil.copytree(cache.CHECKOUT / "scripts", tmp_path / "scripts")
-    guest.kernel.make(f"M={tmp_path}", "W=1", "KCFLAGS=-Werror -g0", "modules",
+    guest.kernel.make(f"M={tmp_path}", "W=1", "KCFLAGS=-Werror", "modules",
                       *(f"CONFIG_BLUEFIELD_PMU_{name}=n" for name in ("HWMON", "IDLE", "RDMA")))
     module = (tmp_path / f"{DRIVER}.ko").read_bytes()
     assert b"hwmon_device_register" not in module
