@@ -30,7 +30,7 @@ def capture(guest: Guest) -> list[str]:
              for block in guest.board.counting(family) for code in codes}
     terminal = Terminal(guest, COLUMNS, LINES)
     terminal.type("bfpmu top", 0)
-    for step in range(32):
+    for step in range(24):
         for (block, code), rate in rates.items():
             guest.model.set_rate(block, code, rate * (0.7 + 0.5 * math.sin(step / 2.3)))
         guest.sleep(2)

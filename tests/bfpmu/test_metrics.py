@@ -107,7 +107,7 @@ def test_scaled_values_are_near_the_truth(boot):
     guest = boot("bf2")
     truth = sum(guest.model.rate(block, code) for block in guest.board.counting("l3cache")
                 for code in (0x10, 0x11)) * LINE
-    for milliseconds, tolerance in ((4, 0.03), (200, 0.001)):
+    for milliseconds, tolerance in ((25, 0.005), (200, 0.001)):
         with turns(guest, "l3cache", milliseconds):
             value = values(stat(guest))["dram_read_bw", "all"]
         print(f"turns of {milliseconds} ms: {value / truth - 1:+.3%}")

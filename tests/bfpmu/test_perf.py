@@ -50,10 +50,10 @@ def test_perf_stat_agrees_on_every_metric(boot, patched_perf, board):
     guest.sh("chmod +x /tmp/perf")
     for metric in definitions(board):
         name = metric["MetricName"]
-        text = guest.sh(f"/tmp/perf stat -a -j -M {name} sleep 60 2>&1")
+        text = guest.sh(f"/tmp/perf stat -a -j -M {name} sleep 3 2>&1")
         found = re.findall(rf'"metric-value" : "([\d.]+)", "metric-unit" : "(\S+) +{name}"', text)
         assert len(found) == 1, text
-        ours, = stat(guest, f"-M {name} sleep 60")
+        ours, = stat(guest, f"-M {name} sleep 3")
         print(f"{board} {name}: perf {' '.join(found[0])}, bfpmu {ours['value']:.6f}")
         assert found[0][1] == ours["unit"]
         assert float(found[0][0]) == pytest.approx(ours["value"], rel=1e-3)
