@@ -237,3 +237,22 @@ def test_unordered_writes_are_safe(boot):
     guest.run(writers(12) + "rmmod bluefield_pmu; wait")
     assert guest.pmus() == []
     assert not guest.model.counter("llt0", 0).running
+
+
+@pytest.mark.slow
+def test_busy_writers_do_not_put_off_the_poll(boot):
+    """A sleep longer than the poll's period must see a poll, however slow the host is."""
+    guest = boot("bf3", icount=False, cpus=3)
+    files = Files(guest)
+    guest.perf.open("bf_pmc_mss_0/event=1/")
+    for cpu in 1, 2:
+        files.set(f"llt{cpu}", enable=1)
+        guest.start(f"cd {files.root}/llt{cpu}; "
+                    f"taskset -c {cpu} sh -c 'while :; do echo 0 >counter0; done'")
+
+    polled = 0
+    for _ in range(24):
+        before = guest.model.accesses("mss0").reads
+        guest.sleep(0.3)
+        polled += guest.model.accesses("mss0").reads > before
+    assert polled >= 20
