@@ -99,7 +99,7 @@ static int bf_pmc_event_init(struct perf_event *event)
 	if (config < 0)
 		return config;
 
-	state = kzalloc(sizeof(*state), GFP_KERNEL);
+	state = kzalloc_obj(*state, GFP_KERNEL);
 	if (!state)
 		return -ENOMEM;
 	state->config = config;

@@ -17,7 +17,7 @@
 
 /* Over the bits that @mask has at the start. A third of the cost of for_each_set_bit(). */
 #define for_each_counter(i, mask) \
-	for (unsigned long __left = (mask); __left && ((i) = __ffs(__left), 1); __left &= __left - 1)
+	for (unsigned long __m = (mask); __m && ((i) = __ffs(__m), 1); __m &= __m - 1)
 
 /* What a counter counts. These are also the bits of perf_event_attr.config. */
 #define BF_PMC_EVENT		GENMASK(7, 0)

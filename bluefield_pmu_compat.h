@@ -6,6 +6,7 @@
 #include <linux/hrtimer.h>
 #include <linux/perf_event.h>
 #include <linux/sched/isolation.h>
+#include <linux/slab.h>
 
 #include "bluefield_pmu_features.h"
 
@@ -17,6 +18,10 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	hrtimer_init(timer, clock, mode);
 	timer->function = function;
 }
+#endif
+
+#ifndef kzalloc_obj
+#define kzalloc_obj(object, gfp)	kzalloc(sizeof(object), gfp)
 #endif
 
 #ifndef BF_PMC_HAVE_HK_TYPE
@@ -34,7 +39,11 @@ static inline void bf_pmc_set_parent(struct pmu *pmu, struct device *parent)
 static inline struct hrtimer *bf_pmc_mux_timer(struct pmu *pmu, unsigned int cpu)
 {
 #if defined(BF_PMC_HAVE_CPU_PMU_CONTEXT_POINTER)
-	return &(*per_cpu_ptr(pmu->cpu_pmu_context, cpu))->hrtimer;
+	/* Some kernels have the annotation on the wrong pointer. */
+	void __percpu *contexts = (__force void __percpu *)pmu->cpu_pmu_context;
+	struct perf_cpu_pmu_context **context = per_cpu_ptr(contexts, cpu);
+
+	return &(*context)->hrtimer;
 #elif defined(BF_PMC_HAVE_CPU_PMU_CONTEXT)
 	return &per_cpu_ptr(pmu->cpu_pmu_context, cpu)->hrtimer;
 #else

@@ -784,7 +784,7 @@ static const struct bf_pmc_event_name clock_measure_events[] = {
 	{ 0x6c, "REFERENCE_WINDOW_WIDTH_REF_156" },
 };
 
-#define EVENTS(table)	.events = table, .nr_events = ARRAY_SIZE(table)
+#define EVENTS(...)	.events = __VA_ARGS__, .nr_events = ARRAY_SIZE(__VA_ARGS__)
 #define BF1_BF2		(BF_PMC_BF1 | BF_PMC_BF2)
 
 const struct bf_pmc_type bf_pmc_types[] = {

@@ -60,11 +60,11 @@ static __always_inline int bf_pmc_smc(u64 function, u64 table, u64 arg2, u64 arg
 
 static int bf_pmc_smc_read(struct bf_pmc_io *io, u32 offset, u64 *value)
 {
-	u64 result;
+	u64 got;
 
-	if (bf_pmc_smc(io->wide ? SIP_READ64 : SIP_READ32, io->table, io->base + offset, 0, &result))
+	if (bf_pmc_smc(io->wide ? SIP_READ64 : SIP_READ32, io->table, io->base + offset, 0, &got))
 		return -EIO;
-	*value = io->wide ? result : lower_32_bits(result);
+	*value = io->wide ? got : lower_32_bits(got);
 	return 0;
 }
 

@@ -16,7 +16,7 @@ void bf_pmc_layout_init(struct bf_pmc_layout *layout, const struct bf_pmc_block 
 static unsigned long bf_pmc_layout_places(const struct bf_pmc_layout *layout, u16 config)
 {
 	unsigned long free = layout->present & ~(layout->used | layout->chained << 1);
-	unsigned long pairs = free & free >> 1 & layout->chainable;
+	unsigned long pairs = free & (free >> 1) & layout->chainable;
 
 	if (config & BF_PMC_CHAIN)
 		return pairs;

@@ -220,12 +220,13 @@ static __always_inline int bf_pmc_update(struct bf_pmc_block *block, unsigned lo
 	for_each_counter(i, which) {
 		struct bf_pmc_counter *counter = &block->counters[i];
 
-		if (unlikely(bf_pmc_read_raw(block, i, &raw)))
+		if (unlikely(bf_pmc_read_raw(block, i, &raw))) {
 			ret = -EIO;
-		else if (bf_pmc_leapt(counter, raw))
+			continue;
+		}
+		if (bf_pmc_leapt(counter, raw))
 			return 1;
-		else
-			bf_pmc_advance(counter, raw - counter->raw, raw, now);
+		bf_pmc_advance(counter, raw - counter->raw, raw, now);
 	}
 	return ret;
 }

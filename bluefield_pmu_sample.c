@@ -71,7 +71,7 @@ static bool bf_pmc_sample_emit(struct bf_pmc_sampler *sampler, u64 samples, stru
 	if (!IS_ENABLED(CONFIG_EVENT_TRACING)) {
 		for (samples = min_t(u64, samples, FALLBACK_PER_TICK); samples; samples--) {
 			perf_sample_data_init(&data, 0, sampler->weight);
-			READ_ONCE(event->overflow_handler)(event, &data, regs);
+			event->overflow_handler(event, &data, regs);
 		}
 		return true;
 	}
@@ -81,7 +81,7 @@ static bool bf_pmc_sample_emit(struct bf_pmc_sampler *sampler, u64 samples, stru
 		return false;
 
 	/* The tick renews the core's allowance of samples, but an idle CPU has none. */
-	if (sampler->jiffy != jiffies && hw->interrupts != ~0ULL)
+	if (time_is_before_jiffies(sampler->jiffy) && hw->interrupts != ~0ULL)
 		hw->interrupts = 0;
 	sampler->jiffy = jiffies;
 
@@ -144,7 +144,7 @@ int bf_pmc_sample_init(struct perf_event *event)
 	if (attr->freq && !bf_pmc_is_weighted(event))
 		return -EINVAL;
 
-	sampler = kzalloc(sizeof(*sampler), GFP_KERNEL);
+	sampler = kzalloc_obj(*sampler, GFP_KERNEL);
 	if (!sampler)
 		return -ENOMEM;
 
@@ -164,6 +164,7 @@ int bf_pmc_sample_init(struct perf_event *event)
 	}
 
 	sampler->event = event;
+	sampler->jiffy = jiffies;
 	sampler->remaining = sampler->interval;
 	hrtimer_setup(&sampler->timer, bf_pmc_sample_tick, CLOCK_MONOTONIC, SAMPLE_MODE);
 	hlist_add_head(&event->hlist_entry, &sampler->list);

@@ -85,8 +85,10 @@ static ssize_t bf_pmc_format_show(struct device *dev, struct device_attribute *a
 	return sysfs_emit(buf, "config:%*pbl\n", BITS_PER_LONG, &mask);
 }
 
-#define BF_PMC_FORMAT(name, mask) \
-	(&((struct bf_pmc_attribute){ __ATTR(name, 0444, bf_pmc_format_show, NULL), mask }).attr.attr)
+#define BF_PMC_FORMAT(name, mask)					\
+	(&((struct bf_pmc_attribute) {					\
+		__ATTR(name, 0444, bf_pmc_format_show, NULL), mask	\
+	}).attr.attr)
 
 static struct attribute *bf_pmc_format_attrs[] = {
 	BF_PMC_FORMAT(event, BF_PMC_EVENT),
@@ -153,7 +155,8 @@ static ssize_t bf_pmc_event_show(struct device *dev, struct device_attribute *at
 
 	if (config != BF_PMC_CLOCK)
 		return sysfs_emit(buf, "event=0x%x\n", config);
-	return sysfs_emit(buf, "clock=0x1%s\n", bf_pmc_dev_block(dev)->chainable ? ",chain=0x1" : "");
+	return sysfs_emit(buf, "clock=0x1%s\n",
+			  bf_pmc_dev_block(dev)->chainable ? ",chain=0x1" : "");
 }
 
 static struct attribute *bf_pmc_event_attr(struct bf_pmc_attribute *event, const char *name,

@@ -179,7 +179,8 @@ static double blocks_between_interrupts(void)
 		usleep(1000);
 	polled = accesses();
 	keep(open_event(model, leader));
-	ring = mmap(NULL, getpagesize() + RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, leader, 0);
+	ring = mmap(NULL, getpagesize() + RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
+		    leader, 0);
 	if (ring == MAP_FAILED)
 		err(1, "mmap");
 	usleep(235000);
