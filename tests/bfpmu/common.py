@@ -2,8 +2,6 @@
 """What the tests of bfpmu share."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from emulator import cache
@@ -38,9 +36,6 @@ def values(rows: list[Row]) -> dict[tuple[str, str], Any]:
     return {(row["name"], row["block"]): row["value"] for row in rows}
 
 
-@contextmanager
-def turns(guest: Guest, kind: str, milliseconds: int) -> Iterator[None]:
-    """Set how long multiplexed events have the counters at a time, and see the last turn out."""
+def set_turns(guest: Guest, kind: str, milliseconds: int) -> None:
+    """How long multiplexed events have the counters at a time."""
     guest.sh(f"echo {milliseconds} | tee {DEVICES}/bf_pmc_{kind}_*/perf_event_mux_interval_ms")
-    yield
-    guest.sleep(milliseconds / 1000)

@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from .common import definitions, stat, turns, values
+from .common import definitions, set_turns, stat, values
 
 LINE = 64 / 1e9
 
@@ -97,8 +97,9 @@ def test_the_defaults_share_one_window(boot, board, names):
 def test_a_ratio_has_all_its_events_counted_at_the_same_moments(boot):
     """Only the first turn comes, and the events asked for first would leave no room in it."""
     guest = boot("bf2")
-    with turns(guest, "l3cache", 2000):
-        dram, hits = stat(guest, "-M dram_read_bw,llc_hit_rate")
+    # Turns end at multiples of their length since boot.
+    set_turns(guest, "l3cache", 10**9)
+    dram, hits = stat(guest, "-M dram_read_bw,llc_hit_rate")
     assert (dram["counted"], hits["counted"]) == (0, 100)
 
 
@@ -108,8 +109,8 @@ def test_scaled_values_are_near_the_truth(boot):
     truth = sum(guest.model.rate(block, code) for block in guest.board.counting("l3cache")
                 for code in (0x10, 0x11)) * LINE
     for milliseconds, tolerance in ((25, 0.005), (200, 0.001)):
-        with turns(guest, "l3cache", milliseconds):
-            value = values(stat(guest))["dram_read_bw", "all"]
+        set_turns(guest, "l3cache", milliseconds)
+        value = values(stat(guest))["dram_read_bw", "all"]
         print(f"turns of {milliseconds} ms: {value / truth - 1:+.3%}")
         assert value == pytest.approx(truth, rel=tolerance)
 

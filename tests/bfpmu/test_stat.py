@@ -9,18 +9,17 @@ import pytest
 
 from emulator.session import NOBODY
 
-from .common import parse, stat, turns, values
+from .common import FAKE_RDMA, RDMA, parse, set_turns, stat, values
 
 FLITS = "bf_pmc_mss/skylib_ddn_tx_flits/"
 
 
 def test_counts_are_exact_in_every_format(boot):
-    guest = boot()
-    guest.model.pause()
+    guest = boot(load=["fake_rdma models=mlx5", RDMA])
     count = 2**53 + 1  # more than a double holds
-    options = f"-e bf_pmc_mss_0/skylib_ddn_tx_flits,chain=1/ bfsim add mss0 1 {count}"
-    for style in ("table", "csv", "json", "prometheus"):
-        assert str(count) in guest.sh(f"bfpmu stat --format {style} {options}")
+    for i, style in enumerate(("table", "csv", "json", "prometheus"), 1):
+        add = f"sh -c 'echo {i * count} > {FAKE_RDMA}/mlx5/1/np_cnp_sent'"
+        assert str(count) in guest.sh(f"bfpmu stat --format {style} -e np_cnp_sent {add}")
 
 
 def test_intervals_keep_the_beat_and_add_up_to_the_total(boot):
@@ -48,9 +47,9 @@ def test_globs_and_other_ways_to_name_events(boot):
 
 def test_every_event_at_once_is_scaled_and_marked(boot):
     guest = boot("bf2")
-    with turns(guest, "*", 50):
-        rows = stat(guest, "-e 'bf_pmc_*' --per-unit")
-        assert "(scaled from " in guest.sh("bfpmu stat -e tile_1")
+    set_turns(guest, "*", 50)
+    rows = stat(guest, "-e 'bf_pmc_*' --per-unit")
+    assert "(scaled from " in guest.sh("bfpmu stat -e tile_1")
     assert {f"bf_pmc_{row['block']}" for row in rows} == {*guest.pmus(), "bf_pmc_all"}
     tile = [row for row in rows if row["block"] == "tile_1"]
     assert len(tile) == len(guest.board.events(guest.board.block("tile1")))
