@@ -1,0 +1,227 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Failed allocations, refused accesses, stalls and suspend."""
+
+import errno
+import itertools
+from dataclasses import replace
+
+import pytest
+
+from emulator import boards
+from emulator.perf import DEVICES
+from emulator.session import DRIVER
+from stress.run import CHECKED, leaks
+from watching import Watch, source
+
+POLL = 0.25
+ATTEMPTS = 4  # of each access, before the driver gives it up
+
+# board, PMU, terms of a witness, terms of a neighbour
+FAMILIES = {
+    "crspace": ("bf3", "bf_pmc_llt_0", "event=0x5", "event=0x6"),
+    "chained": ("bf3", "bf_pmc_llt_0", "event=0x5,chain=1", "event=0x6,chain=1"),
+    "perfmon": ("bf2", "bf_pmc_tile_0", "event=0x45", "event=0x46"),
+    "l3": ("bf2", "bf_pmc_l3cache_0", "event=0x2", "event=0x3"),
+    "pcie": ("bf2", "bf_pmc_pcie_0", "event=0x20", "event=0x0"),
+}
+
+
+class Watched(Watch):
+    def error(self):
+        return self.event.count() - self.truth()
+
+
+def tally(guest, pmu, name):
+    return int(guest.perf.attribute(pmu, name))
+
+
+# Each event file is several allocations, so these are the blocks with the fewest.
+SMALL = replace(boards.BF3, name="small", smc_table=None,
+                blocks=(*boards.crspace("msn", 2, 2), boards.CLOCK_MEASURE))
+
+
+def without_memory(guest, nth, call):
+    """Whether the call came to its nth allocation, which failed, and its errno."""
+    reached, error = guest.sh(f"stress-nomem {nth} {call}").split()
+    return reached == "1", int(error)
+
+
+@pytest.mark.slow
+def test_each_allocation_fails_in_turn(boot):
+    guest = boot(SMALL, load=None, fresh=True, **CHECKED)
+    guest.sh("cd /sys/kernel/debug/failslab; echo N >ignore-gfp-wait; echo 0 >verbose")
+    pmus = [block.pmu for block in SMALL.counting()]
+    # A probe that fails leaves the module loaded, and is then cheap to try again.
+    failures = int(guest.sh(f"""
+        unbind() {{
+            rmmod {DRIVER} 2>/dev/null || true
+            bfsim switch wrong_uid 1; modprobe {DRIVER}; bfsim switch wrong_uid 0
+        }}
+        unbind
+        n=0 failures=0 reached=1
+        while [ $reached = 1 ]; do
+            stress-nomem $((n += 1)) write /sys/bus/platform/drivers_probe MLNXBFD2:00 >/tmp/out
+            read reached _ </tmp/out
+            if [ -e /sys/bus/platform/drivers/{DRIVER}/MLNXBFD2:00 ]; then
+                [ $reached = 0 ] || unbind
+                continue
+            fi
+            failures=$((failures + 1))
+            for left in {DEVICES}/bf_pmc_* /sys/class/hwmon/*; do
+                [ ! -e $left ] || {{ echo "allocation $n leaves $left"; exit 1; }}
+            done
+        done
+        echo $failures"""))
+    assert failures > 100
+    assert guest.pmus() == pmus
+    assert guest.read("/sys/devices/system/cpu/hotplug/states").count("bluefield") == 1
+    guest.set_online(0, False)
+    guest.set_online(0, True)
+
+    kind = tally(guest, pmus[0], "type")
+    for call in (f"sample {kind} 0x2e", f"read {guest.hwmon()}/msn0/event_list -"):
+        results = list(itertools.takewhile(
+            lambda result: result[0], (without_memory(guest, n, call) for n in itertools.count(1))))
+        assert {error for _, error in results} - {0} == {errno.ENOMEM}, call
+
+    guest.model.pause()
+    watched = [Watched(guest, pmu, "event=0x2e") for pmu in pmus]
+    guest.model.run(1)
+    assert [event.error() for event in watched] == [0, 0]
+    guest.perf.close_all()
+    guest.unload()
+    assert leaks(guest) == ""
+    print(failures, "probes failed")
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_refusals_now_and_then_cost_no_count(boot, family):
+    board, pmu, terms, _ = FAMILIES[family]
+    guest = boot(board)
+    model = guest.model
+    model.pause()
+    watched = Watched(guest, pmu, terms)
+    model.set_rate(pmu, source(terms), 1e9)
+    # So often that some reads fail for good, but not a wrap's worth of polls.
+    model.refuse(pmu, one_in=2)
+    last = 0
+    for _ in range(30):
+        model.run(1)
+        count = watched.event.count()
+        assert last <= count <= watched.truth()
+        last = count
+    model.refuse(pmu, 0)
+    assert watched.error() == 0
+    assert tally(guest, pmu, "access_errors") == model.accesses(pmu).refused > 0
+    assert tally(guest, pmu, "interference") == 0
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("alone", [True, False], ids=["alone", "beside another"])
+def test_each_access_of_an_open_fails_in_turn(boot, family, alone):
+    board, pmu, first, second = FAMILIES[family]
+    guest = boot(board)
+    model = guest.model
+    model.pause()
+    others = [] if alone else [Watched(guest, pmu, first)]
+    for skip in itertools.count():
+        refused = model.accesses(pmu).refused
+        model.refuse(pmu, skip=skip, limit=ATTEMPTS)
+        watched = Watched(guest, pmu, second)
+        model.refuse(pmu, 0)
+        guest.sleep(2 * POLL)
+        model.run(POLL)
+        assert [event.error() for event in (watched, *others)] == [0] * (2 - alone), skip
+        watched.event.close()
+        # The poll reads too, so a block in use might never run out of accesses.
+        if model.accesses(pmu).refused == refused or skip == 40:
+            break
+    assert skip > 0
+    assert tally(guest, pmu, "interference") == 0
+
+
+@pytest.mark.parametrize("family", ["crspace", "perfmon", "l3"])
+def test_each_access_of_a_repair_fails_in_turn(boot, family):
+    board, pmu, terms, _ = FAMILIES[family]
+    guest = boot(board)
+    model = guest.model
+    model.pause()
+    watched = Watched(guest, pmu, terms)
+    for skip in range(30):
+        model.run(2 * POLL)
+        assert watched.error() == 0, skip
+        guest.sh(f"bfsim refuse {guest.board.block(pmu).name} -4 3 1 1 {skip} {ATTEMPTS}\n"
+                 f"bfsim power-loss {guest.board.block(pmu).name}")
+        assert watched.error() == 0, skip
+        guest.sleep(3 * POLL)
+        model.refuse(pmu, 0)
+        assert watched.error() == 0, skip
+        guest.sleep(2 * POLL)
+
+
+def test_each_access_of_a_probe_fails_in_turn(boot):
+    """The block is then skipped, or lacks chaining, or is whole. It never counts wrongly."""
+    # As each block is probed by itself, one load tries a different access in each.
+    guest = boot("bf3")
+    model, blocks = guest.model, guest.board.counting()
+    accesses = sum(model.accesses(blocks[0])[:2])
+    outcomes = set()
+    for start in range(0, accesses, len(blocks)):
+        guest.unload()
+        model.resume()
+        for n, block in enumerate(blocks):
+            model.refuse(block, skip=start + n, limit=ATTEMPTS)
+        guest.load()
+        for block in blocks:
+            model.refuse(block, 0)
+        model.pause()
+        pmus = guest.pmus()
+        clocks = [Watched(guest, pmu, "clock_cycles") for pmu in pmus]
+        model.run(5)
+        assert {clock.error() for clock in clocks} == {0}
+        guest.perf.close_all()
+        outcomes |= set(guest.sh(f"cat {DEVICES}/bf_pmc_*/events/clock_cycles").split())
+        assert guest.dmesg().count("skipping block") == len(blocks) - len(pmus)
+        guest.forget()
+    assert outcomes == {"clock=0x1", "clock=0x1,chain=0x1"}
+
+
+def test_a_stall_longer_than_a_wrap_is_recorded_and_spares_wide_counters(boot):
+    guest = boot("bf3")
+    guest.model.pause()
+    narrow = Watched(guest, "bf_pmc_llt_0", "clock=1")
+    slow = Watched(guest, "bf_pmc_llt_0", "event=0x5")
+    wide = Watched(guest, "bf_pmc_llt_1", "clock=1,chain=1")
+    owner = tally(guest, "bf_pmc_llt_0", "cpumask")
+
+    def stall(seconds):
+        guest.sh(f"bfsim resume; taskset -c {owner} bfsim stall {seconds}; sleep 1; bfsim pause")
+        return ([event.error() for event in (narrow, slow, wide)],
+                [tally(guest, f"bf_pmc_llt_{n}", "late_polls") for n in (0, 1)])
+
+    assert stall(0.5) == ([0, 0, 0], [0, 0])
+    assert stall(3) == ([-2**32, 0, 0], [1, 0])
+    assert tally(guest, "bf_pmc_llt_0", "interference") == 0
+    assert guest.dmesg().count("llt0 went unread") == 1
+
+
+@pytest.mark.parametrize("board", ["bf2", "bf3"])
+def test_counts_go_on_after_suspend(boot, board):
+    """The board cannot sleep, so the kernel suspends every device and resumes at once."""
+    guest = boot(board)
+    model = guest.model
+    model.pause()
+    subjects = [(pmu, terms) for name, pmu, *both in FAMILIES.values() if name == board
+                for terms in both]
+    watched = [Watched(guest, pmu, terms) for pmu, terms in subjects]
+    model.run(3)
+    before = model.accesses(subjects[0][0])
+    guest.sh("echo 0 >/sys/module/suspend/parameters/pm_test_delay\n"
+             "echo devices >/sys/power/pm_test; echo freeze >/sys/power/state\n"
+             "echo none >/sys/power/pm_test", timeout=200)
+    assert model.accesses(subjects[0][0]).writes > before.writes, "not programmed afresh"
+    for pmu, terms in subjects:
+        model.set_rate(pmu, source(terms), 1e9)
+    model.run(10)
+    assert [event.error() for event in watched] == [0] * len(watched)
+    assert tally(guest, subjects[0][0], "chip_incidents") == 0

@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# docs/robustness.md explains both targets.
+
+.PHONY: stress coverage
+
+stress: board-deps
+	@PYTHONPATH=tests /usr/bin/python3 -m stress $(call given,seed,SEED) $(call given,ops,OPS) \
+		$(call given,board,BOARD) $(call given,kernel,KERNEL)
+
+coverage: test-deps
+	@PYTHONPATH=tests $(PYTEST) -p stress.coverage --kernel=debug $(TESTS)
