@@ -119,7 +119,8 @@ BROKEN = [
     *(("sec_reg_block", value, "sec_reg_block") for value in ("zero", 2**32)),
     *(("llt_enable", value, "no usable block") for value in (None, "all", 0x101)),
     # The kernel may reject the whole _DSD for these.
-    *(("llt0", value, "no usable block|block_num") for value in (Asl("Buffer (32) { 1 }"), ((1,),))),
+    *(("llt0", value, "no usable block|block_num")
+      for value in (Asl("Buffer (32) { 1 }"), ((1,),))),
 ]
 
 

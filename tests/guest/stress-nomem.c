@@ -30,7 +30,7 @@ int main(int argc, char **argv)
 	long result;
 
 	if (argc != 5)
-		errx(2, "usage: stress-nomem N {write FILE TEXT | read FILE - | sample TYPE CONFIG}");
+		errx(2, "give N, then: write FILE TEXT, read FILE - or sample TYPE CONFIG");
 	control = open_file("/proc/thread-self/fail-nth", O_RDWR);
 	if (!strcmp(argv[2], "sample")) {
 		attr.type = strtoul(argv[3], NULL, 0);

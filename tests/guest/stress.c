@@ -197,7 +197,29 @@ static void reload(unsigned long times)
 	end_workers();
 }
 
-#define PRINT_TALLY(name) printf(#name " %lu\n", shared->name);
+static void print_tallies(void)
+{
+	printf("opens %lu\n", shared->opens);
+	printf("members %lu\n", shared->members);
+	printf("samplers %lu\n", shared->samplers);
+	printf("bad_opens %lu\n", shared->bad_opens);
+	printf("reads %lu\n", shared->reads);
+	printf("ioctls %lu\n", shared->ioctls);
+	printf("closes %lu\n", shared->closes);
+	printf("legacy_writes %lu\n", shared->legacy_writes);
+	printf("legacy_reads %lu\n", shared->legacy_reads);
+	printf("kills %lu\n", shared->kills);
+	printf("hotplugs %lu\n", shared->hotplugs);
+	printf("moves %lu\n", shared->moves);
+	printf("refused_unloads %lu\n", shared->refused_unloads);
+	printf("unloads %lu\n", shared->unloads);
+	printf("samples %lu\n", shared->samples);
+	printf("multiplexed_reads %lu\n", shared->multiplexed_reads);
+	printf("witness_checks %lu\n", shared->witness_checks);
+	printf("witness_wraps %lu\n", shared->witness_wraps);
+	printf("l3_checks %lu\n", shared->l3_checks);
+	printf("l3_misses %lu\n", shared->l3_misses);
+}
 
 int main(int argc, char **argv)
 {
@@ -233,6 +255,6 @@ int main(int argc, char **argv)
 	operations = shared->operations;
 	reload(1 + operations / RELOAD_EVERY);
 	printf("operations %lu\nlate_polls %lu\n", operations, late_polls);
-	TALLIES(PRINT_TALLY)
+	print_tallies();
 	return 0;
 }

@@ -4,7 +4,6 @@
 #define STRESS_H
 
 #include <errno.h>
-#include <inttypes.h>
 #include <linux/perf_event.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -21,7 +20,6 @@
 #define CONFIG_CHAIN	0x200
 
 #define LENGTH(array)	(sizeof(array) / sizeof(*(array)))
-#define ONE_OF(array)	((array)[below(LENGTH(array))])
 
 /* In the order of stress/run.py. */
 enum family { PERFMON, L3, PCIE, CRSPACE };
@@ -38,18 +36,30 @@ struct block {
 	bool chains;
 };
 
-#define TALLIES(X) \
-	X(opens) X(members) X(samplers) X(bad_opens) X(reads) X(ioctls) X(closes) \
-	X(legacy_writes) X(legacy_reads) X(kills) X(hotplugs) X(moves) X(refused_unloads) \
-	X(unloads) X(samples) X(multiplexed_reads) X(witness_checks) X(witness_wraps) \
-	X(l3_checks) X(l3_misses)
-#define TALLY_FIELD(name) atomic_ulong name;
-
 static struct shared {
 	atomic_ulong operations;
 	atomic_uint busiest;		/* the block that draws most of them */
 	atomic_bool unloading;		/* the driver comes and goes, so any call may fail */
-	TALLIES(TALLY_FIELD)
+	atomic_ulong opens;
+	atomic_ulong members;
+	atomic_ulong samplers;
+	atomic_ulong bad_opens;
+	atomic_ulong reads;
+	atomic_ulong ioctls;
+	atomic_ulong closes;
+	atomic_ulong legacy_writes;
+	atomic_ulong legacy_reads;
+	atomic_ulong kills;
+	atomic_ulong hotplugs;
+	atomic_ulong moves;
+	atomic_ulong refused_unloads;
+	atomic_ulong unloads;
+	atomic_ulong samples;
+	atomic_ulong multiplexed_reads;
+	atomic_ulong witness_checks;
+	atomic_ulong witness_wraps;
+	atomic_ulong l3_checks;
+	atomic_ulong l3_misses;
 } *shared;
 
 static struct block blocks[BFSIM_MAX_BLOCKS];

@@ -42,7 +42,8 @@ static void witnesses_open(void)
 		struct perf_event_attr attr = attr_for(block, block->codes[0]);
 
 		attr.pinned = 1;
-		bfsim(BFSIM_RATE, block->model, attr.config, block->family == L3 ? 0 : WITNESS_RATE);
+		bfsim(BFSIM_RATE, block->model, attr.config,
+		      block->family == L3 ? 0 : WITNESS_RATE);
 		witnesses[i].base = truth(block, attr.config);
 		witnesses[i].fd = open_event(&attr, -1, 0, -1);
 		if (witnesses[i].fd < 0)
@@ -80,7 +81,7 @@ static void witness_check(const struct block *block)
 	count = witness_count(block);
 	most = witness_due(block);
 	if (count < least || count > most)
-		errx(1, "the witness of %s is off by %" PRId64 " after %lu operations", block->pmu,
+		errx(1, "the witness of %s is off by %ld after %lu operations", block->pmu,
 		     count - (count < least ? least : most), shared->operations);
 	shared->witness_checks++;
 }

@@ -179,7 +179,7 @@ static void op_sample(void)
 		return;
 	attr.sample_type = PERF_SAMPLE_TIME | (one_in(2) ? PERF_SAMPLE_READ : 0);
 	attr.read_format |= PERF_FORMAT_GROUP;
-	attr.sample_period = ONE_OF(periods);
+	attr.sample_period = periods[below(LENGTH(periods))];
 	if (one_in(2)) {
 		attr.sample_type |= PERF_SAMPLE_PERIOD;
 		attr.freq = one_in(2);
@@ -280,7 +280,7 @@ static void op_read(void)
 	value = words[event->grouped ? 3 : 0];
 	most = truth(event->block, event->config) - event->truth;
 	expect(value >= event->last && value <= most,
-	       "%s, config %#" PRIx64 ": %" PRIu64 " is not from %" PRIu64 " to %" PRIu64,
+	       "%s, config %#lx: %lu is not from %lu to %lu",
 	       event->block->pmu, event->config, value, event->last, most);
 	event->last = value;
 	shared->multiplexed_reads += words[2] && words[2] < words[1];
@@ -293,7 +293,7 @@ static void op_ioctl(void)
 		PERF_EVENT_IOC_RESET, PERF_EVENT_IOC_REFRESH, PERF_EVENT_IOC_PERIOD,
 	};
 	struct held *event = sampler && one_in(2) ? sampler : pick_held();
-	unsigned long request = ONE_OF(requests);
+	unsigned long request = requests[below(LENGTH(requests))];
 	uint64_t period = 1ULL << below(64);
 
 	if (!event)
@@ -332,16 +332,17 @@ static void op_legacy_write(void)
 	else if (choice < 2)
 		error = put_number(legacy_file(block, "event", slot), pick_config(block) & 0xff);
 	else if (choice == 2)
-		error = put_text(legacy_file(block, "event", slot), ONE_OF(junk));
+		error = put_text(legacy_file(block, "event", slot), junk[below(LENGTH(junk))]);
 	else if (choice == 3)
 		error = put_number(legacy_file(block, "counter", slot), 0);
 	else if (choice < 6 && block->family == PERFMON)
 		error = put_text(legacy_file(block, "event", slot), "DISABLE");
 	else if (choice < 6)
 		error = put_number(legacy_file(block, "enable", -1), below(2));
+	else if (choice == 6)
+		error = put_number(legacy_file(block, "count_clock", -1), below(0x10000));
 	else
-		error = put_number(legacy_file(block, choice == 6 ? "count_clock" : "use_odd_counter",
-					       -1), below(0x120));
+		error = put_number(legacy_file(block, "use_odd_counter", -1), below(0x120));
 	expect(!error || error == EINVAL || error == EBUSY, "legacy write %d to %s: %s", choice,
 	       block->name, strerror(error));
 	shared->legacy_writes++;
@@ -380,7 +381,7 @@ static void work(void)
 	};
 
 	for (;;) {
-		ONE_OF(ops)();
+		ops[below(LENGTH(ops))]();
 		if (sampler && ++sampler_age > SAMPLER_LIFE)
 			drop(sampler);
 		if (shared->unloading && one_in(2)) {
