@@ -93,8 +93,9 @@ static void bf_pmc_poll_fetch(void *data)
 {
 	struct bf_pmc_fetch *fetch = data;
 
-	fetch->again = hrtimer_callback_running(fetch->timer);
-	if (!fetch->again && hrtimer_is_queued(fetch->timer))
+	/* If it is active all the same, it is running, and will rearm where it is. */
+	fetch->again = !hrtimer_is_queued(fetch->timer);
+	if (!fetch->again)
 		hrtimer_start_expires(fetch->timer, POLL_MODE);
 }
 
