@@ -2,6 +2,7 @@
 """The harness notices what it should, and a shared guest carries nothing over."""
 
 import errno
+import os
 import shutil
 import subprocess
 import sys
@@ -109,8 +110,9 @@ def test_warning(boot):
 def test_skip():
     pytest.skip()
 """)
-    done = subprocess.run([sys.executable, "-m", "pytest", "-o",
-                           f"pythonpath={cache.CHECKOUT}/tests"],
-                          cwd=tmp_path, capture_output=True, text=True, timeout=900)
+    done = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path,
+                          env={**os.environ, "PYTHONPATH": f"{cache.CHECKOUT}/tests"},
+                          capture_output=True, text=True, timeout=900)
+    assert done.stdout, done.stderr
     assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "1 passed, 3 failed")
     assert "MMIO where firmware asks for SMC" in done.stdout
