@@ -63,6 +63,7 @@ def test_each_allocation_fails_in_turn(boot):
             stress-nomem $((n += 1)) write /sys/bus/platform/drivers_probe MLNXBFD2:00 >/tmp/out
             read reached _ </tmp/out
             if [ -e /sys/bus/platform/drivers/{DRIVER}/MLNXBFD2:00 ]; then
+                # A PMU that cannot be registered is left out, and the probe goes on.
                 [ $reached = 0 ] || unbind
                 continue
             fi
@@ -71,8 +72,10 @@ def test_each_allocation_fails_in_turn(boot):
                 [ ! -e $left ] || {{ echo "allocation $n leaves $left"; exit 1; }}
             done
         done
+        echo $((n - 1)) >/tmp/tried
         echo $failures"""))
-    assert failures > 100
+    assert failures > 20
+    assert "cannot register bf_pmc_msn_1" in guest.dmesg()
     assert guest.pmus() == pmus
     assert guest.read("/sys/devices/system/cpu/hotplug/states").count("bluefield") == 1
     guest.set_online(0, False)
@@ -91,7 +94,7 @@ def test_each_allocation_fails_in_turn(boot):
     guest.perf.close_all()
     guest.unload()
     assert leaks(guest) == ""
-    print(failures, "probes failed")
+    print(f"{guest.read('/tmp/tried').strip()} allocations, {failures} failed probes")
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -20,7 +20,8 @@
 #define KILL_EVERY	150
 #define UPSET_EVERY	250
 #define EXACT_EVERY	1000
-#define RELOAD_EVERY	10000
+#define TELL_EVERY	2500
+#define RELOAD_EVERY	50000
 /* With dozens of full blocks, a faster rotation would be all that an emulated CPU does. */
 #define ROTATION_MS	50
 
@@ -142,7 +143,7 @@ static void end_workers(void)
 
 static void run(unsigned long operations)
 {
-	unsigned long killed = 0, checked = 0;
+	unsigned long killed = 0, checked = 0, told = 0;
 	pid_t upsetter = spawn(upset);
 
 	start_workers();
@@ -152,6 +153,8 @@ static void run(unsigned long operations)
 		witness_check(pick_block());
 		if (due(&checked, EXACT_EVERY))
 			witnesses_check_exactly();
+		if (due(&told, TELL_EVERY))
+			warnx("%lu operations", told);
 		if (due(&killed, KILL_EVERY)) {
 			pid_t *victim = &workers[below(WORKERS)];
 

@@ -2,6 +2,7 @@
 """The host's side of tests/guest/stress.c."""
 
 import random
+import sys
 from typing import Any
 
 from emulator import cache, events
@@ -13,6 +14,7 @@ RACING: dict[str, Any] = {"cpus": 4, "icount": False}
 CHECKED: dict[str, Any] = {"kernel": "debug", "cmdline": "kmemleak=on"}
 
 KMEMLEAK = "/sys/kernel/debug/kmemleak"
+SILENCE = 1800  # seconds without progress that mean a hang
 KMEMLEAK_MIN_AGE = 5  # seconds
 PERFMON, L3, PCIE, CRSPACE = range(4)
 
@@ -40,8 +42,11 @@ def stress(guest: Guest, seed: int, operations: int) -> dict[str, int]:
                                          for block in guest.board.counting()))
     # The kernel would lower the highest sample rate under the workers, as emulation is slow.
     guest.write("/proc/sys/kernel/perf_cpu_time_max_percent", "0")
-    output = guest.sh(f"stress {seed} {operations} {guest.hwmon()} </tmp/blocks",
-                      timeout=600 + operations / 5)
+    if guest.run(f"stress {seed} {operations} {guest.hwmon()} </tmp/blocks >/tmp/tallies",
+                 sink=lambda _, data: print(data.decode(), end="", file=sys.stderr, flush=True),
+                 timeout=SILENCE).status:
+        raise cache.Error("the stress program failed")
+    output = guest.read("/tmp/tallies")
     guest.unload()
     if "kmemleak=on" in guest.setup.cmdline and (found := leaks(guest)):
         raise cache.Error(f"leaked memory:\n{found}")

@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Short runs of what `make stress` does at length."""
+
+from dataclasses import replace
+
+import pytest
+
+from emulator import boards
+
+from .run import RACING, stress
+
+# Registering a PMU takes most of a second under KASAN.
+SMALL_BF3 = replace(boards.BF3, name="small-bf3", blocks=(
+    *boards.crspace("mss", 2), *boards.crspace("msn", 1), boards.CLOCK_MEASURE))
+
+
+@pytest.mark.parametrize("board, options", [(SMALL_BF3, {"kernel": "debug"}), (boards.BF2, {})],
+                         ids=["bf3", "bf2"])
+def test_a_short_run(boot, board, options):
+    tallies = stress(boot(board, fresh=True, **RACING, **options), seed=1, operations=1500)
+    may_be_zero = {"late_polls", "witness_wraps", "samples", "l3_misses",
+                   *(["l3_checks"] if board.generation == 3 else [])}
+    assert {name for name, count in tallies.items() if not count} <= may_be_zero
