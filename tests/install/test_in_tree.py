@@ -54,7 +54,8 @@ def configure(tree, build, options):
 def kunit_options(tree):
     kunit(tree, "config")
     text = (tree / ".kunit/last_used_kunitconfig").read_text()
-    return {**dict(re.findall(r"^CONFIG_(\w+)=(.*)", text, re.M)), "MODULES": "y", "WERROR": "y"}
+    return {**dict(re.findall(r"^CONFIG_(\w+)=(.*)", text, re.M)),
+            **dict.fromkeys(["KUNIT_AUTORUN_ENABLED", "MODULES", "WERROR"], "y")}
 
 
 def test_built_in_under_kunit_py(tree):
