@@ -164,14 +164,14 @@ static void bf_pmc_event_read(struct perf_event *event)
 	if (unlikely(!counter))
 		return;
 
-	if (__this_cpu_read(bf_pmc_txn) != event->pmu)
+	if (__this_cpu_read(bf_pmc_txn) != event->pmu || event->group_leader->pmu != event->pmu)
 		bf_pmc_pool_refresh(counter->block, BIT(counter->index));
 	else if (event == event->group_leader)
 		bf_pmc_refresh_group(event);
 	bf_pmc_event_collect(event, counter);
 }
 
-/* A group read starts with the leader. Adding a group needs no transaction. */
+/* A group read starts with the leader, if that is ours. Adding a group needs no transaction. */
 static void bf_pmc_start_txn(struct pmu *pmu, unsigned int flags)
 {
 	if (flags & PERF_PMU_TXN_READ)
@@ -332,12 +332,18 @@ static void bf_pmc_pmu_disable(struct pmu *base)
 {
 }
 
+static void bf_pmc_pmu_clear_up(void *base)
+{
+	bf_pmc_pmu_enable(base);
+}
+
 static void bf_pmc_pmu_moved(struct bf_pmc_owned *owned)
 {
 	struct bf_pmc_pmu *pmu = to_bf_pmc_pmu(&owned->pmu);
 	struct bf_pmc_event *state, *next;
 
-	/* The new owner may be in the middle of a round, and clears up after itself. */
+	/* The new owner may be in the middle of a round, which an IPI waits out. */
+	smp_call_function_single(owned->owner->cpu, bf_pmc_pmu_clear_up, &owned->pmu, true);
 	raw_spin_lock_irq(&pmu->lock);
 	list_for_each_entry_safe(state, next, &pmu->parked, parked) {
 		if (state->cpu != owned->owner->cpu)

@@ -123,7 +123,7 @@ static int __init bf_pmc_report_rival(struct device *dev, void *unused)
 
 	device_lock(dev);
 	if (dev->driver && dev->driver != &bf_pmc_driver.driver)
-		pr_warn("%s: %s is held by %s; to take it over, run: modprobe -r mlxbf_pmc %s && modprobe %s\n",
+		pr_warn("%s: %s is held by %s; to take it over, run: rmmod mlxbf_pmc %s; modprobe %s\n",
 			KBUILD_MODNAME, dev_name(dev), dev->driver->name, KBUILD_MODNAME,
 			KBUILD_MODNAME);
 	device_unlock(dev);

@@ -52,9 +52,13 @@ static void bf_pmc_poll_rearm(struct bf_pmc_chip *chip, unsigned long needs)
 static enum hrtimer_restart bf_pmc_poll(struct hrtimer *timer)
 {
 	struct bf_pmc_chip *chip = container_of(timer, struct bf_pmc_chip, poll);
+	unsigned long needs = bf_pmc_poll_blocks(chip, BF_PMC_NEEDS_POLL);
 
+	/* A timer cannot be moved just as it fires. The patrol will try again. */
+	if (raw_smp_processor_id() != READ_ONCE(chip->owner.cpu))
+		needs |= BIT(BF_PMC_NEEDS_PATROL);
 	/* Not HRTIMER_RESTART: a new user may arm the timer while this runs. */
-	bf_pmc_poll_rearm(chip, bf_pmc_poll_blocks(chip, BF_PMC_NEEDS_POLL));
+	bf_pmc_poll_rearm(chip, needs);
 	return HRTIMER_NORESTART;
 }
 

@@ -431,8 +431,9 @@ void bf_pmc_counter_put(struct bf_pmc_counter *counter)
 	struct bf_pmc_block *block = counter->block;
 	unsigned long flags = bf_pmc_lock(block);
 
-	/* Without the poll, a short measurement could end with interference unrecorded. */
-	if ((s64)ktime_get_mono_fast_ns() - block->audited > BF_PMC_POLL_NS)
+	/* No measurement should end with interference unrecorded. */
+	if (block->layout.users[counter->index] == 1 ||
+	    (s64)ktime_get_mono_fast_ns() - block->audited > BF_PMC_POLL_NS)
 		bf_pmc_inspect(block);
 	bf_pmc_release(block, counter->index);
 	bf_pmc_sync(block);

@@ -77,13 +77,13 @@ def test_a_board_that_miscounts_fails(boot):
     guest = boot()
     guest.model.set_rate("llt1", "clock", 1.95e9)
     guest.model.set_rate("emi0", "clock", 0)
-    # A whole wrap between two polls is lost to the polled counter, but not to the chained pair.
-    report = doctor(guest, 1, f"(sleep 2; bfsim add msn0 256 {2**32}; bfsim stop gga1) &\n"
-                              "bfpmu doctor")
+    # Unread for longer than a wrap, the polled counter loses one, but not the chained pair.
+    report = doctor(guest, 1, "(sleep 0.5; bfsim refuse msn0 -4; bfsim stop gga1; sleep 4.3\n"
+                              "bfsim refuse msn0 0) &\nbfpmu doctor")
     found = failures(report)
     assert {line.split()[0] for line in found} == {
         "llt_1", "emi_0", "msn_0", "gga_1", "read:", "copy:"}
     assert "llt_1 1950.00 MHz, monitor 2000.00 MHz" in "\n".join(found)
-    assert re.search(r"msn_0 1000.00 MHz, no monitor, chained / polled 1\.85", report)
+    assert re.search(r"msn_0 1000.00 MHz, no monitor, chained / polled 7\.", report)
     assert "gga_1 interference" in "\n".join(found)
     assert "Do not trust these counters" in report

@@ -217,6 +217,12 @@ def test_a_shorter_stall_is_late_for_an_event_of_several_counts_a_cycle(boot):
     assert incidents(guest, "mss0") == {**CLEAN, "late_polls": 1}
 
 
+def test_interference_just_before_the_end_is_recorded(boot):
+    guest = boot("bf3")
+    guest.sh(f"perf stat -a -e bf_pmc_mss_0/{DRAM}/ bfsim stop mss0")
+    assert incidents(guest, "mss0") == {**CLEAN, "interference": 1}
+
+
 @pytest.mark.parametrize("status", [-1, -3, -4])
 @pytest.mark.parametrize("board, block, terms", [
     ("bf3", "mss0", DRAM), ("bf3", "mss0", f"{DRAM},chain=1"), ("bf2", "tile0", "memory_reads"),

@@ -31,14 +31,15 @@ def without_symbols(command):
     return f"was=$(cat {KPTR}); trap 'echo $was >{KPTR}' EXIT; echo 2 >{KPTR}\n{command}"
 
 
-def recording(guest, options, command):
+def recording(guest, options, command, launcher=""):
     # Describing every process and kernel symbol takes longer than the rest of a test.
     brief = "--no-buildid --no-bpf-event" + " --synth=no" * (guest.setup.perf != "5.10")
-    return without_symbols(f"perf record -q {brief} {options} -o /tmp/perf.data -- {command}")
+    return without_symbols(
+        f"{launcher} perf record -q {brief} {options} -o /tmp/perf.data -- {command}")
 
 
-def record(guest, options, command):
-    guest.sh(recording(guest, options, command))
+def record(guest, options, command, launcher=""):
+    guest.sh(recording(guest, options, command, launcher))
     return recorded(guest)
 
 
@@ -132,13 +133,14 @@ def test_leader_sampling(boot, leader):
         assert len(samples) >= 58
 
 
+@pytest.mark.own_kernel
 def test_a_tracepoint_inside_the_driver_may_lead_a_group(boot):
     guest = boot("bf3", **CHECKED)
     guest.sh("grep -q tracefs /proc/mounts || mount -t tracefs none /sys/kernel/tracing")
-    for tracepoint in "lock:lock_acquired", "timer:hrtimer_start":
-        guest.sh(f"perf record -q -C 0 -c 50 -o /dev/null -e '{{{tracepoint},{MSS}}}:S' -- "
-                 f"perf stat -a -o /tmp/stat -e bf_pmc_mss_0/event=2/ sleep 0.3")
-        assert re.search(r"[1-9]\d* +bf_pmc_mss_0", guest.read("/tmp/stat"))
+    # Each poll releases the block's lock, and so reads the member while it is still held.
+    samples = record(guest, f"-C 0 -c 1 -e '{{lock:lock_release,{MSS}}}:S'", "sleep 0.6",
+                     launcher="taskset -c 1")
+    assert total(samples[MSS]) > guest.model.rate("mss0", DRAM) / 4
 
 
 def test_sampling_shares_with_counting_and_its_own_count_is_live(boot):
@@ -188,6 +190,7 @@ def test_the_period_can_change_but_a_frequency_cannot(boot):
     guest.perf.close_all()
 
 
+@pytest.mark.own_kernel
 def test_a_refresh_limit_disables_the_event(boot):
     guest = boot("bf3", **CHECKED)
     event = guest.perf.open(MSS, sample_period=10**5, disabled=1)
@@ -210,6 +213,7 @@ def test_the_fastest_event_keeps_to_the_sample_rate(boot, options):
     assert guest.run(f"perf record -a -F 2001 --strict-freq -o /dev/null -e {MSS} true").status
 
 
+@pytest.mark.own_kernel
 def test_throttling_hotplug_and_closing_leave_the_count_exact(boot):
     guest = boot("bf3", **CHECKED)
     guest.write(MAX_RATE, "1000")

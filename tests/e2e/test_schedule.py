@@ -67,6 +67,17 @@ def test_a_full_group_runs_and_takes_no_more(boot, specs):
     assert all(value > 0 for spec, value in zip(specs, reading.values) if spec != "dummy")
 
 
+@pytest.mark.parametrize("leader", ["cpu-clock", "bf_pmc_mss_0/clock_cycles/"])
+def test_a_group_read_is_fresh(boot, leader):
+    guest = boot("bf3")
+    guest.model.pause()
+    # Chained, so that no poll does the read's work for it.
+    first, _ = guest.perf.group(leader, f"bf_pmc_mss_0/{DRAM},chain=1/")
+    for total in range(1000, 6000, 1000):
+        guest.model.add("mss0", DRAM, 1000)
+        assert first.read().values[1] == total
+
+
 def test_only_half_of_32_counters_chain_if_each_pair_takes_two_bits(boot):
     guest = boot("bf3-32", switches={"chain_bit_2n": 1})
     leader, *_ = guest.perf.group(*singles(16), *pairs(8))
@@ -243,7 +254,8 @@ def test_a_cpu_that_does_not_exist_is_named_in_the_log(boot):
 
 
 def test_isolated_cpus_are_spared(boot):
-    guest = boot("bf3", cpus=3, cmdline="isolcpus=0,1")
+    guest = boot("bf3", cpus=3, cmdline="isolcpus=1")
+    guest.set_online(0, False)
     assert owner(guest) == 2
-    guest.sh(f"taskset -c 0 sh -c 'echo 1 >{guest.hwmon()}/llt0/enable'")
+    guest.sh(f"taskset -c 1 sh -c 'echo 1 >{guest.hwmon()}/llt0/enable'")
     assert timers(guest, "bf_pmc_poll") == [2]
