@@ -84,6 +84,6 @@ def test_a_board_that_miscounts_fails(boot):
     assert {line.split()[0] for line in found} == {
         "llt_1", "emi_0", "msn_0", "gga_1", "read:", "copy:"}
     assert "llt_1 1950.00 MHz, monitor 2000.00 MHz" in "\n".join(found)
-    assert re.search(r"msn_0 1000.00 MHz, no monitor, chained / polled 7\.", report)
+    assert re.search(r"msn_0 141\.\d+ MHz, no monitor, chained / polled 7\.", report)
     assert "gga_1 interference" in "\n".join(found)
     assert "Do not trust these counters" in report

@@ -75,13 +75,19 @@ def test_several_counts_a_cycle_are_all_kept(boot):
     assert incidents(guest, "mss0") == CLEAN
 
 
-def test_a_type_names_all_its_instances_and_no_other_type(boot):
+def test_a_type_names_all_its_instances(boot):
     guest = paused(boot, "bf3")
-    blocks = guest.board.counting("llt")
-    before = sum(guest.model.truth(block, "histogram_histogram_bin0") for block in blocks)
-    rows = perf_stat(guest, ["bf_pmc_llt/histogram_histogram_bin0/"], "bfsim run 1")
-    after = sum(guest.model.truth(block, "histogram_histogram_bin0") for block in blocks)
-    assert sum(count for _, count, _ in rows) == after - before
+    # lltmiss has this event too, and perf 5.10 takes any name that begins alike.
+    name = "histogram_histogram_bin0"
+    spellings = {"bf_pmc_llt": ["llt"]}
+    if guest.setup.perf == "5.10":
+        spellings = {"bf_pmc_llt": ["llt", "llt_miss"], "bf_pmc_llt_": ["llt"]}
+    for pmus, families in spellings.items():
+        blocks = guest.board.counting(*families)
+        before = sum(guest.model.truth(block, name) for block in blocks)
+        rows = perf_stat(guest, [f"{pmus}/{name}/"], "bfsim run 1")
+        after = sum(guest.model.truth(block, name) for block in blocks)
+        assert sum(count for _, count, _ in rows) == after - before
 
 
 def test_globs_work_in_every_perf_but_6_1(boot):

@@ -68,7 +68,7 @@ def random_access(rng, board, block):
         (f"event{slot}", rng.choice(["0", number(rng, rng.randrange(300)), event, *WRONG])),
     ]
     if board.generation == 3 or block.family == "l3cache":
-        choices += [("enable", None), ("enable", rng.choice(["1", "y", "on", "true"])),
+        choices += [("enable", None), ("enable", rng.choice(["1", "y", "on", "yes"])),
                     ("enable", rng.choice(["1", "0", "0x0", "N", "off", *WRONG]))]
     if board.generation == 3:
         choices += [("count_clock", rng.choice([None, number(rng, rng.getrandbits(32)), "0", "1",

@@ -83,8 +83,11 @@ def user_space(perf: str, packages: tuple[str, ...]) -> Path:
 
     def fill(folder: Path) -> None:
         root = _skeleton(folder)
-        tree = debian.tree(suite, [package, "busybox-static", "ncurses-base", "iproute2"])
-        for name, to in {program: "perf", "busybox": "busybox", "rdma": "rdma", "ip": "ip"}.items():
+        tree = debian.tree(suite, [package, "ncurses-base", "iproute2"])
+        # The same one beside every perf, so that scripts need only one dialect.
+        busybox = debian.tree("bookworm", ["busybox-static"], closure=False)
+        shutil.copy(_find(busybox, "busybox", PROGRAM_FOLDERS), root / "usr/bin")
+        for name, to in {program: "perf", "rdma": "rdma", "ip": "ip"}.items():
             _install(tree, _find(tree, name, PROGRAM_FOLDERS), root / "usr/bin" / to, root)
         for place in PROGRAM_FOLDERS if packages else []:
             for path in debian.tree(suite, packages, closure=False).glob(f"{place}/*"):
