@@ -299,5 +299,6 @@ def test_perf_record_reads_it_with_a_clock(guest):
     script = guest.sh(f"""echo 2 >/proc/sys/kernel/kptr_restrict
         perf record -B -N -o data -C 0 -c 100000000 -e '{group}' sleep 1
         perf script -i data -F period,event --kallsyms /dev/null""")
-    weights = [int(line.split()[0]) for line in script.splitlines() if PMU in line]
+    weights = [int(line.partition(PMU)[0].split()[-1]) for line in script.splitlines()
+               if PMU in line]
     assert len(weights) >= 5 and 0.5e9 < sum(weights) < 1.5e9

@@ -47,7 +47,7 @@ def recorded(guest):
     """The samples of each event."""
     samples = defaultdict(list)
     for time, weight, event in re.findall(
-            r"([\d.]+): +(\d+) +(\S+): *$",
+            r"([\d.]+): +(\d+) +(\S+):(?: |$)",
             guest.sh(without_symbols("perf script -i /tmp/perf.data -F time,period,event")), re.M):
         samples[event].append(Sample(float(time), int(weight)))
     return samples
