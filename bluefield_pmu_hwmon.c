@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The hwmon device bfperf, with the files that mlxbf-pmc's users rely on. */
 #include <linux/hwmon.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/sysfs.h>
@@ -224,7 +225,7 @@ static int bf_pmc_take_word(char word[WORD_SIZE], const char *buf, size_t count)
 {
 	size_t length = strnlen(buf, count);
 
-	if (count >= PAGE_SIZE || memchr_inv(buf + length, 0, count - length))
+	if (count >= SZ_4K || memchr_inv(buf + length, 0, count - length))
 		return -EINVAL;
 	if (length && buf[length - 1] == '\n')
 		length--;

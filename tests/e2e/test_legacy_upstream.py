@@ -150,8 +150,10 @@ def test_the_intended_differences_on_bf3(boot):
         with guest.model.refusing("llt0"):
             return [*seen, files.read("llt0/counter0")]
 
+    in_a_page = 172 if guest.kernel.has("ARM64_64K_PAGES") else 162
     assert list(zip(*with_each_driver(guest, play))) == [
-        (162, 172), ("ENOENT", "0\n"), (("ok", "0"), ("ok", "1")), (("ok", "1"), ("EINVAL", "0")),
+        (in_a_page, 172), ("ENOENT", "0\n"),
+        (("ok", "0"), ("ok", "1")), (("ok", "1"), ("EINVAL", "0")),
         ("EINVAL", "ok"), ("ok", "EINVAL"), ("ERANGE", "EINVAL"),
         ("No event being monitored\n", "0x54: GDC_BANK0_RD_REQ\n"), ("EINVAL", "EIO")]
 
