@@ -219,7 +219,7 @@ static ssize_t bf_pmc_file_show(struct device *dev, struct device_attribute *att
 
 /*
  * A write is one word. A line ending may follow, and then the NULs of a C buffer.
- * sysfs cuts a longer write to a page, so a full page may not be all of it.
+ * sysfs cuts a longer write to a page, so the smallest page is too much on any kernel.
  */
 static int bf_pmc_take_word(char word[WORD_SIZE], const char *buf, size_t count)
 {
