@@ -9,7 +9,7 @@ JOBS ?= auto
 PARALLEL = --numprocesses=$(JOBS) --dist=loadfile
 PYTEST = /usr/bin/python3 -m pytest $(PARALLEL)
 
-.PHONY: board-deps test-deps demo shell run lint test test-all
+.PHONY: board-deps test-deps demo shell run lint test test-all test-slow
 
 board-deps:
 	@tests/install-deps board
@@ -38,3 +38,6 @@ test: lint
 
 test-all: lint
 	@tests/matrix $(PARALLEL) $(TESTS)
+
+test-slow: test-deps
+	@$(PYTEST) -m slow $(TESTS)

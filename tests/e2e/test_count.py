@@ -50,6 +50,7 @@ def test_every_published_event_opens_and_counts_its_own_traffic(boot, board):
         assert count == pytest.approx(rates[spec] * nanoseconds / 1e9, rel=0.15), spec
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("board, events", [
     ("bf1", [("tile0", "req_buf_empty"), ("l3cache1half1", "clock_cycles"),
              ("pcie2", "in_p_byte_cnt")]),

@@ -97,6 +97,8 @@ def test_problems_and_skips_fail_a_test(tmp_path):
     (tmp_path / "test_inner.py").write_text("""
 import pytest
 
+pytestmark = pytest.mark.once
+
 def test_clean(boot):
     boot(load=None)
 

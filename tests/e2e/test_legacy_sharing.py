@@ -205,7 +205,7 @@ jobs="$jobs $!"
 """
 
 
-@pytest.mark.own_kernel
+@pytest.mark.once
 def test_unordered_writes_are_safe(boot):
     guest = boot("bf3", kernel="debug", icount=False)
     files = Files(guest)

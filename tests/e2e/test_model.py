@@ -6,6 +6,8 @@ import pytest
 from emulator import boards, traffic
 from emulator.session import PEER
 
+pytestmark = pytest.mark.once
+
 WITH_DEVICE = [name for name, board in boards.BOARDS.items() if board.generation]
 
 

@@ -6,6 +6,8 @@ import pytest
 from emulator import traffic
 from emulator.session import PEER
 
+pytestmark = pytest.mark.once
+
 # crspace with 16 counters
 CTL, COUNT_CLOCK, VALUES, EN, CLR = 0x20, 0x24, 0x2c, 1 << 30, 1 << 28
 # L3

@@ -133,7 +133,7 @@ def test_leader_sampling(boot, leader):
         assert len(samples) >= 58
 
 
-@pytest.mark.own_kernel
+@pytest.mark.once
 def test_a_tracepoint_inside_the_driver_may_lead_a_group(boot):
     guest = boot("bf3", **CHECKED)
     guest.sh("grep -q tracefs /proc/mounts || mount -t tracefs none /sys/kernel/tracing")
@@ -190,7 +190,7 @@ def test_the_period_can_change_but_a_frequency_cannot(boot):
     guest.perf.close_all()
 
 
-@pytest.mark.own_kernel
+@pytest.mark.once
 def test_a_refresh_limit_disables_the_event(boot):
     guest = boot("bf3", **CHECKED)
     event = guest.perf.open(MSS, sample_period=10**5, disabled=1)
@@ -213,7 +213,7 @@ def test_the_fastest_event_keeps_to_the_sample_rate(boot, options):
     assert guest.run(f"perf record -a -F 2001 --strict-freq -o /dev/null -e {MSS} true").status
 
 
-@pytest.mark.own_kernel
+@pytest.mark.once
 def test_throttling_hotplug_and_closing_leave_the_count_exact(boot):
     guest = boot("bf3", **CHECKED)
     guest.write(MAX_RATE, "1000")
