@@ -35,4 +35,4 @@ jobs:
       - if: env.ALL != 'true'
         run: make test
       - if: env.ALL == 'true'
-        run: make test-all
+        run: make test-all test-slow
