@@ -46,8 +46,9 @@ def test_memory_is_flat_in_every_format(boot):
 
 @pytest.mark.slow
 def test_memory_is_flat_over_a_day(boot):
-    assert_flat_memory(boot(load=["bluefield_pmu", IDLE]), "-I 60000 -M dram,idle --per-unit",
-                       "prometheus", 600, 86400)
+    # Its DRAM counters need no poll, which would take the emulator far longer than bfpmu does.
+    guest = boot("bf2", load=["bluefield_pmu", IDLE])
+    assert_flat_memory(guest, "-I 60000 -M dram,idle --per-unit", "json prometheus", 600, 86400)
 
 
 @pytest.mark.slow
