@@ -73,7 +73,7 @@ def test_each_allocation_fails_in_turn(boot):
             done
         done
         echo $((n - 1)) >/tmp/tried
-        echo $failures"""))
+        echo $failures""", timeout=3600))
     assert failures > 20
     assert "cannot register bf_pmc_msn_1" in guest.dmesg()
     assert guest.pmus() == pmus

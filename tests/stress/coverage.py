@@ -52,7 +52,7 @@ def line_counts(results: Path) -> dict[str, dict[int, int]]:
     counts: dict[str, dict[int, int]] = defaultdict(lambda: defaultdict(int))
     for data in results.glob("*/*.gcda"):
         output = cache.run(f"{kernels.CROSS}gcov", "--json-format", "--stdout", data)
-        for file in json.loads(output.splitlines()[-1])["files"]:
+        for file in json.JSONDecoder().raw_decode(output, output.index("{"))[0]["files"]:
             name = Path(file["file"]).name
             if name.startswith("bluefield_pmu") and (cache.CHECKOUT / name).exists():
                 for line in file["lines"]:
@@ -88,9 +88,9 @@ def pytest_configure(config: pytest.Config) -> None:
     modules = profiled_modules(kernels.get(KERNEL))
 
     def close(guest: Guest) -> None:
-        if guest.kernel.name == KERNEL and guest.machine.port.fileno() >= 0:
-            # A guest that has died has failed its test already.
-            with contextlib.suppress(cache.Error):
+        if guest.kernel.name == KERNEL:
+            # One that has died has failed its test, and one that is closed has been asked.
+            with contextlib.suppress(cache.Error, OSError, ValueError):
                 collect(guest, modules)
         plain_close(guest)
 
