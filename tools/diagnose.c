@@ -24,7 +24,7 @@
 			"on the console at the next boot. 'modinfo -F signer " MODULE "' shows " \
 			"who signed it."
 #define SWITCH_OVER	"Stop whatever reads its bfperf files, then run as root: " \
-			"rmmod mlxbf_pmc " MODULE "; modprobe " MODULE
+			"modprobe -r mlxbf_pmc " MODULE "; modprobe " MODULE
 #define RELOAD		"Run 'modprobe -r " MODULE "; modprobe " MODULE "' as root. If that " \
 			"does not help, report this with the output of 'dmesg' and 'acpidump'."
 #define UNCONFINE	"In a container, grant CAP_PERFMON and allow perf_event_open. " \
