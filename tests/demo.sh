@@ -35,5 +35,5 @@ say "Sampling: a quiet memory controller, then a burst of 5 million reads in 5 m
 bfsim quiet
 show "perf record -q --synth=no --no-buildid -o perf.data -a -F 1000" \
 	"-e bf_pmc_mss_0/skylib_ddn_tx_flits/ --" \
-	"sh -c 'bfsim burst mss0 skylib_ddn_tx_flits 0.01 0.005 1000000000; sleep 0.05'"
+	"sh -c 'bfsim burst mss0 skylib_ddn_tx_flits 0.01 0.005 1000000000 >/dev/null; sleep 0.05'"
 show "perf script -i perf.data -F time,period,event"
