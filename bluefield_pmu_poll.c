@@ -55,7 +55,7 @@ static enum hrtimer_restart bf_pmc_poll(struct hrtimer *timer)
 	unsigned long needs = bf_pmc_poll_blocks(chip, BF_PMC_NEEDS_POLL);
 
 	/* A timer cannot be moved just as it fires. The patrol will try again. */
-	if (raw_smp_processor_id() != READ_ONCE(chip->owner.cpu))
+	if (needs & BIT(BF_PMC_NEEDS_POLL) && raw_smp_processor_id() != READ_ONCE(chip->owner.cpu))
 		needs |= BIT(BF_PMC_NEEDS_PATROL);
 	/* Not HRTIMER_RESTART: a new user may arm the timer while this runs. */
 	bf_pmc_poll_rearm(chip, needs);
