@@ -10,6 +10,7 @@ import pytest
 
 from emulator.agent import Sys
 from emulator.perf import DEVICES
+from recording import record, total
 
 MODULE, PMU = "bluefield_pmu_idle", "bf_pmc_idle_0"
 WITNESS = "/sys/kernel/debug/idle_witness"
@@ -294,11 +295,6 @@ def test_perf_stat(guest):
 
 
 def test_perf_record_reads_it_with_a_clock(guest):
-    group = f"{{cpu-clock,{PMU}/idle_residency,core=1/}}:S"
-    # Without kernel symbols, which take long to load.
-    script = guest.sh(f"""echo 2 >/proc/sys/kernel/kptr_restrict
-        perf record -B -N -o data -C 0 -c 100000000 -e '{group}' sleep 1
-        perf script -i data -F period,event --kallsyms /dev/null""")
-    weights = [int(line.partition(PMU)[0].split()[-1]) for line in script.splitlines()
-               if PMU in line]
-    assert len(weights) >= 5 and 0.5e9 < sum(weights) < 1.5e9
+    member = f"{PMU}/idle_residency,core=1/"
+    samples = record(guest, f"-C 0 -c 100000000 -e '{{cpu-clock,{member}}}:S'", "sleep 1")[member]
+    assert len(samples) >= 5 and 0.5e9 < total(samples) < 1.5e9

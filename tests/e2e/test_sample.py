@@ -2,55 +2,21 @@
 """perf record, and what perf script and perf report make of it."""
 
 import errno
-import re
 import struct
-from collections import defaultdict
-from typing import NamedTuple
 
 import pytest
 
 from emulator.perf import IOC_PERIOD, IOC_REFRESH
+from recording import record, recorded, recording, total, without_symbols
 from watching import DRAM, Watch, assert_exact, owner, source, timers
 
 MSS = f"bf_pmc_mss_0/{DRAM}/"
 OTHER_MSS = f"bf_pmc_mss_1/{DRAM}/"
 SAMPLE_PERIOD = 1 << 8
 MAX_RATE = "/proc/sys/kernel/perf_event_max_sample_rate"
-KPTR = "/proc/sys/kernel/kptr_restrict"
 TICK = "bf_pmc_sample_tick"
 # Most tests run on the kernel of the day; these also get lockdep and KASAN, on racing CPUs.
 CHECKED = {"kernel": "debug", "icount": False}
-
-
-class Sample(NamedTuple):
-    time: float
-    weight: int
-
-
-def without_symbols(command):
-    return f"was=$(cat {KPTR}); trap 'echo $was >{KPTR}' EXIT; echo 2 >{KPTR}\n{command}"
-
-
-def recording(guest, options, command, launcher=""):
-    # Describing every process and kernel symbol takes longer than the rest of a test.
-    brief = "--no-buildid --no-bpf-event" + " --synth=no" * (guest.setup.perf != "5.10")
-    return without_symbols(
-        f"{launcher} perf record -q {brief} {options} -o /tmp/perf.data -- {command}")
-
-
-def record(guest, options, command, launcher=""):
-    guest.sh(recording(guest, options, command, launcher))
-    return recorded(guest)
-
-
-def recorded(guest):
-    """The samples of each event."""
-    samples = defaultdict(list)
-    for time, weight, event in re.findall(
-            r"([\d.]+): +(\d+) +(\S+):(?: |$)",
-            guest.sh(without_symbols("perf script -i /tmp/perf.data -F time,period,event")), re.M):
-        samples[event].append(Sample(float(time), int(weight)))
-    return samples
 
 
 def weigh(guest, options, specs, seconds):
@@ -64,10 +30,6 @@ def weigh(guest, options, specs, seconds):
     # The last tick must come after the traffic has ended.
     samples = record(guest, options, f"sh -c 'bfsim run {seconds}; sleep 0.05'")
     return [(samples[spec], truth(spec) - start) for spec, start in zip(specs, before)]
-
-
-def total(samples):
-    return sum(sample.weight for sample in samples)
 
 
 FAMILIES = {
@@ -239,8 +201,17 @@ def test_throttling_hotplug_and_closing_leave_the_count_exact(boot):
     guest.perf.close_all()
 
 
-@pytest.mark.parametrize("options, complaint", [
-    (f"-e {MSS}", "Invalid"), (f"-a -e {MSS}p", "support"), (f"-a -b -e {MSS}", "support")])
-def test_perf_says_what_cannot_be_done(boot, options, complaint):
-    done = boot("bf3").run(f"perf record -o /dev/null {options} true")
-    assert done.status and complaint in done.stderr
+@pytest.mark.parametrize("options", [f"-e {MSS}p", f"-b -e {MSS}"])
+def test_perf_says_what_cannot_be_done(boot, options):
+    done = boot("bf3").run(f"perf record -o /dev/null -a {options} true")
+    assert done.status and "support" in done.stderr
+
+
+def test_a_task_cannot_be_recorded(boot):
+    guest = boot("bf3")
+    if guest.setup.perf == "5.10":
+        # It opens the event for the whole system instead, and never enables it.
+        assert not record(guest, f"-e {MSS}", "sleep 0.1")
+    else:
+        done = guest.run(f"perf record -o /dev/null -e {MSS} true")
+        assert done.status and "Invalid" in done.stderr
