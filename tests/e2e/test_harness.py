@@ -56,6 +56,7 @@ def test_a_kernel_warning_is_a_problem_unless_expected(boot):
     assert guest.problems() == []
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("properties, binds", [
     ({"version": None, "more": boards.Asl("One"), "odd name": 'a "\\ b'}, True),
     ({"block_num": None}, False),
@@ -68,6 +69,7 @@ def test_properties_reach_the_driver(boot, properties, binds):
     assert ("MLNXBFD2:00" in guest.ls("/sys/bus/platform/drivers/mlxbf-pmc")) == binds
 
 
+@pytest.mark.once
 def test_kunit_output_of_old_and_new_kernels():
     outcomes = kunit.parse("""\
 [    1.000000]     # Subtest: suite
@@ -84,6 +86,7 @@ def test_kunit_output_of_old_and_new_kernels():
     assert "EXPECTATION FAILED" in outcomes[1].log
 
 
+@pytest.mark.once
 def test_the_command_line_passes_on_output_and_status():
     done = subprocess.run([cache.CHECKOUT / "tests/emulate", "--board=bf2", "--load=", "--command",
                            "ls /sys/bus/platform/devices | grep MLNX; echo oh >&2; exit 3"],
@@ -96,8 +99,6 @@ def test_problems_and_skips_fail_a_test(tmp_path):
     shutil.copy(cache.CHECKOUT / "tests/conftest.py", tmp_path)
     (tmp_path / "test_inner.py").write_text("""
 import pytest
-
-pytestmark = pytest.mark.once
 
 def test_clean(boot):
     boot(load=None)

@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import struct
+import time
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -139,10 +140,21 @@ class Guest:
         """Let the kernel reports whose first line matches pass."""
         self._expected.append(pattern)
 
+    def _flushed_console(self) -> str:
+        """PREEMPT_RT and recent kernels print from a thread, some time later."""
+        mark = f"bfsim: checked up to {self._console_seen}."
+        self.write("/dev/kmsg", f"<0>{mark}\n")
+        deadline = time.monotonic() + TIMEOUT
+        while mark not in (console := self.machine.console()):
+            if time.monotonic() > deadline:
+                raise cache.Error("the kernel's log does not reach the console")
+            self.sleep(0.01)
+        return console
+
     def problems(self) -> list[str]:
         """The model's violations and the kernel's reports that are new since the last call."""
         violations = self.model.violations(forget=True)
-        console = self.machine.console()
+        console = self._flushed_console()
         new, self._console_seen = console[self._console_seen:], len(console)
         found = []
         if violations:
