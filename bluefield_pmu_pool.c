@@ -162,7 +162,7 @@ static unsigned long bf_pmc_read_some(struct bf_pmc_block *block, unsigned long 
 static int bf_pmc_audit(struct bf_pmc_block *block)
 {
 	unsigned long live = block->layout.used & ~block->layout.pending, got, retargeted;
-	s64 now = ktime_get_mono_fast_ns();
+	s64 now = ktime_get_mono_fast_ns(), latest;
 	u64 raw[BF_PMC_MAX_COUNTERS];
 	struct bf_pmc_counter *counter;
 	bool disturbed = false;
@@ -180,6 +180,8 @@ static int bf_pmc_audit(struct bf_pmc_block *block)
 	stopped = bf_pmc_check(block, live, &retargeted);
 	disturbed |= stopped > 0 || retargeted;
 	block->audited = now;
+	/* What was counted during a slow access is no sign of speed. */
+	latest = ktime_get_mono_fast_ns() + SLACK_NS;
 
 	for_each_counter(i, got) {
 		u64 gain;

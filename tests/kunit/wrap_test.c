@@ -180,6 +180,42 @@ static void each_stall_is_one_late_poll(struct kunit *test)
 	}
 }
 
+static void half_a_second_is_late_for_a_fast_counter(struct kunit *test)
+{
+	struct client client;
+
+	fake_set_rate(rig_start(FAKE_CRSPACE, 4, 0), 1, 5 * PER_NS);
+	client_open(&client, 1);
+	rig_run(2 * SECOND);
+	check_no_incident();
+	rig_stall(SECOND / 2);
+	rig_run(0);
+	CHECK(bf_rig.block->late_polls, EQ, 1);
+}
+
+static void dawdle(struct fake *hw)
+{
+	fake_now += 10 * MS;
+}
+
+static void a_slow_access_makes_no_counter_fast(struct kunit *test)
+{
+	struct fake *hw = rig_start(FAKE_CRSPACE, 4, 0);
+	struct client client;
+
+	fake_set_rate(hw, 1, PER_NS);
+	client_open(&client, 1);
+	fake_add(hw, 1, U32_MAX - 1000);
+	CHECK_EXACT(&client);
+	/* The first access finds the wrap, and the second is that of the audit. */
+	fake_add(hw, 1, 2000);
+	fake_intrude(hw, dawdle, 1);
+	CHECK_EXACT(&client);
+	rig_stall(SECOND / 2);
+	rig_run(0);
+	check_no_incident();
+}
+
 static void a_long_stall_loses_whole_wraps_only(struct kunit *test)
 {
 	struct client narrow, wide;
@@ -219,6 +255,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(the_timers_retire_after_their_last_user),
 	KUNIT_CASE(a_second_without_a_poll_is_in_time),
 	KUNIT_CASE(each_stall_is_one_late_poll),
+	KUNIT_CASE(half_a_second_is_late_for_a_fast_counter),
+	KUNIT_CASE(a_slow_access_makes_no_counter_fast),
 	KUNIT_CASE(a_long_stall_loses_whole_wraps_only),
 	KUNIT_CASE(time_unused_is_not_lateness),
 	{ }
