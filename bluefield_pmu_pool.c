@@ -196,7 +196,7 @@ static int bf_pmc_audit(struct bf_pmc_block *block)
 		if (unlikely(disturbed) && !bf_pmc_could_gain(counter, gain))
 			gain = 0;
 		/* A fast counter soon wraps, and so comes by here. */
-		counter->fast |= gain > (now - counter->stamp + SLACK_NS) * FAST_RATE;
+		counter->fast |= gain > (latest - counter->stamp) * FAST_RATE;
 		bf_pmc_advance(counter, gain, raw[i], now);
 	}
 
@@ -399,7 +399,12 @@ struct bf_pmc_counter *bf_pmc_counter_get(struct bf_pmc_block *block, u16 config
 	if (err)
 		bf_pmc_release(block, index);
 	bf_pmc_unlock_and_arm(block, flags);
-	return err ? ERR_PTR(-EIO) : counter;
+	if (!err)
+		return counter;
+
+	/* Only the timers log a refusal, and nothing else may need them. */
+	bf_pmc_poll_arm(block->chip, BF_PMC_NEEDS_PATROL);
+	return ERR_PTR(-EIO);
 }
 
 /*

@@ -129,12 +129,22 @@ int bf_pmc_slots_read(struct bf_pmc_slots *slots, unsigned int slot, u64 *value)
 	return 0;
 }
 
+static int bf_pmc_slots_peek(struct bf_pmc_slots *slots, u8 offset, u64 *value)
+{
+	int err = bf_pmc_pool_peek(slots->block, offset, value);
+
+	/* Only the timers log a refusal, and nothing else may need them. */
+	if (err)
+		bf_pmc_poll_arm(slots->block->chip, BF_PMC_NEEDS_PATROL);
+	return err;
+}
+
 int bf_pmc_slots_read_fixed(struct bf_pmc_slots *slots, u8 offset, u64 *value)
 {
 	u64 *baseline = &slots->baseline[offset / 8];
 	int err;
 
-	err = bf_pmc_pool_peek(slots->block, offset, value);
+	err = bf_pmc_slots_peek(slots, offset, value);
 	if (err)
 		return err;
 	/* Somebody else has cleared the register itself. */
@@ -146,7 +156,7 @@ int bf_pmc_slots_read_fixed(struct bf_pmc_slots *slots, u8 offset, u64 *value)
 
 int bf_pmc_slots_zero_fixed(struct bf_pmc_slots *slots, u8 offset)
 {
-	return bf_pmc_pool_peek(slots->block, offset, &slots->baseline[offset / 8]);
+	return bf_pmc_slots_peek(slots, offset, &slots->baseline[offset / 8]);
 }
 
 void bf_pmc_slots_release(struct bf_pmc_slots *slots)

@@ -11,7 +11,7 @@ from emulator import boards
 from emulator.perf import DEVICES
 from emulator.session import DRIVER
 from stress.run import CHECKED, leaks
-from watching import Watch, source
+from watching import Watch, owner, source
 
 POLL = 0.25
 ATTEMPTS = 4  # of each access, before the driver gives it up
@@ -141,6 +141,19 @@ def test_each_access_of_an_open_fails_in_turn(boot, family, alone):
             break
     assert skip > 0
     assert tally(guest, pmu, "interference") == 0
+
+
+@pytest.mark.parametrize("asks", ["perf", "script"])
+def test_a_refusal_is_logged_though_nothing_counts(boot, asks):
+    guest = boot("bf2")
+    guest.model.refuse("pcie0")
+    if asks == "perf":
+        # Pinned, or perf would try again.
+        guest.perf.open("bf_pmc_pcie_0/in_p_pkt_cnt/", pinned=1).close()
+    else:
+        assert guest.run(f"cat {guest.hwmon()}/pcie0/IN_P_PKT_CNT").status
+    guest.sh(f"taskset -c {owner(guest)} sh -c 'for i in $(seq 24); do sleep 0.5; done'")
+    assert guest.dmesg().count("firmware refused an access to pcie0") == 1
 
 
 @pytest.mark.parametrize("family", ["crspace", "perfmon", "l3"])
