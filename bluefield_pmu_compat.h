@@ -36,20 +36,26 @@ static inline void bf_pmc_set_parent(struct pmu *pmu, struct device *parent)
 #endif
 }
 
-static inline struct hrtimer *bf_pmc_mux_timer(struct pmu *pmu, unsigned int cpu)
-{
+/* The core's state for one PMU on one CPU, and whether an event refers to it. */
 #if defined(BF_PMC_HAVE_CPU_PMU_CONTEXT_POINTER)
+static inline struct perf_cpu_pmu_context *bf_pmc_context(struct pmu *pmu, unsigned int cpu)
+{
 	/* Some kernels have the annotation on the wrong pointer. */
 	void __percpu *contexts = (__force void __percpu *)pmu->cpu_pmu_context;
 	struct perf_cpu_pmu_context **context = per_cpu_ptr(contexts, cpu);
 
-	return &(*context)->hrtimer;
-#elif defined(BF_PMC_HAVE_CPU_PMU_CONTEXT)
-	return &per_cpu_ptr(pmu->cpu_pmu_context, cpu)->hrtimer;
-#else
-	return &per_cpu_ptr(pmu->pmu_cpu_context, cpu)->hrtimer;
-#endif
+	return *context;
 }
+
+/* The PMU itself holds a reference from the first event on. */
+#define bf_pmc_context_in_use(context)	(atomic_read(&(context)->epc.refcount) > 1)
+#elif defined(BF_PMC_HAVE_CPU_PMU_CONTEXT)
+#define bf_pmc_context(pmu, cpu)	per_cpu_ptr((pmu)->cpu_pmu_context, cpu)
+#define bf_pmc_context_in_use(context)	READ_ONCE((context)->epc.ctx)
+#else
+#define bf_pmc_context(pmu, cpu)	per_cpu_ptr((pmu)->pmu_cpu_context, cpu)
+#define bf_pmc_context_in_use(context)	(refcount_read(&(context)->ctx.refcount) > 1)
+#endif
 
 static inline bool bf_pmc_has_extra_config(const struct perf_event_attr *attr)
 {

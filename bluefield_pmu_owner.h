@@ -160,17 +160,42 @@ static inline int bf_pmc_owner_register(struct bf_pmc_owner *owner, struct bf_pm
 	return ret;
 }
 
+/* Takes the PMU off its owner's list, unless an event is left in it. */
+static inline bool bf_pmc_owner_let_go(struct bf_pmc_owned *owned)
+{
+	bool in_use = false;
+	unsigned int cpu;
+
+	/* During a move the events are on no CPU. */
+	mutex_lock(&owned->owner->lock);
+	for_each_possible_cpu(cpu) {
+		if (bf_pmc_context_in_use(bf_pmc_context(&owned->pmu, cpu)))
+			in_use = true;
+	}
+	if (!in_use)
+		list_del(&owned->node);
+	mutex_unlock(&owned->owner->lock);
+	return !in_use;
+}
+
 static inline void bf_pmc_owner_unregister(struct bf_pmc_owned *owned)
 {
 	unsigned int cpu;
 
-	mutex_lock(&owned->owner->lock);
-	list_del(&owned->node);
-	mutex_unlock(&owned->owner->lock);
+	/*
+	 * A software event stays in our PMU when the rest of its group has closed. It does
+	 * not pin the module, and the core would free the PMU under it.
+	 */
+	if (!bf_pmc_owner_let_go(owned)) {
+		pr_info("%s: %s stays until the software events of its groups are closed\n",
+			KBUILD_MODNAME, owned->pmu.name);
+		while (!bf_pmc_owner_let_go(owned))
+			schedule_timeout_idle(HZ / 10);
+	}
 
 	/* The core frees its rotation timers without stopping them. */
 	for_each_possible_cpu(cpu)
-		hrtimer_cancel(bf_pmc_mux_timer(&owned->pmu, cpu));
+		hrtimer_cancel(&bf_pmc_context(&owned->pmu, cpu)->hrtimer);
 	perf_pmu_unregister(&owned->pmu);
 }
 

@@ -119,6 +119,34 @@ def test_the_module_stays_while_an_event_is_open(boot):
     assert guest.pmus() == []
 
 
+@pytest.mark.parametrize("ours", [0, 1], ids=["leader", "member"])
+def test_unloading_waits_for_the_software_event_of_a_group(boot, ours):
+    guest = boot("bf3")
+    specs = ["cpu-clock"]
+    specs.insert(ours, f"bf_pmc_mss_0/{DRAM}/")
+    events = list(guest.perf.group(*specs))
+    events.pop(ours).close()
+    (clock,) = events
+    rmmod = guest.start("rmmod bluefield_pmu")
+    for _ in range(100):
+        if "bf_pmc_mss_0 stays" in guest.dmesg() or not guest.pmus():
+            break
+        guest.sleep(0.2)
+    assert "bf_pmc_mss_0" in guest.pmus()
+    # The event is still the driver's to move.
+    guest.set_online(0, False)
+    guest.set_online(0, True)
+    clock.disable()
+    before = clock.count()
+    clock.enable()
+    guest.sleep(0.2)
+    assert clock.count() > before
+    assert guest.dmesg().count("bf_pmc_mss_0 stays until") == 1
+    clock.close()
+    assert guest.wait(rmmod) == 0
+    assert guest.pmus() == []
+
+
 def test_bad_blocks_are_skipped_with_a_line_each(boot):
     board = replace(BF3, blocks=(*BF3.blocks, Block("future0", 16, 0x6c, 2)))
     board = (board.with_block("llt0", refused=-4).with_block("llt1", refused=-3)
