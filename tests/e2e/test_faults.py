@@ -224,7 +224,7 @@ def test_a_stall_longer_than_a_wrap_is_recorded_and_spares_wide_counters(boot):
 @pytest.mark.parametrize("board", ["bf2", "bf3"])
 def test_counts_go_on_after_suspend(boot, board):
     """The board cannot sleep, so the kernel suspends every device and resumes at once."""
-    guest = boot(board)
+    guest = boot(board, load=[DRIVER, "stay_awake"])
     model = guest.model
     model.pause()
     subjects = [(pmu, terms) for name, pmu, *both in FAMILIES.values() if name == board
