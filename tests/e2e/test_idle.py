@@ -60,6 +60,11 @@ def kernel_idle(guest, core):
     return int(guest.read(f"{WITNESS}/cpu{core}")) * 1000
 
 
+def idle_goes_by_ticks(guest):
+    """Whether the kernel's own figure can be a tick out for each sleep, so that few must do."""
+    return "kcpustat_field_idle" in (guest.kernel.kdir / "Module.symvers").read_text()
+
+
 def traced(guest):
     return guest.read(f"{WITNESS}/traced") == "1\n"
 
@@ -102,9 +107,7 @@ def test_residency_agrees_with_the_kernel(guest, driver, percent):
     if driver:
         guest.load("fake_cpuidle")
     period, window = 10, {0: 10000, 50: 200, 100: 100}[percent]
-    exports = (guest.kernel.kdir / "Module.symvers").read_text()
-    if percent == 50 and "kcpustat_field_idle" in exports:
-        # Such a kernel samples idle time by the tick, so it can be a tick out for each sleep.
+    if percent == 50 and idle_goes_by_ticks(guest):
         period = window = 1000
     kind = guest.perf.attribute(PMU, "type")
     elapsed, ours, kernels = map(
@@ -239,7 +242,7 @@ def test_counting_goes_on_when_the_owner_goes(guest):
     for online in (False, True, False, True):
         guest.set_online(1, online)
         assert guest.perf.attribute(PMU, "cpumask") == str(int(online))
-        guest.sleep(0.25)
+        guest.sleep(2.5 if idle_goes_by_ticks(guest) else 0.25)
     assert residency.count() - start[0] == pytest.approx(kernel_idle(guest, 0) - start[1], rel=0.01)
 
 
