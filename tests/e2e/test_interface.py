@@ -129,7 +129,7 @@ def test_unloading_waits_for_the_software_event_of_a_group(boot, ours):
     (clock,) = events
     rmmod = guest.start("rmmod bluefield_pmu")
     for _ in range(100):
-        if "bf_pmc_mss_0 stays" in guest.dmesg() or not guest.pmus():
+        if "bf_pmc_mss_0 stays" in guest.dmesg():
             break
         guest.sleep(0.2)
     assert "bf_pmc_mss_0" in guest.pmus()

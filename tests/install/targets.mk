@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# The slow tests of installing, which test-all also runs.
+# The slow tests of installing, which test-slow also runs.
 
 .PHONY: test-install test-debian
 
