@@ -47,9 +47,16 @@ static inline struct bf_pmc_owned *to_bf_pmc_owned(struct pmu *pmu)
 /* Isolated CPUs run the data plane, so they get our timers and IPIs last. */
 static inline int bf_pmc_owner_rank(const struct bf_pmc_owner *owner, unsigned int cpu)
 {
+	int rank;
+
 	if (cpu == owner->wanted)
 		return 3;
-	return housekeeping_cpu(cpu, HK_TYPE_DOMAIN) + housekeeping_cpu(cpu, HK_TYPE_TIMER);
+
+	/* Cpusets can replace the masks. */
+	rcu_read_lock();
+	rank = housekeeping_cpu(cpu, HK_TYPE_DOMAIN) + housekeeping_cpu(cpu, HK_TYPE_TIMER);
+	rcu_read_unlock();
+	return rank;
 }
 
 static inline unsigned int bf_pmc_owner_pick(const struct bf_pmc_owner *owner, int leaving)
@@ -126,12 +133,8 @@ static inline int bf_pmc_owner_init(struct bf_pmc_owner *owner, const char *name
 	if (ret < 0)
 		return ret;
 	owner->state = ret;
-
-	ret = cpuhp_state_add_instance_nocalls(owner->state, &owner->node);
-	if (ret) {
-		cpuhp_remove_multi_state(owner->state);
-		return ret;
-	}
+	/* With no callback to run, this only links the node and cannot fail. */
+	cpuhp_state_add_instance_nocalls(owner->state, &owner->node);
 
 	cpus_read_lock();
 	owner->cpu = bf_pmc_owner_pick(owner, BF_PMC_ANY_CPU);
