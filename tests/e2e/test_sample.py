@@ -97,13 +97,13 @@ def test_leader_sampling(boot, leader):
 
 @pytest.mark.slow
 def test_a_tracepoint_inside_the_driver_may_lead_a_group(boot):
-    guest = boot("bf3", **CHECKED)
+    # With icount, or QEMU now and then misses the patch that turns so busy a tracepoint on.
+    guest = boot("bf3", kernel="debug")
     guest.sh("grep -q tracefs /proc/mounts || mount -t tracefs none /sys/kernel/tracing")
     # Each poll releases the block's lock, and so reads the member while it is still held.
     samples = record(guest, f"-C 0 -c 1 -e '{{lock:lock_release,{MSS}}}:S'", "sleep 0.6",
                      launcher="taskset -c 1")
-    assert total(samples[MSS]) > guest.model.rate("mss0", DRAM) / 4, guest.sh(
-        without_symbols("perf report -i /tmp/perf.data --stats 2>&1"))
+    assert total(samples[MSS]) > guest.model.rate("mss0", DRAM) / 4
 
 
 def test_sampling_shares_with_counting_and_its_own_count_is_live(boot):
