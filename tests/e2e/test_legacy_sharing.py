@@ -97,6 +97,16 @@ def test_clearing_a_pcie_count_changes_no_perf_count(boot):
     assert files.read("pcie0/IN_P_BYTE_CNT") == f"{second:#x}\n"
 
 
+def test_a_pcie_count_starts_over_if_firmware_clears_it(boot):
+    guest = boot("bf2")
+    files = Files(guest)
+    happen(guest, "pcie0", ["in_p_byte_cnt"], 2)
+    files.set("pcie0", IN_P_BYTE_CNT=0)
+    guest.model.clear("pcie0")
+    [since] = happen(guest, "pcie0", ["in_p_byte_cnt"])
+    assert files.read("pcie0/IN_P_BYTE_CNT") == f"{since:#x}\n"
+
+
 def test_sixteen_slots_on_five_events_take_five_counters(boot):
     guest = boot("bf3")
     files = Files(guest)

@@ -247,6 +247,20 @@ def test_the_operator_chooses_the_owner_and_it_returns_after_hotplug(boot):
         assert refusal.value.errno == errno.EINVAL
 
 
+def test_writers_of_cpumask_wait_for_each_other(boot):
+    guest = boot("bf3")
+    guest.model.pause()
+    # With an event in it, moving the PMU sleeps.
+    watch = Watch(guest, "llt0", "clock=1")
+    guest.model.resume()
+    writers = [guest.start(f"for cpu in 1 0 1 0 1; do echo $cpu >{CPUMASK} || exit; done")
+               for _ in range(3)]
+    assert [guest.wait(writer) for writer in writers] == [0, 0, 0]
+    assert owner(guest) == 1
+    guest.model.pause()
+    assert_exact(watch)
+
+
 def test_a_cpu_that_does_not_exist_is_named_in_the_log(boot):
     guest = boot("bf3", load="bluefield_pmu cpu=77")
     assert guest.pmus() == []
