@@ -1,16 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Failed allocations, refused accesses, stalls and suspend."""
+"""Refused accesses, stalls and suspend."""
 
-import errno
 import itertools
-from dataclasses import replace
 
 import pytest
 
-from emulator import boards
 from emulator.perf import DEVICES
 from emulator.session import DRIVER
-from stress.run import CHECKED, leaks
 from watching import Watch, owner, source
 
 POLL = 0.25
@@ -33,68 +29,6 @@ class Watched(Watch):
 
 def tally(guest, pmu, name):
     return int(guest.perf.attribute(pmu, name))
-
-
-# Each event file is several allocations, so these are the blocks with the fewest.
-SMALL = replace(boards.BF3, name="small", smc_table=None,
-                blocks=(*boards.crspace("msn", 2, 2), boards.CLOCK_MEASURE))
-
-
-def without_memory(guest, nth, call):
-    """Whether the call came to its nth allocation, which failed, and its errno."""
-    reached, error = guest.sh(f"stress-nomem {nth} {call}").split()
-    return reached == "1", int(error)
-
-
-@pytest.mark.slow
-def test_each_allocation_fails_in_turn(boot):
-    guest = boot(SMALL, load=None, fresh=True, **CHECKED)
-    guest.sh("cd /sys/kernel/debug/failslab; echo N >ignore-gfp-wait; echo 0 >verbose")
-    pmus = [block.pmu for block in SMALL.counting()]
-    # A probe that fails leaves the module loaded, and is then cheap to try again.
-    failures = int(guest.sh(f"""
-        unbind() {{
-            rmmod {DRIVER} 2>/dev/null || true
-            bfsim switch wrong_uid 1; modprobe {DRIVER}; bfsim switch wrong_uid 0
-        }}
-        unbind
-        n=0 failures=0 reached=1
-        while [ $reached = 1 ]; do
-            stress-nomem $((n += 1)) write /sys/bus/platform/drivers_probe MLNXBFD2:00 >/tmp/out
-            read reached _ </tmp/out
-            if [ -e /sys/bus/platform/drivers/{DRIVER}/MLNXBFD2:00 ]; then
-                # A PMU that cannot be registered is left out, and the probe goes on.
-                [ $reached = 0 ] || unbind
-                continue
-            fi
-            failures=$((failures + 1))
-            for left in {DEVICES}/bf_pmc_* /sys/class/hwmon/*; do
-                [ ! -e $left ] || {{ echo "allocation $n leaves $left"; exit 1; }}
-            done
-        done
-        echo $((n - 1)) >/tmp/tried
-        echo $failures""", timeout=3600))
-    assert failures > 20
-    assert "cannot register bf_pmc_msn_1" in guest.dmesg()
-    assert guest.pmus() == pmus
-    assert guest.read("/sys/devices/system/cpu/hotplug/states").count("bluefield") == 1
-    guest.set_online(0, False)
-    guest.set_online(0, True)
-
-    kind = tally(guest, pmus[0], "type")
-    for call in (f"sample {kind} 0x2e", f"read {guest.hwmon()}/msn0/event_list -"):
-        results = list(itertools.takewhile(
-            lambda result: result[0], (without_memory(guest, n, call) for n in itertools.count(1))))
-        assert {error for _, error in results} - {0} == {errno.ENOMEM}, call
-
-    guest.model.pause()
-    watched = [Watched(guest, pmu, "event=0x2e") for pmu in pmus]
-    guest.model.run(1)
-    assert [event.error() for event in watched] == [0, 0]
-    guest.perf.close_all()
-    guest.unload()
-    assert leaks(guest) == ""
-    print(f"{guest.read('/tmp/tried').strip()} allocations, {failures} failed probes")
 
 
 @pytest.mark.parametrize("family", FAMILIES)

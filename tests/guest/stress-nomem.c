@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Makes one system call while the kernel fails its nth allocation. Prints whether it got
- * that far, and the call's errno.
+ * Makes one system call while the kernel fails its nth allocation. Prints how many
+ * allocations it fell short of that, and the call's errno.
  */
 #include <err.h>
 #include <errno.h>
@@ -30,7 +30,7 @@ int main(int argc, char **argv)
 	long result;
 
 	if (argc != 5)
-		errx(2, "give N, then: write FILE TEXT, read FILE - or sample TYPE CONFIG");
+		errx(2, "give N, then: write FILE TEXT, read|load FILE - or sample TYPE CONFIG");
 	control = open_file("/proc/thread-self/fail-nth", O_RDWR);
 	if (!strcmp(argv[2], "sample")) {
 		attr.type = strtoul(argv[3], NULL, 0);
@@ -45,12 +45,14 @@ int main(int argc, char **argv)
 		result = syscall(SYS_perf_event_open, &attr, -1, 0, -1, 0);
 	else if (*argv[2] == 'w')
 		result = write(fd, argv[4], strlen(argv[4]));
+	else if (*argv[2] == 'l')
+		result = syscall(SYS_finit_module, fd, "", 0);
 	else
 		result = read(fd, text, sizeof(text));
 	error = result < 0 ? errno : 0;
 
 	if (pread(control, text, sizeof(text), 0) < 0 || write(control, "0", 1) < 0)
 		err(1, "cannot disarm the fault");
-	printf("%d %d\n", *text == '0', error);
+	printf("%d %d\n", atoi(text), error);
 	return 0;
 }

@@ -1,0 +1,157 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Allocations and registrations that fail."""
+
+import errno
+import itertools
+import re
+from dataclasses import replace
+
+import pytest
+
+from emulator import boards
+from emulator.perf import DEVICES
+from emulator.session import DRIVER
+from stress.run import CHECKED, leaks
+from watching import Watch, assert_exact
+
+IDLE, RDMA = "bluefield_pmu_idle", "bluefield_pmu_rdma"
+FAILSLAB = "/sys/kernel/debug/failslab"
+
+# Each event file is several allocations, so these are the blocks with the fewest.
+SMALL = replace(boards.BF3, name="small", smc_table=None,
+                blocks=(*boards.crspace("msn", 2, 2), boards.CLOCK_MEASURE))
+
+
+def fallible(boot, board, cmdline=""):
+    guest = boot(board, load=None, fresh=True, kernel=CHECKED["kernel"],
+                 cmdline=f"{CHECKED['cmdline']} {cmdline}")
+    guest.sh(f"cd {FAILSLAB}; echo N >ignore-gfp-wait; echo 0 >verbose")
+    return guest
+
+
+def hotplug_states(guest):
+    return guest.read("/sys/devices/system/cpu/hotplug/states").count("bluefield")
+
+
+def without_memory(guest, nth, call):
+    """By how many the call fell short of its nth allocation, which would fail, and its errno."""
+    return tuple(map(int, guest.sh(f"stress-nomem {nth} {call}").split()))
+
+
+@pytest.mark.slow
+def test_each_allocation_fails_in_turn(boot):
+    guest = fallible(boot, SMALL)
+    pmus = [block.pmu for block in SMALL.counting()]
+    # A probe that fails leaves the module loaded, and is then cheap to try again.
+    failures = int(guest.sh(f"""
+        unbind() {{
+            rmmod {DRIVER} 2>/dev/null || true
+            bfsim switch wrong_uid 1; modprobe {DRIVER}; bfsim switch wrong_uid 0
+        }}
+        unbind
+        n=0 failures=0 short=0
+        while [ $short = 0 ]; do
+            stress-nomem $((n += 1)) write /sys/bus/platform/drivers_probe MLNXBFD2:00 >/tmp/out
+            read short _ </tmp/out
+            if [ -e /sys/bus/platform/drivers/{DRIVER}/MLNXBFD2:00 ]; then
+                # A PMU that cannot be registered is left out, and the probe goes on.
+                [ $short != 0 ] || unbind
+                continue
+            fi
+            failures=$((failures + 1))
+            for left in {DEVICES}/bf_pmc_* /sys/class/hwmon/*; do
+                [ ! -e $left ] || {{ echo "allocation $n leaves $left"; exit 1; }}
+            done
+        done
+        echo $((n - 1)) >/tmp/tried
+        echo $failures""", timeout=3600))
+    assert failures > 20
+    assert "cannot register bf_pmc_msn_1" in guest.dmesg()
+    assert guest.pmus() == pmus
+    assert hotplug_states(guest) == 1
+    guest.set_online(0, False)
+    guest.set_online(0, True)
+
+    kind = guest.perf.attribute(pmus[0], "type")
+    for call in (f"sample {kind} 0x2e", f"read {guest.hwmon()}/msn0/event_list -"):
+        attempts = (without_memory(guest, n, call) for n in itertools.count(1))
+        results = itertools.takewhile(lambda result: not result[0], attempts)
+        assert {error for _, error in results} - {0} == {errno.ENOMEM}, call
+
+    guest.model.pause()
+    watched = [Watch(guest, pmu, "event=0x2e") for pmu in pmus]
+    guest.model.run(1)
+    assert_exact(*watched)
+    guest.perf.close_all()
+    guest.unload()
+    assert leaks(guest) == ""
+    print(f"{guest.read('/tmp/tried').strip()} allocations, {failures} failed probes")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("module, spec", [(IDLE, "bf_pmc_idle_0/idle_residency/"),
+                                          (RDMA, "bf_pmc_rdma_0/event=0/")], ids=["idle", "rdma"])
+def test_each_allocation_of_a_load_fails_in_turn(boot, module, spec):
+    guest = fallible(boot, "none", "initcall_debug")
+    guest.load("fake_rdma", "models=odd")
+    call = "load " + guest.sh(f"find /lib/modules -name {module}.ko").strip() + " -"
+    short, _ = without_memory(guest, 10**6, call)
+    guest.unload(module)
+
+    # Backwards, to stop at the loader's own allocations, of which some warn.
+    errors, logs = [], ""
+    for n in range(10**6 - short, 0, -1):
+        guest.forget()
+        _, error = without_memory(guest, n, call)
+        if not error:
+            guest.unload(module)
+        assert (guest.pmus(), hotplug_states(guest)) == ([], 0), n
+        if not re.search(rf"calling .*\[{module}\]", log := guest.dmesg()):
+            break
+        errors.append(error)
+        logs += log
+    assert set(errors) == {0, errno.ENOMEM}
+    assert module == IDLE or "no PMU for odd" in logs
+
+    guest.load(module)
+    guest.perf.open(spec).close()
+    guest.unload(module)
+    assert leaks(guest) == ""
+    print(f"{len(errors)} allocations, {len(errors) - errors.count(0)} failed loads")
+
+
+@pytest.mark.slow
+def test_an_idle_event_is_refused_while_its_tracepoint_cannot_be_had(boot):
+    guest = fallible(boot, "none")
+    guest.load(IDLE)
+    # A worker attaches the probe.
+    guest.sh(f"""
+        for comm in $(grep -l ^kworker/u /proc/[0-9]*/comm); do
+            echo 1 >${{comm%comm}}make-it-fail
+        done
+        cd {FAILSLAB}; echo Y >task-filter; echo -1 >times; echo 100 >probability""")
+    with pytest.raises(OSError) as refusal:
+        guest.perf.open("bf_pmc_idle_0/idle_residency/")
+    assert refusal.value.errno == errno.ENOMEM
+    guest.write(f"{FAILSLAB}/probability", "0")
+    with guest.perf.open("bf_pmc_idle_0/idle_residency/") as event:
+        guest.sleep(0.1)
+        assert event.count() > 0
+    guest.unload(IDLE)
+    assert leaks(guest) == ""
+
+
+@pytest.mark.once
+def test_no_hotplug_state_is_left(boot):
+    guest = boot(SMALL, load=None)
+    guest.expect("WARNING: .*cpuhp_|No more dynamic states")
+    guest.load("hotplug_hog")
+    guest.load()
+    assert "cannot host the events" in guest.dmesg()
+    for module in IDLE, RDMA:
+        assert "No space left" in guest.run(f"modprobe {module}").stderr
+    assert guest.pmus() == []
+    guest.unload()
+    guest.unload("hotplug_hog")
+    guest.load()
+    assert len(guest.pmus()) == 2
