@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Sharing, groups, multiplexing and the owner CPU."""
+"""Sharing, groups, multiplexing and hotplug."""
 
 import errno
 
@@ -224,52 +224,3 @@ def test_unloading_leaves_no_rotation_timer_behind(boot):
     assert len(timers(guest, "perf_mux_hrtimer_handler")) > before
     guest.unload()
     assert len(timers(guest, "perf_mux_hrtimer_handler")) == before
-
-
-def test_the_operator_chooses_the_owner_and_it_returns_after_hotplug(boot):
-    guest = boot("bf3", load="bluefield_pmu cpu=1")
-    guest.model.pause()
-    watch = Watch(guest, "llt0", "clock=1")
-    guest.model.resume()
-    for act, cpu in ((lambda: None, 1), (lambda: guest.set_online(1, False), 0),
-                     (lambda: guest.set_online(1, True), 1),
-                     (lambda: guest.write(CPUMASK, "0\n"), 0)):
-        act()
-        assert owner(guest) == cpu
-        assert timers(guest, "bf_pmc_poll") == [cpu]
-    guest.model.pause()
-    assert_exact(watch)
-
-    guest.set_online(1, False)
-    for text in "1", "2", "-1", "0-1", "x", "\n", "99999999999":
-        with pytest.raises(OSError) as refusal:
-            guest.write(CPUMASK, text)
-        assert refusal.value.errno == errno.EINVAL
-
-
-def test_writers_of_cpumask_wait_for_each_other(boot):
-    guest = boot("bf3")
-    guest.model.pause()
-    # With an event in it, moving the PMU sleeps.
-    watch = Watch(guest, "llt0", "clock=1")
-    guest.model.resume()
-    writers = [guest.start(f"for cpu in 1 0 1 0 1; do echo $cpu >{CPUMASK} || exit; done")
-               for _ in range(3)]
-    assert [guest.wait(writer) for writer in writers] == [0, 0, 0]
-    assert owner(guest) == 1
-    guest.model.pause()
-    assert_exact(watch)
-
-
-def test_a_cpu_that_does_not_exist_is_named_in_the_log(boot):
-    guest = boot("bf3", load="bluefield_pmu cpu=77")
-    assert guest.pmus() == []
-    assert "cpu=77" in guest.dmesg()
-
-
-def test_isolated_cpus_are_spared(boot):
-    guest = boot("bf3", cpus=3, cmdline="isolcpus=1")
-    guest.set_online(0, False)
-    assert owner(guest) == 2
-    guest.sh(f"taskset -c 1 sh -c 'echo 1 >{guest.hwmon()}/llt0/enable'")
-    assert timers(guest, "bf_pmc_poll") == [2]

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Which CPU is the owner, and changing it."""
+
+import errno
+import struct
+
+import pytest
+
+from emulator.agent import Sys
+from emulator.perf import DEVICES
+from watching import Watch, assert_exact, incidents, owner, timers
+
+CPUMASK = f"{DEVICES}/bf_pmc_llt_0/cpumask"
+
+
+def test_the_operator_chooses_the_owner_and_it_returns_after_hotplug(boot):
+    guest = boot("bf3", load="bluefield_pmu cpu=1")
+    guest.model.pause()
+    watch = Watch(guest, "llt0", "clock=1")
+    guest.model.resume()
+    for act, cpu in ((lambda: None, 1), (lambda: guest.set_online(1, False), 0),
+                     (lambda: guest.set_online(1, True), 1),
+                     (lambda: guest.write(CPUMASK, "0\n"), 0)):
+        act()
+        assert owner(guest) == cpu
+        assert timers(guest, "bf_pmc_poll") == [cpu]
+    guest.model.pause()
+    assert_exact(watch)
+
+    guest.set_online(1, False)
+    for text in "1", "2", "-1", "0-1", "x", "\n", "99999999999":
+        with pytest.raises(OSError) as refusal:
+            guest.write(CPUMASK, text)
+        assert refusal.value.errno == errno.EINVAL
+
+
+def test_writers_of_cpumask_wait_for_each_other(boot):
+    guest = boot("bf3")
+    guest.model.pause()
+    # With an event in it, moving the PMU sleeps.
+    watch = Watch(guest, "llt0", "clock=1")
+    guest.model.resume()
+    writers = [guest.start(f"for cpu in 1 0 1 0 1; do echo $cpu >{CPUMASK} || exit; done")
+               for _ in range(3)]
+    assert [guest.wait(writer) for writer in writers] == [0, 0, 0]
+    assert owner(guest) == 1
+    guest.model.pause()
+    assert_exact(watch)
+
+
+def test_a_cpu_that_does_not_exist_is_named_in_the_log(boot):
+    guest = boot("bf3", load="bluefield_pmu cpu=77")
+    assert guest.pmus() == []
+    assert "cpu=77" in guest.dmesg()
+
+
+def test_isolated_cpus_are_spared(boot):
+    guest = boot("bf3", cpus=3, cmdline="isolcpus=1")
+    guest.set_online(0, False)
+    assert owner(guest) == 2
+    guest.sh(f"taskset -c 1 sh -c 'echo 1 >{guest.hwmon()}/llt0/enable'")
+    assert timers(guest, "bf_pmc_poll") == [2]
+
+
+def stall_the_owner(guest, seconds):
+    """Returns the job, once it holds CPU 0. The test goes on from CPU 1."""
+    guest.syscall(Sys.SCHED_SETAFFINITY, 0, 8, struct.pack("<Q", 1 << 1))
+    job = guest.start(f"taskset -c 0 bfsim stall {seconds}")
+    guest.sleep(0.2)
+    return job
+
+
+@pytest.mark.once
+def test_a_poll_that_the_owner_cannot_fetch_yet_runs_where_it_is(boot):
+    guest = boot("bf3", kernel="debug", cpus=3)
+    enable = f"{guest.hwmon()}/llt0/enable"
+    staller = stall_the_owner(guest, 1.7)
+    guest.write(enable, "1")
+    assert guest.wait(staller) == 0
+    assert timers(guest, "bf_pmc_poll") == [0]
+    assert incidents(guest, "llt0")["late_polls"] == 0
+
+
+@pytest.mark.once
+def test_an_event_that_closes_during_a_move_gives_its_counter_back(boot):
+    guest = boot("bf3", kernel="debug", cpus=3)
+    event = guest.perf.open("bf_pmc_llt_0/clock=1/")
+    mover = guest.start(f"taskset -c 2 sh -c 'sleep 0.7; echo 2 >{CPUMASK}'")
+    # Closing waits for the owner, and the move begins meanwhile.
+    staller = stall_the_owner(guest, 1.2)
+    event.close()
+    assert guest.wait(staller) == guest.wait(mover) == 0
+    guest.sleep(0.6)
+    assert (owner(guest), timers(guest, "bf_pmc_poll")) == (2, [])
