@@ -14,6 +14,7 @@ from emulator.session import DRIVER
 from stress.run import CHECKED, leaks
 from watching import Watch, assert_exact
 
+pytestmark = pytest.mark.shortage
 IDLE, RDMA = "bluefield_pmu_idle", "bluefield_pmu_rdma"
 FAILSLAB = "/sys/kernel/debug/failslab"
 

@@ -8,4 +8,5 @@ stress: board-deps
 		$(call given,board,BOARD) $(call given,kernel,KERNEL)
 
 coverage: test-deps
-	@PYTHONPATH=tests $(PYTEST) -p stress.coverage --kernel=debug $(TESTS)
+	@PYTHONPATH=tests $(PYTEST) -p stress.coverage --kernel=debug \
+		-m "not slow or shortage" $(or $(TESTS),tests/e2e tests/stress)
