@@ -202,6 +202,24 @@ static inline void bf_pmc_owner_unregister(struct bf_pmc_owned *owned)
 	perf_pmu_unregister(&owned->pmu);
 }
 
+/*
+ * A move makes a software leader forget that its group is in a hardware PMU. Up to Linux
+ * 6.1 the core would then move it there again, and take one context's mutex twice.
+ */
+static inline int bf_pmc_owner_join(struct perf_event *event)
+{
+	struct perf_event *leader = event->group_leader;
+
+	if (leader == event)
+		return 0;
+	/* The core holds the leader's mutex only for now, so a move must not be under way. */
+	if (leader->cpu != event->cpu)
+		return -EINVAL;
+	if (!in_software_context(leader))
+		leader->group_caps &= ~PERF_EV_CAP_SOFTWARE;
+	return 0;
+}
+
 /* What every event_init starts with. Sends the event to the owner CPU. */
 static inline int bf_pmc_owner_event_init(struct perf_event *event)
 {
@@ -224,7 +242,7 @@ static inline int bf_pmc_owner_event_init(struct perf_event *event)
 		return -EINVAL;
 
 	event->cpu = READ_ONCE(to_bf_pmc_owned(event->pmu)->owner->cpu);
-	return 0;
+	return bf_pmc_owner_join(event);
 }
 
 /* With the next function, what DEVICE_ATTR_RW(cpumask) needs. */

@@ -48,6 +48,25 @@ def test_writers_of_cpumask_wait_for_each_other(boot):
     assert_exact(watch)
 
 
+def test_a_group_with_a_software_leader_takes_members_after_a_move(boot):
+    guest = boot("bf3")
+    guest.model.pause()
+    leader = guest.perf.open("cpu-clock")
+    first = Watch(guest, "llt0", "clock=1", group=leader)
+    guest.write(CPUMASK, "1")
+    second = Watch(guest, "llt0", "gdc_bank0_hit", group=leader)
+    guest.model.run(1)
+    assert_exact(first, second)
+    first.event.close()
+    second.event.close()
+
+    # The leader is all that is left, and still belongs to this PMU.
+    guest.write(CPUMASK, "0")
+    with pytest.raises(OSError) as refusal:
+        guest.perf.open("bf_pmc_llt_1/clock=1/", group=leader)
+    assert refusal.value.errno == errno.EINVAL
+
+
 def test_a_cpu_that_does_not_exist_is_named_in_the_log(boot):
     guest = boot("bf3", load="bluefield_pmu cpu=77")
     assert guest.pmus() == []
