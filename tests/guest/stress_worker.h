@@ -155,7 +155,11 @@ static void op_group(void)
 {
 	const struct block *block = pick_block();
 	struct perf_event_attr attr = attr_for(block, pick_config(block));
-	struct held *leader;
+	struct held *leader = pick_held();
+
+	/* An old group may have moved, or lost members. */
+	if (leader && leader->grouped && one_in(2))
+		add_members(leader, 1);
 
 	attr.disabled = one_in(2);
 	attr.read_format |= PERF_FORMAT_GROUP;
