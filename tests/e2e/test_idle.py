@@ -4,13 +4,12 @@
 import errno
 import fcntl
 import re
-import struct
 
 import pytest
 
-from emulator.agent import Sys
 from emulator.perf import DEVICES
 from recording import record, total
+from watching import pin
 
 MODULE, PMU = "bluefield_pmu_idle", "bf_pmc_idle_0"
 WITNESS = "/sys/kernel/debug/idle_witness"
@@ -19,11 +18,6 @@ WFI = 1  # without a cpuidle driver
 FAKE_STATES = ["doze", "nap", "sleep"]
 FCNTL = 25
 READS = 100
-
-
-def pin(guest, *cpus):
-    """Choose where the guest makes the test's system calls."""
-    guest.syscall(Sys.SCHED_SETAFFINITY, 0, 8, struct.pack("<Q", sum(1 << cpu for cpu in cpus)))
 
 
 @pytest.fixture

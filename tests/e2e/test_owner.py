@@ -2,15 +2,10 @@
 """Which CPU is the owner, and changing it."""
 
 import errno
-import struct
 
 import pytest
 
-from emulator.agent import Sys
-from emulator.perf import DEVICES
-from watching import Watch, assert_exact, incidents, owner, timers
-
-CPUMASK = f"{DEVICES}/bf_pmc_llt_0/cpumask"
+from watching import CPUMASK, Watch, assert_exact, incidents, owner, pin, timers
 
 
 def test_the_operator_chooses_the_owner_and_it_returns_after_hotplug(boot):
@@ -83,7 +78,7 @@ def test_isolated_cpus_are_spared(boot):
 
 def stall_the_owner(guest, seconds):
     """Returns the job, once it holds CPU 0. The test goes on from CPU 1."""
-    guest.syscall(Sys.SCHED_SETAFFINITY, 0, 8, struct.pack("<Q", 1 << 1))
+    pin(guest, 1)
     job = guest.start(f"taskset -c 0 bfsim stall {seconds}")
     guest.sleep(0.2)
     return job

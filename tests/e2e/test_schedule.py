@@ -6,9 +6,7 @@ import errno
 import pytest
 
 from emulator.perf import DEVICES
-from watching import DRAM, Watch, assert_exact, fill, owner, perf_stat, timers
-
-CPUMASK = f"{DEVICES}/bf_pmc_llt_0/cpumask"
+from watching import CPUMASK, DRAM, Watch, assert_exact, fill, owner, perf_stat, timers
 
 
 def singles(count, first=1):

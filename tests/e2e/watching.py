@@ -2,10 +2,13 @@
 """Events and the true totals that they should show."""
 
 import re
+import struct
 
+from emulator.agent import Sys
 from emulator.perf import DEVICES
 
 DRAM = "skylib_ddn_tx_flits"
+CPUMASK = f"{DEVICES}/bf_pmc_llt_0/cpumask"
 
 
 def source(terms):
@@ -74,6 +77,11 @@ def owner(guest):
     """The one CPU that all PMUs name."""
     (cpu,) = set(guest.sh(f"cat {DEVICES}/bf_pmc_*/cpumask").split())
     return int(cpu)
+
+
+def pin(guest, *cpus):
+    """Choose where the guest makes the test's system calls."""
+    guest.syscall(Sys.SCHED_SETAFFINITY, 0, 8, struct.pack("<Q", sum(1 << cpu for cpu in cpus)))
 
 
 def timers(guest, function):
