@@ -9,6 +9,8 @@ from emulator.machine import Setup
 from emulator.session import DRIVER, PEER, Guest
 
 Figures = dict[str, float]
+# A figure's name, upstream's, ours, the target and whether it is met.
+Row = tuple[str, float | None, float, str, bool]
 
 SECONDS = 60
 COUNTERS = 288
@@ -81,8 +83,13 @@ def ours(guest: Guest) -> Figures:
     return figures
 
 
-def table(old: Figures, new: Figures) -> list[tuple[str, float | None, float, str, bool]]:
-    """Rows of a figure's name, upstream's, ours, the target and whether it is met."""
+def table(old: Figures, new: Figures) -> list[Row]:
+    def scaled(name: str, key: str, limit: float) -> list[Row]:
+        few, many = new[f"group_{key}"], new[f"many_{key}"]
+        return [(name, None, few, "", True),
+                ("  with ten times the events", None, many,
+                 f"at most {limit} times: {many / few:.2f}", many <= limit * few)]
+
     ratio = old["file_instructions"] / new["group_instructions"]
     return [
         ("instructions per counter read", old["file_instructions"], new["group_instructions"],
@@ -106,15 +113,15 @@ def table(old: Figures, new: Figures) -> list[tuple[str, float | None, float, st
          "1", round(new["poll_stretch"]) == 1),
         ("accesses per poll", None, new["poll_accesses"], "", True),
         ("instructions per sample", None, new["sample"], "", True),
-        ("instructions per rotation of 17 events", None, new["rotation"], "", True),
         ("instructions to load", old["load"], new["load"], "", True),
         ("KiB of kernel memory", old["memory"], new["memory"], "", True),
-        ("instructions to open an event", None, new["group_open"], "", True),
-        ("2,880 events: instructions to open one", None, new["many_open"], "", True),
-        ("2,880 events: instructions to read one", None, new["many_instructions"],
-         "as with 288", new["many_instructions"] < 1.05 * new["group_instructions"]),
-        ("2,880 events: instructions a second", None, new["many_counting"],
-         "as with 288", new["many_counting"] < 1.05 * new["group_counting"]),
+        *scaled("instructions to open an event", "open", 1.05),
+        *scaled("instructions to schedule an event", "schedule", 1.05),
+        *scaled("instructions to read an event", "instructions", 1.05),
+        *scaled("instructions a second", "counting", 1.05),
+        # The core visits every event of the PMU for these two.
+        *scaled("instructions to enable a group", "enable", 10),
+        *scaled("instructions per rotation", "rotation", 10),
     ]
 
 

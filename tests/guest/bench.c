@@ -21,6 +21,8 @@
 #define ALL		(BLOCKS * COUNTERS)
 #define MOST_COPIES	10
 #define ROUNDS		20
+#define LONG_SECONDS	300
+#define SHORT_SECONDS	2
 #define CHAIN		0x200
 #define RING_BYTES	(8 << 20)
 
@@ -76,7 +78,8 @@ static void report(const char *name, double figure)
 	printf("%s %.3f\n", name, figure);
 }
 
-static void open_group(int block, int size, uint64_t flags)
+/* Returns the leader, which is disabled. */
+static int open_group(int block, int size, uint64_t flags)
 {
 	struct perf_event_attr attr = { .type = pmu_type[block], .read_format = PERF_FORMAT_GROUP };
 	int leader = -1;
@@ -88,8 +91,13 @@ static void open_group(int block, int size, uint64_t flags)
 		if (!i)
 			leader = fds[nr_fds - 1];
 	}
-	ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
-	readable[nr_readable++] = leader;
+	return readable[nr_readable++] = leader;
+}
+
+static void enable(int fd)
+{
+	if (ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))
+		err(1, "cannot enable an event");
 }
 
 static void read_groups(void)
@@ -136,20 +144,13 @@ static void measure_reads(const char *name, void (*read_all)(void))
 	printf("%s_calls %lu\n%s_values %lu\n", name, calls, name, values_read);
 }
 
-/* The kernel's own housekeeping only adds, so the quietest stretch is the best. */
-static double instructions_a_second(int seconds, int rounds)
+/* One long stretch: the best of several short ones would be one that a poll fell outside. */
+static double instructions_a_second(int seconds)
 {
-	uint64_t fewest = UINT64_MAX;
+	uint64_t spent = instructions();
 
-	while (rounds--) {
-		uint64_t spent = instructions();
-
-		sleep(seconds);
-		spent = instructions() - spent;
-		if (spent < fewest)
-			fewest = spent;
-	}
-	return (double)fewest / seconds;
+	sleep(seconds);
+	return (double)(instructions() - spent) / seconds;
 }
 
 struct sample {
@@ -184,7 +185,7 @@ static double blocks_between_interrupts(void)
 	if (ring == MAP_FAILED)
 		err(1, "mmap");
 	usleep(235000);
-	ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
+	enable(leader);
 	/* Short sleeps keep the tick going, without which the timer is soon throttled. */
 	for (int i = 0; i < 30; i++)
 		usleep(1000);
@@ -209,16 +210,38 @@ static double blocks_between_interrupts(void)
 	return (double)longest * BLOCKS / last;
 }
 
-static void measure_chip(const char *name, int copies, double idle)
+/* Returns the instructions per event. */
+static double open_chip(int copies)
 {
 	uint64_t spent = instructions();
 
 	for (int i = 0; i < copies * BLOCKS; i++)
 		open_group(i % BLOCKS, COUNTERS, 0);
+	return (double)(instructions() - spent) / nr_fds;
+}
+
+static void measure_chip(const char *name, int copies, double idle)
+{
+	uint64_t spent, scheduled = 0;
+
+	/* Leave out the growth of the table of files, and the freeing of earlier events. */
+	open_chip(copies);
+	close_all();
+	sleep(1);
+	printf("%s_open %.3f\n", name, open_chip(copies));
+
+	/* To enable a group, the core schedules all enabled events of the PMU afresh. */
+	spent = instructions();
+	for (int i = 0; i < nr_readable; i++) {
+		enable(readable[i]);
+		scheduled += (i / BLOCKS + 1) * COUNTERS;
+	}
 	spent = instructions() - spent;
-	printf("%s_open %.3f\n", name, (double)spent / nr_fds);
+	printf("%s_enable %.3f\n", name, (double)spent / nr_readable);
+	printf("%s_schedule %.3f\n", name, (double)spent / scheduled);
+
 	measure_reads(name, read_groups);
-	printf("%s_counting %.3f\n", name, instructions_a_second(5, 5) - idle);
+	printf("%s_counting %.3f\n", name, instructions_a_second(LONG_SECONDS) - idle);
 }
 
 static double sample_cost(double idle)
@@ -233,9 +256,17 @@ static double sample_cost(double idle)
 
 	if (ring == MAP_FAILED)
 		err(1, "mmap");
-	cost = (instructions_a_second(1, 2) - idle) / 1000;
+	cost = (instructions_a_second(SHORT_SECONDS) - idle) / 1000;
 	munmap(ring, getpagesize() + RING_BYTES);
 	return cost;
+}
+
+/* Instructions a second. The events all differ, so none can share a counter. */
+static double multiplexing_cost(int events, double idle)
+{
+	for (int i = 0; i < events; i++)
+		keep(open_event((struct perf_event_attr){ .type = pmu_type[0], .config = i }, -1));
+	return instructions_a_second(SHORT_SECONDS) - idle;
 }
 
 static int read_number(const char *folder, const char *name)
@@ -265,7 +296,7 @@ static void bench_perf(void)
 {
 	glob_t pmus = find("/sys/bus/event_source/devices/bf_pmc_*", BLOCKS);
 	int turn_ms = read_number(pmus.gl_pathv[0], "perf_event_mux_interval_ms");
-	double idle = instructions_a_second(5, 5);
+	double idle = instructions_a_second(LONG_SECONDS);
 
 	for (int i = 0; i < BLOCKS; i++)
 		pmu_type[i] = read_number(pmus.gl_pathv[i], "type");
@@ -276,16 +307,17 @@ static void bench_perf(void)
 	measure_chip("many", MOST_COPIES, idle);
 	close_all();
 
-	open_group(0, COUNTERS / 2, CHAIN);
+	enable(open_group(0, COUNTERS / 2, CHAIN));
 	measure_reads("chained", read_groups);
 	close_all();
 
 	report("sample", sample_cost(idle));
 	close_all();
 
-	for (int i = 0; i <= COUNTERS; i++)
-		keep(open_event((struct perf_event_attr){ .type = pmu_type[0], .config = i }, -1));
-	report("rotation", (instructions_a_second(1, 2) - idle) * turn_ms / 1000);
+	report("group_rotation", multiplexing_cost(COUNTERS + 1, idle) * turn_ms / 1000);
+	close_all();
+	report("many_rotation",
+	       multiplexing_cost(MOST_COPIES * (COUNTERS + 1), idle) * turn_ms / 1000);
 }
 
 static void bench_files(void)
