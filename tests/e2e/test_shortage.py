@@ -22,11 +22,16 @@ FAILSLAB = "/sys/kernel/debug/failslab"
 SMALL = replace(boards.BF3, name="small", smc_table=None,
                 blocks=(*boards.crspace("msn", 2, 2), boards.CLOCK_MEASURE))
 
+# The kernel tries some allocations twice, so one failure alone does not reach every error path.
+both_ways = pytest.mark.parametrize("lasting", [False, True], ids=["once", "lasting"])
 
-def fallible(boot, board, cmdline=""):
+
+def fallible(boot, board, cmdline="", lasting=False):
+    """In a lasting shortage, every allocation of a call fails once one has."""
     guest = boot(board, load=None, fresh=True, kernel=CHECKED["kernel"],
                  cmdline=f"{CHECKED['cmdline']} {cmdline}")
-    guest.sh(f"cd {FAILSLAB}; echo N >ignore-gfp-wait; echo 0 >verbose")
+    guest.sh(f"""cd {FAILSLAB}; echo N >ignore-gfp-wait; echo 0 >verbose
+                 echo Y >task-filter; echo -1 >times; echo {100 * lasting} >probability""")
     return guest
 
 
@@ -40,8 +45,9 @@ def without_memory(guest, nth, call):
 
 
 @pytest.mark.slow
-def test_each_allocation_fails_in_turn(boot):
-    guest = fallible(boot, SMALL)
+@both_ways
+def test_each_allocation_fails_in_turn(boot, lasting):
+    guest = fallible(boot, SMALL, lasting=lasting)
     pmus = [block.pmu for block in SMALL.counting()]
     # A probe that fails leaves the module loaded, and is then cheap to try again.
     failures = int(guest.sh(f"""
@@ -92,15 +98,17 @@ def test_each_allocation_fails_in_turn(boot):
 @pytest.mark.slow
 @pytest.mark.parametrize("module, spec", [(IDLE, "bf_pmc_idle_0/idle_residency/"),
                                           (RDMA, "bf_pmc_rdma_0/event=0/")], ids=["idle", "rdma"])
-def test_each_allocation_of_a_load_fails_in_turn(boot, module, spec):
-    guest = fallible(boot, "none", "initcall_debug")
-    guest.load("fake_rdma", "models=odd")
+@both_ways
+def test_each_allocation_of_a_load_fails_in_turn(boot, module, spec, lasting):
+    guest = fallible(boot, "none", "initcall_debug", lasting)
+    # The RDMA core may give up on the second device when the first has its PMU.
+    guest.load("fake_rdma", "models=odd,bare")
     call = "load " + guest.sh(f"find /lib/modules -name {module}.ko").strip() + " -"
     short, _ = without_memory(guest, 10**6, call)
     guest.unload(module)
 
     # Backwards, to stop at the loader's own allocations, of which some warn.
-    errors, logs = [], ""
+    errors, after_a_port = [], set()
     for n in range(10**6 - short, 0, -1):
         guest.forget()
         _, error = without_memory(guest, n, call)
@@ -110,9 +118,11 @@ def test_each_allocation_of_a_load_fails_in_turn(boot, module, spec):
         if not re.search(rf"calling .*\[{module}\]", log := guest.dmesg()):
             break
         errors.append(error)
-        logs += log
+        if "no PMU for odd" in log:
+            after_a_port.add(error)
     assert set(errors) == {0, errno.ENOMEM}
-    assert module == IDLE or "no PMU for odd" in logs
+    if module == RDMA:
+        assert after_a_port == {errno.ENOMEM if lasting else 0}
 
     guest.load(module)
     guest.perf.open(spec).close()
@@ -123,14 +133,13 @@ def test_each_allocation_of_a_load_fails_in_turn(boot, module, spec):
 
 @pytest.mark.slow
 def test_an_idle_event_is_refused_while_its_tracepoint_cannot_be_had(boot):
-    guest = fallible(boot, "none")
+    guest = fallible(boot, "none", lasting=True)
     guest.load(IDLE)
     # A worker attaches the probe.
-    guest.sh(f"""
+    guest.sh("""
         for comm in $(grep -l ^kworker/u /proc/[0-9]*/comm); do
-            echo 1 >${{comm%comm}}make-it-fail
-        done
-        cd {FAILSLAB}; echo Y >task-filter; echo -1 >times; echo 100 >probability""")
+            echo 1 >${comm%comm}make-it-fail
+        done""")
     with pytest.raises(OSError) as refusal:
         guest.perf.open("bf_pmc_idle_0/idle_residency/")
     assert refusal.value.errno == errno.ENOMEM
