@@ -51,6 +51,21 @@ def test_no_event_opens(boot, board):
     assert guest.model.accesses() == before
 
 
+@pytest.mark.once
+@pytest.mark.parametrize("module, spec", [("idle", "idle_residency"), ("rdma", "out_of_buffer")])
+def test_no_event_of_an_optional_module_opens(boot, module, spec):
+    guest = boot("none", load=[f"{DRIVER}_{module}", "fake_rdma models=mlx5"])
+    spec = f"bf_pmc_{module}_0/{spec}/"
+    for level in (1, 2):
+        guest.write(PARANOID, str(level))
+        with as_nobody(guest):
+            assert refusal(guest.perf.open, spec) == errno.EACCES
+            assert refusal(guest.perf.open, spec, pid=0, cpu=-1,
+                           exclude_kernel=level == 2) == errno.EINVAL
+            assert refusal(guest.write, f"{DEVICES}/bf_pmc_{module}_0/cpumask", "1") == errno.EACCES
+    guest.perf.open(spec).close()
+
+
 def test_root_can_grant_it_with_the_usual_sysctl(boot):
     guest = boot("bf3")
     guest.write(PARANOID, "0")
