@@ -350,7 +350,7 @@ static void bf_pmc_pmu_moved(struct bf_pmc_owned *owned)
 			bf_pmc_evict(state);
 	}
 	raw_spin_unlock_irq(&pmu->lock);
-	bf_pmc_poll_follow_owner(pmu->block->chip);
+	bf_pmc_poll_owner_moved(pmu->block->chip);
 }
 
 static void bf_pmc_pmu_unregister(void *data)

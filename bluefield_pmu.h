@@ -259,7 +259,14 @@ struct bf_pmc_chip {
 void bf_pmc_poll_init(struct bf_pmc_chip *chip);
 void bf_pmc_poll_arm(struct bf_pmc_chip *chip, enum bf_pmc_need need);
 void bf_pmc_poll_follow_owner(struct bf_pmc_chip *chip);
+void bf_pmc_poll_owner_moved(struct bf_pmc_chip *chip);
 void bf_pmc_poll_exit(struct bf_pmc_chip *chip);
+
+/* Only the timers log a refusal, and nothing else may need them. */
+static inline void bf_pmc_poll_log_refusal(struct bf_pmc_chip *chip)
+{
+	bf_pmc_poll_arm(chip, BF_PMC_NEEDS_PATROL);
+}
 
 /* Discovery: bluefield_pmu_acpi.c */
 

@@ -137,8 +137,23 @@ static int __init bf_pmc_init(void)
 }
 module_init(bf_pmc_init);
 
+static int __exit bf_pmc_must_stay(struct device *dev, void *unused)
+{
+	struct bf_pmc_chip *chip;
+	bool stay;
+
+	device_lock(dev);
+	chip = dev->driver == &bf_pmc_driver.driver ? dev_get_drvdata(dev) : NULL;
+	stay = chip && bf_pmc_owner_must_stay(&chip->owner);
+	device_unlock(dev);
+	return stay;
+}
+
 static void __exit bf_pmc_exit(void)
 {
+	/* Unbinding would wait too, but under the device's lock, which a reboot needs. */
+	while (driver_for_each_device(&bf_pmc_driver.driver, NULL, NULL, bf_pmc_must_stay))
+		schedule_timeout_idle(BF_PMC_STAY_JIFFIES);
 	platform_driver_unregister(&bf_pmc_driver);
 }
 module_exit(bf_pmc_exit);

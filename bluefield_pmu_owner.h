@@ -18,7 +18,8 @@
 
 #include "bluefield_pmu_compat.h"
 
-#define BF_PMC_ANY_CPU	(-1)
+#define BF_PMC_ANY_CPU		(-1)
+#define BF_PMC_STAY_JIFFIES	(HZ / 10)
 
 struct bf_pmc_owner {
 	struct mutex lock;		/* for @pmus, @wanted, and changing @cpu */
@@ -35,6 +36,7 @@ struct bf_pmc_owned {
 	struct list_head node;
 	/* Set while the core deletes the events on one CPU and adds them on the next. */
 	bool moving;
+	bool awaited;	/* the log has said that it is waited for */
 	/* Optional. Called after a move, with CPU hotplug held off. */
 	void (*moved)(struct bf_pmc_owned *owned);
 };
@@ -163,38 +165,53 @@ static inline int bf_pmc_owner_register(struct bf_pmc_owner *owner, struct bf_pm
 	return ret;
 }
 
-/* Takes the PMU off its owner's list, unless an event is left in it. */
-static inline bool bf_pmc_owner_let_go(struct bf_pmc_owned *owned)
+/*
+ * A software event stays in our PMU when the rest of its group has closed. It does
+ * not pin the module, and the core would free the PMU under it.
+ */
+static inline bool bf_pmc_owned_must_stay(struct bf_pmc_owned *owned)
 {
-	bool in_use = false;
 	unsigned int cpu;
 
 	/* During a move the events are on no CPU. */
-	mutex_lock(&owned->owner->lock);
+	lockdep_assert_held(&owned->owner->lock);
 	for_each_possible_cpu(cpu) {
-		if (bf_pmc_context_in_use(bf_pmc_context(&owned->pmu, cpu)))
-			in_use = true;
+		if (!bf_pmc_context_in_use(bf_pmc_context(&owned->pmu, cpu)))
+			continue;
+		if (!owned->awaited)
+			pr_info("%s: %s stays until the software events of its groups are closed\n",
+				KBUILD_MODNAME, owned->pmu.name);
+		owned->awaited = true;
+		return true;
 	}
-	if (!in_use)
-		list_del(&owned->node);
-	mutex_unlock(&owned->owner->lock);
-	return !in_use;
+	return false;
+}
+
+static inline bool bf_pmc_owner_must_stay(struct bf_pmc_owner *owner)
+{
+	struct bf_pmc_owned *owned;
+	bool stay = false;
+
+	mutex_lock(&owner->lock);
+	list_for_each_entry(owned, &owner->pmus, node)
+		stay |= bf_pmc_owned_must_stay(owned);
+	mutex_unlock(&owner->lock);
+	return stay;
 }
 
 static inline void bf_pmc_owner_unregister(struct bf_pmc_owned *owned)
 {
+	struct bf_pmc_owner *owner = owned->owner;
 	unsigned int cpu;
 
-	/*
-	 * A software event stays in our PMU when the rest of its group has closed. It does
-	 * not pin the module, and the core would free the PMU under it.
-	 */
-	if (!bf_pmc_owner_let_go(owned)) {
-		pr_info("%s: %s stays until the software events of its groups are closed\n",
-			KBUILD_MODNAME, owned->pmu.name);
-		while (!bf_pmc_owner_let_go(owned))
-			schedule_timeout_idle(HZ / 10);
+	mutex_lock(&owner->lock);
+	while (bf_pmc_owned_must_stay(owned)) {
+		mutex_unlock(&owner->lock);
+		schedule_timeout_idle(BF_PMC_STAY_JIFFIES);
+		mutex_lock(&owner->lock);
 	}
+	list_del(&owned->node);
+	mutex_unlock(&owner->lock);
 
 	/* The core frees its rotation timers without stopping them. */
 	for_each_possible_cpu(cpu)
@@ -215,7 +232,7 @@ static inline int bf_pmc_owner_join(struct perf_event *event)
 	/* The core holds the leader's mutex only for now, so a move must not be under way. */
 	if (leader->cpu != event->cpu)
 		return -EINVAL;
-	if (!in_software_context(leader))
+	if (is_software_event(leader) && !in_software_context(leader))
 		leader->group_caps &= ~PERF_EV_CAP_SOFTWARE;
 	return 0;
 }

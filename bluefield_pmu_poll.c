@@ -115,6 +115,14 @@ void bf_pmc_poll_follow_owner(struct bf_pmc_chip *chip)
 		usleep_range(100, 1000);
 }
 
+/* The patrol would wait for the old owner to wake, and then run there. May sleep. */
+void bf_pmc_poll_owner_moved(struct bf_pmc_chip *chip)
+{
+	if (cancel_delayed_work(&chip->patrol))
+		bf_pmc_poll_arm(chip, BF_PMC_NEEDS_PATROL);
+	bf_pmc_poll_follow_owner(chip);
+}
+
 void bf_pmc_poll_init(struct bf_pmc_chip *chip)
 {
 	hrtimer_setup(&chip->poll, bf_pmc_poll, CLOCK_MONOTONIC, POLL_MODE);

@@ -402,8 +402,7 @@ struct bf_pmc_counter *bf_pmc_counter_get(struct bf_pmc_block *block, u16 config
 	if (!err)
 		return counter;
 
-	/* Only the timers log a refusal, and nothing else may need them. */
-	bf_pmc_poll_arm(block->chip, BF_PMC_NEEDS_PATROL);
+	bf_pmc_poll_log_refusal(block->chip);
 	return ERR_PTR(-EIO);
 }
 

@@ -133,9 +133,8 @@ static int bf_pmc_slots_peek(struct bf_pmc_slots *slots, u8 offset, u64 *value)
 {
 	int err = bf_pmc_pool_peek(slots->block, offset, value);
 
-	/* Only the timers log a refusal, and nothing else may need them. */
 	if (err)
-		bf_pmc_poll_arm(slots->block->chip, BF_PMC_NEEDS_PATROL);
+		bf_pmc_poll_log_refusal(slots->block->chip);
 	return err;
 }
 

@@ -9,7 +9,7 @@ import pytest
 
 from emulator.perf import DEVICES
 from recording import record, total
-from watching import pin
+from watching import assert_unloading_waits, pin
 
 MODULE, PMU = "bluefield_pmu_idle", "bf_pmc_idle_0"
 WITNESS = "/sys/kernel/debug/idle_witness"
@@ -295,3 +295,7 @@ def test_perf_record_reads_it_with_a_clock(guest):
     member = f"{PMU}/idle_residency,core=1/"
     samples = record(guest, f"-C 0 -c 100000000 -e '{{cpu-clock,{member}}}:S'", "sleep 1")[member]
     assert len(samples) >= 5 and 0.5e9 < total(samples) < 1.5e9
+
+
+def test_unloading_waits_for_the_software_event_of_a_group(boot):
+    assert_unloading_waits(boot(load=MODULE), MODULE, f"{PMU}/idle_residency/", 0)

@@ -10,7 +10,7 @@ import pytest
 from emulator import boards, traffic
 from emulator.boards import BF2, BF3, Block
 from emulator.perf import DEVICES
-from watching import DRAM, Watch, assert_exact, one_of_each, published
+from watching import DRAM, Watch, assert_exact, assert_unloading_waits, one_of_each, published
 
 
 def files(guest, folder):
@@ -122,29 +122,7 @@ def test_the_module_stays_while_an_event_is_open(boot):
 @pytest.mark.parametrize("ours", [0, 1], ids=["leader", "member"])
 def test_unloading_waits_for_the_software_event_of_a_group(boot, ours):
     guest = boot("bf3")
-    specs = ["cpu-clock"]
-    specs.insert(ours, f"bf_pmc_mss_0/{DRAM}/")
-    events = list(guest.perf.group(*specs))
-    events.pop(ours).close()
-    (clock,) = events
-    rmmod = guest.start("rmmod bluefield_pmu")
-    for _ in range(100):
-        if "bf_pmc_mss_0 stays" in guest.dmesg():
-            break
-        guest.sleep(0.2)
-    assert "bf_pmc_mss_0" in guest.pmus()
-    # The event is still the driver's to move.
-    guest.set_online(0, False)
-    guest.set_online(0, True)
-    clock.disable()
-    before = clock.count()
-    clock.enable()
-    guest.sleep(0.2)
-    assert clock.count() > before
-    assert guest.dmesg().count("bf_pmc_mss_0 stays until") == 1
-    clock.close()
-    assert guest.wait(rmmod) == 0
-    assert guest.pmus() == []
+    assert_unloading_waits(guest, "bluefield_pmu", f"bf_pmc_mss_0/{DRAM}/", ours)
 
 
 def test_bad_blocks_are_skipped_with_a_line_each(boot):

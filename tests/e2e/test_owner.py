@@ -5,7 +5,10 @@ import errno
 
 import pytest
 
-from watching import CPUMASK, Watch, assert_exact, incidents, owner, pin, timers
+from emulator import boards, cache
+from emulator.machine import Setup
+from emulator.session import DRIVER, Guest
+from watching import CPUMASK, Watch, assert_exact, hold_up_unloading, incidents, owner, pin, timers
 
 
 def test_the_operator_chooses_the_owner_and_it_returns_after_hotplug(boot):
@@ -60,6 +63,30 @@ def test_a_group_with_a_software_leader_takes_members_after_a_move(boot):
     with pytest.raises(OSError) as refusal:
         guest.perf.open("bf_pmc_llt_1/clock=1/", group=leader)
     assert refusal.value.errno == errno.EINVAL
+
+
+@pytest.mark.once
+def test_the_patrol_follows_the_owner(boot):
+    guest = boot("bf3")
+    guest.perf.open("bf_pmc_llt_0/clock=1,chain=1/")
+    guest.write(CPUMASK, "1")
+    patrol = guest.sh("grep -w bf_pmc_patrol /proc/kallsyms").split()[0]
+    # It wakes no idle CPU, so give each something else to wake for.
+    ticks = "sh -c 'for i in $(seq 24); do sleep 0.5; done'"
+    guest.write("/tmp/ticks", f"taskset -c 0 {ticks} & taskset -c 1 {ticks}; wait")
+    runs = guest.sh("perf stat -aA -x, -e workqueue:workqueue_execute_start "
+                    f"--filter 'function == 0x{patrol}' sh /tmp/ticks 2>&1")
+    assert [line.split(",")[:2] for line in runs.splitlines()] == [["CPU0", "0"], ["CPU1", "1"]]
+
+
+def test_an_unload_that_waits_does_not_hold_up_a_reboot(request):
+    option = request.config.option
+    with Guest(Setup(boards.BF3, option.kernel, option.perf)) as guest:
+        guest.load()
+        hold_up_unloading(guest, DRIVER, "bf_pmc_llt_0/clock=1/", 0)
+        assert guest.problems() == []
+        with pytest.raises(cache.Error, match="reboot: Restarting system"):
+            guest.run("reboot -f", timeout=120)
 
 
 def test_a_cpu_that_does_not_exist_is_named_in_the_log(boot):

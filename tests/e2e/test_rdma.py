@@ -8,6 +8,7 @@ import pytest
 
 from emulator.cache import CHECKOUT
 from emulator.perf import DEVICES
+from watching import assert_unloading_waits
 
 MODULE, PMU = "bluefield_pmu_rdma", "bf_pmc_rdma_0"
 FAKE = "/sys/kernel/debug/fake_rdma"
@@ -298,3 +299,7 @@ def test_groups(fake):
     put_and_wait(guest, "mlx4/0/num_cqovf", 5)
     assert leader.read().values[1:] == [4, 5]
     assert refusal(guest, "bf_pmc_rdma_1/rq_num_lle/", group=leader) == errno.EINVAL
+
+
+def test_unloading_waits_for_the_software_event_of_a_group(fake):
+    assert_unloading_waits(fake("mlx5"), MODULE, f"{PMU}/out_of_buffer/", 0)

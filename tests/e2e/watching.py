@@ -89,3 +89,36 @@ def timers(guest, function):
     per_cpu = re.split(r"^cpu: (\d+)$", guest.read("/proc/timer_list"), flags=re.M)[1:]
     return [int(cpu) for cpu, text in zip(per_cpu[::2], per_cpu[1::2])
             for _ in re.findall(rf", {function}\b", text)]
+
+
+def hold_up_unloading(guest, module, spec, ours):
+    """The software event that is left of a group with the spec at this index, and rmmod's job."""
+    specs = ["cpu-clock"]
+    specs.insert(ours, spec)
+    events = list(guest.perf.group(*specs))
+    events.pop(ours).close()
+    (clock,) = events
+    rmmod = guest.start(f"rmmod {module}")
+    for _ in range(100):
+        if "stays until" in guest.dmesg():
+            return clock, rmmod
+        guest.sleep(0.2)
+    raise AssertionError("rmmod does not say that it waits")
+
+
+def assert_unloading_waits(guest, module, spec, ours):
+    pmu, pmus = spec.split("/")[0], guest.pmus()
+    clock, rmmod = hold_up_unloading(guest, module, spec, ours)
+    assert guest.pmus() == pmus
+    # The event is still the driver's to move.
+    guest.set_online(0, False)
+    guest.set_online(0, True)
+    clock.disable()
+    before = clock.count()
+    clock.enable()
+    guest.sleep(0.2)
+    assert clock.count() > before
+    assert guest.dmesg().count(f"{pmu} stays until") == 1
+    clock.close()
+    assert guest.wait(rmmod) == 0
+    assert guest.pmus() == []
