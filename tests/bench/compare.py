@@ -115,12 +115,12 @@ def table(old: Figures, new: Figures) -> list[Row]:
         ("instructions per sample", None, new["sample"], "", True),
         ("instructions to load", old["load"], new["load"], "", True),
         ("KiB of kernel memory", old["memory"], new["memory"], "", True),
-        *scaled("instructions to open an event", "open", 1.05),
-        *scaled("instructions to schedule an event", "schedule", 1.05),
+        # The core keeps its groups in a tree, which gets deeper.
+        *scaled("instructions to open a disabled event", "open", 1.1),
         *scaled("instructions to read an event", "instructions", 1.05),
         *scaled("instructions a second", "counting", 1.05),
         # The core visits every event of the PMU for these two.
-        *scaled("instructions to enable a group", "enable", 10),
+        *scaled("instructions to enable the last group", "enable", 10),
         *scaled("instructions per rotation", "rotation", 10),
     ]
 

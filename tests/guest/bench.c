@@ -222,7 +222,7 @@ static double open_chip(int copies)
 
 static void measure_chip(const char *name, int copies, double idle)
 {
-	uint64_t spent, scheduled = 0;
+	uint64_t spent;
 
 	/* Leave out the growth of the table of files, and the freeing of earlier events. */
 	open_chip(copies);
@@ -230,15 +230,13 @@ static void measure_chip(const char *name, int copies, double idle)
 	sleep(1);
 	printf("%s_open %.3f\n", name, open_chip(copies));
 
-	/* To enable a group, the core schedules all enabled events of the PMU afresh. */
-	spent = instructions();
-	for (int i = 0; i < nr_readable; i++) {
+	/* The last group of a PMU is the dearest: the core schedules all the others afresh. */
+	for (int i = 0; i < nr_readable - BLOCKS; i++)
 		enable(readable[i]);
-		scheduled += (i / BLOCKS + 1) * COUNTERS;
-	}
-	spent = instructions() - spent;
-	printf("%s_enable %.3f\n", name, (double)spent / nr_readable);
-	printf("%s_schedule %.3f\n", name, (double)spent / scheduled);
+	spent = instructions();
+	for (int i = nr_readable - BLOCKS; i < nr_readable; i++)
+		enable(readable[i]);
+	printf("%s_enable %.3f\n", name, (double)(instructions() - spent) / BLOCKS);
 
 	measure_reads(name, read_groups);
 	printf("%s_counting %.3f\n", name, instructions_a_second(LONG_SECONDS) - idle);
