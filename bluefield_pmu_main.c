@@ -142,6 +142,9 @@ static int __exit bf_pmc_must_stay(struct device *dev, void *unused)
 	struct bf_pmc_chip *chip;
 	bool stay;
 
+	if (!acpi_match_device(bf_pmc_acpi_ids, dev))
+		return 0;
+
 	device_lock(dev);
 	chip = dev->driver == &bf_pmc_driver.driver ? dev_get_drvdata(dev) : NULL;
 	stay = chip && bf_pmc_owner_must_stay(&chip->owner);
@@ -151,8 +154,11 @@ static int __exit bf_pmc_must_stay(struct device *dev, void *unused)
 
 static void __exit bf_pmc_exit(void)
 {
-	/* Unbinding would wait too, but under the device's lock, which a reboot needs. */
-	while (driver_for_each_device(&bf_pmc_driver.driver, NULL, NULL, bf_pmc_must_stay))
+	/*
+	 * Unbinding would wait too, but under the device's lock, which a reboot needs.
+	 * Not the driver's own list: a removal holds that lock and waits for its walkers.
+	 */
+	while (bus_for_each_dev(&platform_bus_type, NULL, NULL, bf_pmc_must_stay))
 		schedule_timeout_idle(BF_PMC_STAY_JIFFIES);
 	platform_driver_unregister(&bf_pmc_driver);
 }

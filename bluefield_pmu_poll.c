@@ -72,19 +72,23 @@ static void bf_pmc_patrol(struct work_struct *work)
 		bf_pmc_poll_follow_owner(chip);
 }
 
+static void bf_pmc_patrol_queue(struct bf_pmc_chip *chip, unsigned long delay)
+{
+	/* Keeps the owner online. */
+	preempt_disable();
+	queue_delayed_work_on(READ_ONCE(chip->owner.cpu), system_freezable_wq, &chip->patrol,
+			      delay);
+	preempt_enable();
+}
+
 /* Leaves an armed timer alone, or frequent callers could put it off for ever. */
 void bf_pmc_poll_arm(struct bf_pmc_chip *chip, enum bf_pmc_need need)
 {
 	if (need == BF_PMC_NEEDS_POLL && !hrtimer_is_queued(&chip->poll))
 		hrtimer_start(&chip->poll, ktime_add_ns(ktime_get(), BF_PMC_POLL_NS), POLL_MODE);
 
-	if (need == BF_PMC_NEEDS_PATROL) {
-		/* Keeps the owner online. */
-		preempt_disable();
-		queue_delayed_work_on(READ_ONCE(chip->owner.cpu), system_freezable_wq,
-				      &chip->patrol, BF_PMC_PATROL_NS / NSEC_PER_SEC * HZ);
-		preempt_enable();
-	}
+	if (need == BF_PMC_NEEDS_PATROL)
+		bf_pmc_patrol_queue(chip, BF_PMC_PATROL_NS / NSEC_PER_SEC * HZ);
 }
 
 struct bf_pmc_fetch {
@@ -118,8 +122,11 @@ void bf_pmc_poll_follow_owner(struct bf_pmc_chip *chip)
 /* The patrol would wait for the old owner to wake, and then run there. May sleep. */
 void bf_pmc_poll_owner_moved(struct bf_pmc_chip *chip)
 {
-	if (cancel_delayed_work(&chip->patrol))
-		bf_pmc_poll_arm(chip, BF_PMC_NEEDS_PATROL);
+	if (cancel_delayed_work(&chip->patrol)) {
+		long left = READ_ONCE(chip->patrol.timer.expires) - jiffies;
+
+		bf_pmc_patrol_queue(chip, max(left, 1L));
+	}
 	bf_pmc_poll_follow_owner(chip);
 }
 

@@ -69,10 +69,12 @@ def test_a_group_with_a_software_leader_takes_members_after_a_move(boot):
 def test_the_patrol_follows_the_owner(boot):
     guest = boot("bf3")
     guest.perf.open("bf_pmc_llt_0/clock=1,chain=1/")
-    guest.write(CPUMASK, "1")
     patrol = guest.sh("grep -w bf_pmc_patrol /proc/kallsyms").split()[0]
+    # Half-way to its turn, which the move must not put off.
+    guest.sleep(5)
+    guest.write(CPUMASK, "1")
     # It wakes no idle CPU, so give each something else to wake for.
-    ticks = "sh -c 'for i in $(seq 24); do sleep 0.5; done'"
+    ticks = "sh -c 'for i in $(seq 14); do sleep 0.5; done'"
     guest.write("/tmp/ticks", f"taskset -c 0 {ticks} & taskset -c 1 {ticks}; wait")
     runs = guest.sh("perf stat -aA -x, -e workqueue:workqueue_execute_start "
                     f"--filter 'function == 0x{patrol}' sh /tmp/ticks 2>&1")
@@ -87,6 +89,19 @@ def test_an_unload_that_waits_does_not_hold_up_a_reboot(request):
         assert guest.problems() == []
         with pytest.raises(cache.Error, match="reboot: Restarting system"):
             guest.run("reboot -f", timeout=120)
+
+
+def test_the_device_may_go_while_an_unload_waits(boot):
+    guest = boot("bf3", fresh=True)
+    guest.load("bfsim_table")
+    clock, rmmod = hold_up_unloading(guest, DRIVER, "bf_pmc_llt_0/clock=1/", 0)
+    removal = guest.start("true >/dev/bfsim-table")
+    guest.sleep(5)
+    assert "bf_pmc_llt_0" in guest.pmus()
+    clock.close()
+    guest.sh(f"""for i in $(seq 60); do [ ! -e /sys/module/{DRIVER} ] || sleep 1; done
+                 [ ! -e /sys/module/{DRIVER} ]""")
+    assert guest.wait(rmmod) == guest.wait(removal) == 0
 
 
 def test_a_cpu_that_does_not_exist_is_named_in_the_log(boot):
