@@ -7,7 +7,7 @@ import pytest
 
 from emulator import boards, cache
 from emulator.machine import Setup
-from emulator.session import DRIVER, Guest
+from emulator.session import DRIVER, TROUBLE, Guest
 from watching import CPUMASK, Watch, assert_exact, hold_up_unloading, incidents, owner, pin, timers
 
 
@@ -87,8 +87,10 @@ def test_an_unload_that_waits_does_not_hold_up_a_reboot(request):
         guest.load()
         hold_up_unloading(guest, DRIVER, "bf_pmc_llt_0/clock=1/", 0)
         assert guest.problems() == []
-        with pytest.raises(cache.Error, match="reboot: Restarting system"):
+        # A reset ends QEMU, on PREEMPT_RT before the kernel's last line is printed.
+        with pytest.raises(cache.Error, match="the guest has died"):
             guest.run("reboot -f", timeout=120)
+        assert not TROUBLE.search(guest.machine.console())
 
 
 def test_the_device_may_go_while_an_unload_waits(boot):
