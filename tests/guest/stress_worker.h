@@ -23,6 +23,7 @@ static struct held {
 	const struct block *block;	/* NULL if the place is free */
 	int fd;
 	bool software, grouped;
+	bool stays_on;			/* see op_open() */
 	uint64_t config;
 	uint64_t truth;			/* from before it was opened */
 	uint64_t last;
@@ -109,6 +110,7 @@ static struct held *hold(const struct block *block, struct perf_event_attr *attr
 	*event = (struct held){
 		.block = block, .fd = fd, .software = software, .config = attr->config,
 		.grouped = attr->read_format & PERF_FORMAT_GROUP, .truth = before,
+		.stays_on = attr->pinned && attr->config != block->codes[0],
 	};
 	shared->opens++;
 	shared->members += !!leader;
@@ -123,10 +125,13 @@ static void op_open(void)
 	attr.disabled = one_in(4);
 	attr.inherit = one_in(8);
 	attr.exclude_guest = one_in(2);
-	/* Pinned events that could fill the block would rightly displace the witness. */
+	/*
+	 * A move can put a pinned event ahead of the witness. If it then found the block full,
+	 * the core would fail the witness too. So one that needs a counter asks only as it opens.
+	 */
 	if (one_in(8)) {
 		attr.pinned = 1;
-		attr.config = block->codes[block->counters > 1 && one_in(2)];
+		attr.config = block->codes[!attr.disabled && one_in(2)];
 	} else {
 		attr.exclusive = one_in(32);
 	}
@@ -300,7 +305,7 @@ static void op_ioctl(void)
 	unsigned long request = requests[below(LENGTH(requests))];
 	uint64_t period = 1ULL << below(64);
 
-	if (!event)
+	if (!event || event->stays_on)
 		return;
 	if (request != PERF_EVENT_IOC_PERIOD)
 		ioctl(event->fd, request, below(2));
