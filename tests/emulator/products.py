@@ -12,8 +12,9 @@ from .cache import CHECKOUT
 from .kernels import CROSS, Kernel
 
 OWN_MODULES = Path(__file__).parent / "modules"
-MODULE_SOURCES = ["*.[ch]", "Kbuild", "Kconfig", "Makefile", "scripts/*", "tests/kunit/**/*",
-                  "tests/modules/**/*", "tests/emulator/guest/*.h"]
+MODULE_SOURCES = ["*.[ch]", "Kbuild", "Kconfig", "Makefile", "scripts/*",
+                  "hw/*", "chip/*", "pool/*", "perf/*", "legacy/*", "extras/*", "compat/*",
+                  "tests/kunit/**/*", "tests/modules/**/*", "tests/emulator/guest/*.h"]
 TOOL_LIBRARIES = ["libjson-c-dev", "libncurses-dev"]
 PEER = "drivers/platform/mellanox/mlxbf-pmc.c"
 
