@@ -126,10 +126,10 @@ def tools() -> Path:
 
 
 def helpers() -> Path:
-    """A root with a program for each C file of the emulator's and the tests' guest folders."""
+    """A root with the programs of the emulator's and the tests' guest folders."""
     def make(mirror: Path, output: Path) -> None:
         (output / "usr/bin").mkdir(parents=True)
         cache.run("make", "-C", mirror, "-f", "tests/emulator/guest/Makefile",
                   f"-j{os.cpu_count()}", f"CC={CROSS}gcc", f"DESTDIR={output}")
 
-    return _build("helpers", ["tests/emulator/guest/*", "tests/guest/*"], make)
+    return _build("helpers", ["tests/emulator/guest/*", "tests/guest/**/*"], make)

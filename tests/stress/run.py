@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The host's side of tests/guest/stress.c."""
+"""The host's side of tests/guest/stress/."""
 
 import random
 import sys

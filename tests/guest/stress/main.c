@@ -7,12 +7,17 @@
  * away. The seed fixes each process's choices, but not how the processes interleave.
  */
 #define _GNU_SOURCE
+#include <errno.h>
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "stress_witness.h"
-#include "stress_worker.h"
+#include "stress.h"
+#include "witness.h"
+#include "worker.h"
 
 #define MODULE		"bluefield_pmu"
 #define WORKERS		4

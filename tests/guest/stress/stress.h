@@ -3,14 +3,9 @@
 #ifndef STRESS_H
 #define STRESS_H
 
-#include <errno.h>
 #include <linux/perf_event.h>
-#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/syscall.h>
 
 #include "bfsim.h"
 
@@ -36,7 +31,8 @@ struct block {
 	bool chains;
 };
 
-static struct shared {
+/* In memory that all the processes map. */
+struct shared {
 	atomic_ulong operations;
 	atomic_uint busiest;		/* the block that draws most of them */
 	atomic_bool unloading;		/* the driver comes and goes, so any call may fail */
@@ -60,96 +56,31 @@ static struct shared {
 	atomic_ulong witness_wraps;
 	atomic_ulong l3_checks;
 	atomic_ulong l3_misses;
-} *shared;
-
-static struct block blocks[BFSIM_MAX_BLOCKS];
-static unsigned int nr_blocks, nr_cpus;
-static const char *hwmon;
-
-static unsigned int below(unsigned int limit)
-{
-	return random() % limit;
-}
-
-static bool one_in(unsigned int n)
-{
-	return !below(n);
-}
-
-/* The result lasts until the next call. */
-static __attribute__((format(printf, 1, 2))) const char *path(const char *format, ...)
-{
-	static char text[256];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
-	va_end(args);
-	return text;
-}
-
-/* Returns 0 or an errno. */
-static int put_text(const char *file, const char *text)
-{
-	int fd = open(file, O_WRONLY), error;
-
-	if (fd < 0)
-		return errno;
-	error = write(fd, text, strlen(text)) < 0 ? errno : 0;
-	close(fd);
-	return error;
-}
-
-static int put_number(const char *file, unsigned long number)
-{
-	char text[24];
-
-	snprintf(text, sizeof(text), "%lu\n", number);
-	return put_text(file, text);
-}
-
-/* Returns a negative errno if the file cannot be read. */
-static long get_number(const char *file)
-{
-	int fd = open(file, O_RDONLY);
-	char text[64] = "";
-	long number;
-
-	if (fd < 0)
-		return -errno;
-	number = read(fd, text, sizeof(text) - 1) < 0 ? -errno : strtol(text, NULL, 0);
-	close(fd);
-	return number;
-}
-
-static long pmu_number(const struct block *block, const char *file)
-{
-	return get_number(path(DEVICES "/%s/%s", block->pmu, file));
-}
-
-static uint64_t truth(const struct block *block, uint64_t config)
-{
-	return bfsim(BFSIM_TRUTH, block->model,
-		     config & CONFIG_CLOCK ? BFSIM_CLOCK : config & 0xff).value[0];
-}
-
-struct reading {
-	uint64_t value, enabled, running;
 };
 
-static struct perf_event_attr attr_for(const struct block *block, uint64_t config)
-{
-	return (struct perf_event_attr){
-		.size = sizeof(struct perf_event_attr),
-		.type = block->type,
-		.config = config,
-		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
-	};
-}
+extern struct shared *shared;
+extern struct block blocks[BFSIM_MAX_BLOCKS];
+extern unsigned int nr_blocks, nr_cpus;
+extern const char *hwmon;
 
-static int open_event(struct perf_event_attr *attr, int pid, int cpu, int group)
-{
-	return syscall(SYS_perf_event_open, attr, pid, cpu, group, PERF_FLAG_FD_CLOEXEC);
-}
+unsigned int below(unsigned int limit);
+bool one_in(unsigned int n);
+const struct block *pick_block(void);
+
+/* The result of either lasts until the next call. A negative @slot is none. */
+const char *path(const char *format, ...) __attribute__((format(printf, 1, 2)));
+const char *legacy_file(const struct block *block, const char *name, int slot);
+
+/* These return 0 or an errno. */
+int put_text(const char *file, const char *text);
+int put_number(const char *file, unsigned long number);
+
+/* These return a negative errno if the file cannot be read. */
+long get_number(const char *file);
+long pmu_number(const struct block *block, const char *file);
+
+uint64_t truth(const struct block *block, uint64_t config);
+struct perf_event_attr attr_for(const struct block *block, uint64_t config);
+int open_event(struct perf_event_attr *attr, int pid, int cpu, int group);
 
 #endif

@@ -1,14 +1,17 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+// SPDX-License-Identifier: GPL-2.0-only
 /* A pinned event on each block that must stay exact, and the search for leaked counters. */
-#ifndef STRESS_WITNESS_H
-#define STRESS_WITNESS_H
-
+#include <stdlib.h>
 #include <sys/ioctl.h>
 
 #include "stress.h"
+#include "witness.h"
 
 /* A wrap every 17 s: often in a run, but no stall of a busy host hides one. */
 #define WITNESS_RATE	250000000
+
+struct reading {
+	uint64_t value, enabled, running;
+};
 
 static struct witness {
 	int fd;
@@ -34,7 +37,7 @@ static uint64_t witness_due(const struct block *block)
 	return truth(block, block->codes[0]) - witnesses[block - blocks].base;
 }
 
-static void witnesses_open(void)
+void witnesses_open(void)
 {
 	bfsim(BFSIM_PAUSE);
 	for (unsigned int i = 0; i < nr_blocks; i++) {
@@ -71,7 +74,7 @@ static void witness_feed(const struct block *block)
 }
 
 /* The count lies between the truths before and after. While the model is paused they are one. */
-static void witness_check(const struct block *block)
+void witness_check(const struct block *block)
 {
 	uint64_t least, count, most;
 
@@ -86,7 +89,7 @@ static void witness_check(const struct block *block)
 	shared->witness_checks++;
 }
 
-static void witnesses_check_exactly(void)
+void witnesses_check_exactly(void)
 {
 	bfsim(BFSIM_PAUSE);
 	for (unsigned int i = 0; i < nr_blocks; i++)
@@ -94,7 +97,7 @@ static void witnesses_check_exactly(void)
 	bfsim(BFSIM_RESUME);
 }
 
-static void witnesses_close(void)
+void witnesses_close(void)
 {
 	for (unsigned int i = 0; i < nr_blocks; i++) {
 		shared->witness_wraps += witness_count(&blocks[i]) >> 32;
@@ -111,7 +114,7 @@ static bool is_worker_code(const struct block *block, unsigned int code)
 }
 
 /* With no user left the block is stopped, and has room for a full set of new events. */
-static void check_no_leak(const struct block *block)
+void check_no_leak(const struct block *block)
 {
 	unsigned int code = 0;
 	int fds[BFSIM_MAX_COUNTERS];
@@ -140,5 +143,3 @@ static void check_no_leak(const struct block *block)
 	for (unsigned int i = block->counters; i--; )
 		close(fds[i]);
 }
-
-#endif

@@ -1,12 +1,13 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+// SPDX-License-Identifier: GPL-2.0-only
 /* A process that uses and misuses perf events and the legacy files until it is killed. */
-#ifndef STRESS_WORKER_H
-#define STRESS_WORKER_H
-
+#define _GNU_SOURCE
+#include <errno.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 
 #include "stress.h"
+#include "worker.h"
 
 #define HELD		24
 #define RING_PAGES	2
@@ -31,11 +32,6 @@ static struct held {
 } held[HELD], *sampler;
 
 static unsigned int sampler_age;
-
-static const struct block *pick_block(void)
-{
-	return &blocks[one_in(4) ? below(nr_blocks) : shared->busiest];
-}
 
 static uint64_t pick_config(const struct block *block)
 {
@@ -323,13 +319,6 @@ static void op_close(void)
 	drop(&held[below(HELD)]);
 }
 
-static const char *legacy_file(const struct block *block, const char *name, int slot)
-{
-	if (slot < 0)
-		return path("%s/%s/%s", hwmon, block->name, name);
-	return path("%s/%s/%s%d", hwmon, block->name, name, slot);
-}
-
 static void op_legacy_write(void)
 {
 	static const char * const junk[] = { "-1", "0x100000000", "NO_SUCH_EVENT", "\n", "1 2" };
@@ -379,7 +368,7 @@ static void op_change_cpu(void)
 	sched_setaffinity(0, sizeof(set), &set);
 }
 
-static void work(void)
+void work(void)
 {
 	/* Listed as often as they should happen. */
 	static void (*const ops[])(void) = {
@@ -400,5 +389,3 @@ static void work(void)
 		}
 	}
 }
-
-#endif
