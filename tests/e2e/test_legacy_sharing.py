@@ -216,8 +216,9 @@ jobs="$jobs $!"
 
 
 @pytest.mark.once
+@pytest.mark.checked
 def test_unordered_writes_are_safe(boot):
-    guest = boot("bf3", kernel="debug", icount=False)
+    guest = boot("bf3", icount=False)
     files = Files(guest)
     # Too slow to wrap, however long the host holds the guest up.
     events = [code for code in codes(guest, "llt0") if guest.model.rate("llt0", code) < 2e6][:8]

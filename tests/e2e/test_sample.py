@@ -15,8 +15,6 @@ OTHER_MSS = f"bf_pmc_mss_1/{DRAM}/"
 SAMPLE_PERIOD = 1 << 8
 MAX_RATE = "/proc/sys/kernel/perf_event_max_sample_rate"
 TICK = "bf_pmc_sample_tick"
-# Most tests run on the kernel of the day; these also get lockdep and KASAN, on racing CPUs.
-CHECKED = {"kernel": "debug", "icount": False}
 
 
 def weigh(guest, options, specs, seconds):
@@ -154,8 +152,9 @@ def test_the_period_can_change_but_a_frequency_cannot(boot):
 
 
 @pytest.mark.once
+@pytest.mark.checked
 def test_a_refresh_limit_disables_the_event(boot):
-    guest = boot("bf3", **CHECKED)
+    guest = boot("bf3", icount=False)
     event = guest.perf.open(MSS, sample_period=10**5, disabled=1)
     event.ioctl(IOC_REFRESH, 3)
     guest.sleep(0.5)
@@ -177,8 +176,9 @@ def test_the_fastest_event_keeps_to_the_sample_rate(boot, options):
 
 
 @pytest.mark.once
+@pytest.mark.checked
 def test_throttling_hotplug_and_closing_leave_the_count_exact(boot):
-    guest = boot("bf3", **CHECKED)
+    guest = boot("bf3", icount=False)
     guest.write(MAX_RATE, "1000")
     guest.model.pause()
     leader = Watch(guest, "llt0", "clock_cycles", sample_period=1)

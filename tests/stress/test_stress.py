@@ -14,10 +14,10 @@ SMALL_BF3 = replace(boards.BF3, name="small-bf3", blocks=(
     *boards.crspace("mss", 2), *boards.crspace("msn", 1), boards.CLOCK_MEASURE))
 
 
-@pytest.mark.parametrize("board, options", [(SMALL_BF3, {"kernel": "debug"}), (boards.BF2, {})],
+@pytest.mark.parametrize("board", [pytest.param(SMALL_BF3, marks=pytest.mark.checked), boards.BF2],
                          ids=["bf3", "bf2"])
-def test_a_short_run(boot, board, options):
-    tallies = stress(boot(board, fresh=True, **RACING, **options), seed=1, operations=1500)
+def test_a_short_run(boot, board):
+    tallies = stress(boot(board, fresh=True, **RACING), seed=1, operations=1500)
     may_be_zero = {"late_polls", "witness_wraps", "samples", "l3_misses",
                    *(["l3_checks"] if board.generation == 3 else [])}
     assert {name for name, count in tallies.items() if not count} <= may_be_zero
