@@ -1,17 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Each KUnit case as a test: on the chosen kernel if it has KUnit, or else on the debug one."""
+"""Each KUnit case as a test: on the chosen kernel if it has KUnit, or else on kernels.KUNIT."""
 
 import pytest
 
 from emulator import kernels, kunit
 from emulator.machine import Setup
 
+pytestmark = pytest.mark.checked
+
 
 @pytest.fixture(scope="module")
 def results(request, pool):
-    kernel = request.config.option.kernel
-    guest = pool.take(Setup(kernel=kernel if kernel in kernels.BUILT else "debug",
-                            perf=request.config.option.perf))
+    option = request.config.option
+    guest = pool.take(Setup(kernel=kernels.for_kunit(option.kernel), perf=option.perf, peer=False))
     try:
         outcomes = kunit.run(guest)
     except BaseException:

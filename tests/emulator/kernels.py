@@ -3,7 +3,8 @@
 
 import os
 import re
-from dataclasses import dataclass
+import shutil
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import cache, debian
@@ -11,6 +12,9 @@ from . import cache, debian
 CONFIGS = Path(__file__).parent / "configs"
 CROSS = "aarch64-linux-gnu-"
 DEFAULT = "6.12"
+# Stock 5.10 with KUnit as a module, so that the suites need no kernel built. Later series
+# keep KUnit's state in core structures, and so cannot take it as an afterthought.
+KUNIT = "5.10-kunit"
 
 # name: suite, suffix of the image and headers meta-packages
 STOCK = {
@@ -27,15 +31,21 @@ SOURCES = {
     "newest": ("trixie-backports", "linux-source"),
 }
 
+# series: what is used of it even when no kernel is built
+EXCERPTS = {
+    "5.10": ["lib/kunit"],
+    "newest": ["scripts/checkpatch.pl", "scripts/spelling.txt", "scripts/const_structs.checkpatch",
+               "drivers/platform/mellanox/mlxbf-pmc.c"],
+}
+
 # name: series, files in configs/ to apply on top of base.config
 BUILT = {
     "debug": ("newest", ["tracing", "lockdep", "debug"]),
-    "5.10-kunit": ("5.10", ["tracing"]),
     "6.1-64k": ("6.1", ["64k"]),
     "6.12-rt": ("6.12", ["tracing", "lockdep", "rt", "signing"]),
 }
 
-NAMES = [*STOCK, *BUILT]
+NAMES = [*STOCK, KUNIT, *BUILT]
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,7 @@ class Kernel:
     image: Path
     kdir: Path  # to build modules against
     root: Path  # holds lib/modules/<release>, with modules.dep
+    kunit: Path | None = None  # where KUnit was built as a module, if the kernel came without
 
     @property
     def release(self) -> str:
@@ -62,19 +73,27 @@ def _make(kdir: Path, *args: str) -> str:
                      f"CROSS_COMPILE={CROSS}", f"CC={CROSS}gcc", *args)
 
 
+def _unpack(series: str, folder: Path, *only: str) -> None:
+    suite, package = SOURCES[series]
+    if package == "linux-source":
+        package = debian.dependencies(suite, package)[0]
+    debian.extract(suite, [package], folder / "deb")
+    cache.progress(f"unpacking {package}")
+    cache.run("tar", "-C", folder, "--strip-components=1", "-I", "xz -T0", "-xf",
+              folder / f"deb/usr/src/{package}.tar.xz", *(f"{package}/{path}" for path in only))
+    cache.run("rm", "-r", folder / "deb")
+
+
 def source(series: str) -> Path:
     """An unpacked kernel source tree, which is never built in."""
-    def fill(folder: Path) -> None:
-        suite, package = SOURCES[series]
-        if package == "linux-source":
-            package = debian.dependencies(suite, package)[0]
-        debian.extract(suite, [package], folder / "deb")
-        cache.progress(f"unpacking {package}")
-        cache.run("tar", "-C", folder, "--strip-components=1", "-I", "xz -T0", "-xf",
-                  folder / f"deb/usr/src/{package}.tar.xz")
-        cache.run("rm", "-r", folder / "deb")
+    return cache.once(f"sources/{series}", lambda folder: _unpack(series, folder))
 
-    return cache.once(f"sources/{series}", fill)
+
+def excerpt(series: str) -> Path:
+    """As source(), but with only the files that EXCERPTS names, as a whole tree takes gigabytes."""
+    paths = EXCERPTS[series]
+    return cache.once(f"excerpts/{series}-{cache.digest(*paths)}",
+                      lambda folder: _unpack(series, folder, *paths))
 
 
 def _fetch_stock(name: str, folder: Path) -> None:
@@ -116,7 +135,18 @@ def _build(series: str, config: str, folder: Path) -> None:
     (folder / "Image").symlink_to("build/arch/arm64/boot/Image")
 
 
+def _with_kunit(stock: Kernel) -> Kernel:
+    def fill(folder: Path) -> None:
+        shutil.copytree(excerpt(stock.name) / "lib/kunit", folder, dirs_exist_ok=True)
+        cache.progress(f"building KUnit for {stock.name}")
+        stock.make(f"M={folder}", "CONFIG_KUNIT=m", "modules")
+
+    return replace(stock, name=KUNIT, kunit=cache.once(f"modules/kunit-{stock.release}", fill))
+
+
 def get(name: str) -> Kernel:
+    if name == KUNIT:
+        return _with_kunit(get("5.10"))
     if name in STOCK:
         folder = cache.once(f"kernels/{name}", lambda f: _fetch_stock(name, f))
     elif name in BUILT:
@@ -128,3 +158,8 @@ def get(name: str) -> Kernel:
     else:
         raise cache.Error(f"no kernel '{name}': choose from {', '.join(NAMES)}")
     return Kernel(name, folder / "Image", (folder / "build").resolve(), folder)
+
+
+def for_kunit(name: str) -> str:
+    """The kernel on which to run the KUnit suites: this one, if it can."""
+    return name if get(name).has("KUNIT") else KUNIT

@@ -67,6 +67,9 @@ def _build(name: str, patterns: list[str], make: Callable[[Path, Path], None],
 
 
 def _kbuild(kernel: Kernel, *options: str) -> Path:
+    if kernel.kunit:
+        options += ("CONFIG_KUNIT=m", f"KBUILD_EXTRA_SYMBOLS={kernel.kunit}/Module.symvers")
+
     def make(mirror: Path, output: Path) -> None:
         kernel.make(f"M={mirror}", "W=1", "KCFLAGS=-Werror", "BLUEFIELD_PMU_TESTS=y", *options,
                     "modules")
@@ -103,7 +106,7 @@ def _lone_module(kernel: Kernel, name: str, source: Callable[[], Path], flags: s
 def peer(kernel: Kernel) -> Path:
     """A folder with the newest kernel's mlxbf-pmc, unmodified."""
     backports = OWN_MODULES / "peer_backports.h"
-    return _lone_module(kernel, "mlxbf-pmc", lambda: kernels.source("newest") / PEER,
+    return _lone_module(kernel, "mlxbf-pmc", lambda: kernels.excerpt("newest") / PEER,
                         f"-include {backports}", backports.read_bytes())
 
 
