@@ -1,9 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Fixtures that boot emulated boards. docs/emulator.md describes them."""
 
+import os
+import time
+from contextlib import ExitStack
+
 import pytest
 
-from emulator import boards, kernels, rootfs
+from emulator import boards, cache, kernels, rootfs
 from emulator.machine import Setup
 from emulator.pool import Pool
 from emulator.session import DRIVER
@@ -16,6 +20,36 @@ def pytest_addoption(parser):
                      help="guest kernel of the tests that name none")
     parser.addoption("--perf", default=rootfs.DEFAULT_PERF, choices=list(rootfs.PERFS),
                      help="perf of the tests that name none")
+
+
+class Progress:
+    """Says at intervals what is running, as a test can take minutes and its output is captured."""
+
+    def __init__(self, config):
+        self.running, self.finished = {}, 0
+        stack = ExitStack()
+        config.add_cleanup(stack.close)
+        # A copy, which the capturing does not redirect.
+        self.stderr = stack.enter_context(open(os.dup(2), "w"))
+        stack.enter_context(cache.heartbeat(cache.QUIET, self.report))
+
+    def pytest_runtest_logstart(self, nodeid):
+        self.running[nodeid] = time.monotonic()
+
+    def pytest_runtest_logfinish(self, nodeid):
+        self.running.pop(nodeid, None)
+        self.finished += 1
+
+    def report(self):
+        running = ", ".join(f"{name.split('::')[-1]} ({time.monotonic() - start:.0f} s)"
+                            for name, start in self.running.copy().items())
+        print(f"\n[tests] {self.finished} done; running {running or 'none'}", file=self.stderr,
+              flush=True)
+
+
+def pytest_configure(config):
+    if not hasattr(config, "workerinput"):
+        config.pluginmanager.register(Progress(config))
 
 
 @pytest.fixture(scope="session")

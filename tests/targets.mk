@@ -2,14 +2,15 @@
 # The emulated board and the tests. docs/emulator.md explains the variables.
 
 given = $(if $(filter-out undefined,$(origin $2)),--$1='$($2)')
-EMULATE = tests/emulate $(call given,board,BOARD) $(call given,kernel,KERNEL) \
-	  $(call given,perf,PERF) $(call given,cpus,CPUS) $(call given,icount,ICOUNT) \
+GUEST = $(call given,kernel,KERNEL) $(call given,perf,PERF)
+EMULATE = tests/emulate $(call given,board,BOARD) $(GUEST) \
+	  $(call given,cpus,CPUS) $(call given,icount,ICOUNT) \
 	  $(call given,cmdline,CMDLINE) $(call given,load,LOAD) $(if $(PEER),--peer)
 JOBS ?= auto
 PARALLEL = --numprocesses=$(JOBS) --dist=loadfile
 PYTEST = /usr/bin/python3 -m pytest $(PARALLEL)
 
-.PHONY: board-deps test-deps demo shell run lint test test-all test-slow
+.PHONY: board-deps test-deps demo shell run lint prepare test test-debug test-all test-slow
 
 board-deps:
 	@tests/install-deps board
@@ -33,8 +34,17 @@ run: board-deps
 lint: test-deps
 	@tests/lint
 
-test: lint
-	@$(PYTEST) $(call given,kernel,KERNEL) $(call given,perf,PERF) $(TESTS)
+prepare: test-deps
+	@PYTHONPATH=tests /usr/bin/python3 -m emulator.prepare $(GUEST)
+
+# Side by side, as each spends time waiting for downloads. Chosen tests prepare what they need.
+test:
+	@$(MAKE) --no-print-directory -j2 lint $(if $(TESTS),,prepare)
+	@$(PYTEST) $(GUEST) $(TESTS)
+
+test-debug: override KERNEL = debug
+test-debug: prepare
+	@$(PYTEST) $(GUEST) -m "checked and not slow" $(TESTS)
 
 test-all: lint
 	@tests/matrix $(PARALLEL) $(TESTS)

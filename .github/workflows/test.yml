@@ -13,12 +13,16 @@ permissions:
 
 jobs:
   test:
+    strategy:
+      fail-fast: false
+      matrix:
+        # The weekly and manual runs cover every kernel, from Debian's current packages.
+        target: >-
+          ${{ fromJSON((github.event_name == 'schedule' || github.event_name == 'workflow_dispatch')
+              && '["test-all", "test-slow"]' || '["test", "test-debug"]') }}
     runs-on: ubuntu-latest
     container: debian:12
     timeout-minutes: 300
-    env:
-      # The weekly and manual runs cover every kernel, from Debian's current packages.
-      ALL: ${{ github.event_name == 'schedule' || github.event_name == 'workflow_dispatch' }}
     steps:
       - name: Install what checking out takes
         run: |
@@ -27,12 +31,9 @@ jobs:
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
           echo "WEEK=$(date +%G-%V)" >>"$GITHUB_ENV"
       - uses: actions/checkout@v4
-      - if: env.ALL != 'true'
+      - if: matrix.target == 'test' || matrix.target == 'test-debug'
         uses: actions/cache@v4
         with:
           path: ~/.cache/bluefield-pmu
-          key: kernels-${{ env.WEEK }}-${{ hashFiles('tests/emulator/configs/*') }}
-      - if: env.ALL != 'true'
-        run: make test
-      - if: env.ALL == 'true'
-        run: make test-all test-slow
+          key: ${{ matrix.target }}-${{ env.WEEK }}-${{ hashFiles('tests/emulator/configs/*') }}
+      - run: make ${{ matrix.target }}

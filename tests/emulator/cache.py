@@ -4,9 +4,11 @@
 import fcntl
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,6 +17,10 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parents[2]
 ROOT = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "bluefield-pmu"
 UNUSED_MAX_AGE = 3 * 24 * 3600  # seconds
+QUIET = 20.0  # seconds of silence after which we say what is going on
+
+_last_progress = time.monotonic()
+_unfinished: list[str] = []  # the folders that this process is filling or waiting for
 
 
 class Error(Exception):
@@ -22,7 +28,43 @@ class Error(Exception):
 
 
 def progress(message: str) -> None:
-    print(f"[emulator] {message}", file=sys.stderr, flush=True)
+    global _last_progress
+    _last_progress = time.monotonic()
+    # One write, so that the lines of several threads do not mix.
+    print(f"[emulator] {message}\n", end="", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def heartbeat(seconds: float, beat: Callable[[], object]) -> Iterator[None]:
+    """Call beat at this interval, from a thread, until the block ends."""
+    ended = threading.Event()
+
+    def repeat() -> None:
+        while not ended.wait(seconds):
+            beat()
+
+    thread = threading.Thread(target=repeat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
+
+
+@contextmanager
+def _preparing(name: str) -> Iterator[None]:
+    def beat() -> None:
+        if time.monotonic() - _last_progress > QUIET:
+            progress(f"still preparing {', '.join(dict.fromkeys(_unfinished))}")
+
+    name = re.sub(r"-[0-9a-f]{12}$", "", name)
+    _unfinished.append(name)
+    try:
+        with heartbeat(QUIET / 4, beat):
+            yield
+    finally:
+        _unfinished.remove(name)
 
 
 def run(*argv: str | Path, cwd: Path | None = None) -> str:
@@ -55,7 +97,7 @@ def locked(name: str) -> Iterator[Path]:
 
 def once(name: str, fill: Callable[[Path], object]) -> Path:
     """Return a cache folder, filling it first unless an earlier run finished doing so."""
-    with locked(name) as folder:
+    with _preparing(name), locked(name) as folder:
         done = Path(f"{folder}.done")
         if not (done.exists() and any(folder.iterdir())):
             done.unlink(missing_ok=True)
