@@ -3,6 +3,7 @@
 
 import errno
 import os
+import queue
 import shutil
 import subprocess
 import sys
@@ -119,3 +120,47 @@ def test_skip():
     assert done.stdout, done.stderr
     assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "1 passed, 3 failed")
     assert "MMIO where firmware asks for SMC" in done.stdout
+
+
+@pytest.mark.once
+def test_a_finding_of_checkpatch_leaves_nothing_in_the_checkout(tmp_path):
+    shutil.copytree(cache.CHECKOUT / "tests", tmp_path / "tests")
+    (tmp_path / "tests/guest/bad.c").write_text("int mixedCase;\n")
+    cache.run("git", "init", cwd=tmp_path)
+    before = set(tmp_path.iterdir())
+    done = subprocess.run(["tests/lint", "tests/guest/bad.c"], cwd=tmp_path, capture_output=True,
+                          text=True, timeout=900)
+    assert done.returncode == 1 and "tests/guest/bad.c:1: CHECK:CAMELCASE" in done.stdout
+    assert set(tmp_path.iterdir()) == before
+
+
+@pytest.mark.once
+def test_a_long_preparation_is_not_silent(tmp_path, monkeypatch):
+    said = queue.Queue()
+    monkeypatch.setattr(cache, "ROOT", tmp_path)
+    monkeypatch.setattr(cache, "QUIET", 0.01)
+    monkeypatch.setattr(cache, "progress", said.put)
+    folder = cache.once("kernels/slow", lambda f: (f / "said").write_text(said.get(timeout=60)))
+    assert (folder / "said").read_text() == "still preparing kernels/slow"
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_long_test_is_not_silent(tmp_path, workers):
+    conftest = (cache.CHECKOUT / "tests/conftest.py").read_text()
+    (tmp_path / "conftest.py").write_text(f"{conftest}\ncache.QUIET = 0.1\n")
+    (tmp_path / "test_inner.py").write_text("""
+import pathlib, time
+
+def test_waiting():
+    for _ in range(600):
+        if "running test_waiting" in pathlib.Path("stderr").read_text():
+            return
+        time.sleep(0.1)
+    assert False
+""")
+    with open(tmp_path / "stderr", "w") as stderr:
+        done = subprocess.run([sys.executable, "-m", "pytest", f"-n{workers}"], cwd=tmp_path,
+                              env={**os.environ, "PYTHONPATH": f"{cache.CHECKOUT}/tests"},
+                              stdout=subprocess.PIPE, stderr=stderr, text=True, timeout=900)
+    assert done.stdout.splitlines()[-1] == "1 passed, 0 failed"
