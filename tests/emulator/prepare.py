@@ -3,17 +3,10 @@
 
 import argparse
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from . import cache, kernels, products, rootfs
-
-
-def _guest(kernel: str, peer: bool) -> None:
-    rootfs.checkout(kernels.get(kernel), peer)
-
-
-def _kunit(kernel: str) -> None:
-    _guest(kernels.for_kunit(kernel), peer=False)
 
 
 def main() -> int:
@@ -21,12 +14,15 @@ def main() -> int:
     parser.add_argument("--kernel", default=kernels.DEFAULT, choices=kernels.NAMES)
     parser.add_argument("--perf", default=rootfs.DEFAULT_PERF, choices=rootfs.PERFS)
     args = parser.parse_args()
+    steps: list[Callable[[], object]] = [
+        lambda: rootfs.checkout(kernels.get(args.kernel), peer=True),
+        lambda: rootfs.checkout(kernels.get(kernels.for_kunit(args.kernel)), peer=False),
+        lambda: rootfs.user_space(args.perf, ()),
+        # These need no kernel, so they can fill the wait for one.
+        products.helpers, products.tools]
     try:
         with ThreadPoolExecutor() as pool:
-            for job in [pool.submit(_guest, args.kernel, peer=True),
-                        pool.submit(_kunit, args.kernel),
-                        pool.submit(rootfs.user_space, args.perf, ()),
-                        pool.submit(products.helpers), pool.submit(products.tools)]:
+            for job in [pool.submit(step) for step in steps]:
                 job.result()
     except cache.Error as error:
         cache.progress(str(error))

@@ -129,7 +129,8 @@ def checkout(kernel: Kernel, peer: bool) -> Path:
     """All modules, and everything else that is built from the checkout."""
     roots = [products.helpers(), products.tools()]
     modules = [products.modules(kernel), products.table_loader(kernel),
-               *([products.peer(kernel)] if peer else []), *([kernel.kunit] if kernel.kunit else [])]
+               *([products.peer(kernel)] if peer else []),
+               *([kernel.kunit] if kernel.kunit else [])]
 
     def fill(folder: Path) -> None:
         root = _skeleton(folder)
