@@ -131,7 +131,7 @@ def stall_the_owner(guest, seconds):
 @pytest.mark.once
 @pytest.mark.checked
 def test_a_poll_that_the_owner_cannot_fetch_yet_runs_where_it_is(boot):
-    guest = boot("bf3", cpus=3)
+    guest = boot("bf3", cpus=3, spins=True)
     enable = f"{guest.hwmon()}/llt0/enable"
     staller = stall_the_owner(guest, 1.7)
     guest.write(enable, "1")
@@ -143,7 +143,7 @@ def test_a_poll_that_the_owner_cannot_fetch_yet_runs_where_it_is(boot):
 @pytest.mark.once
 @pytest.mark.checked
 def test_an_event_that_closes_during_a_move_gives_its_counter_back(boot):
-    guest = boot("bf3", cpus=3)
+    guest = boot("bf3", cpus=3, spins=True)
     event = guest.perf.open("bf_pmc_llt_0/clock=1/")
     mover = guest.start(f"taskset -c 2 sh -c 'sleep 0.7; echo 2 >{CPUMASK}'")
     # Closing waits for the owner, and the move begins meanwhile.

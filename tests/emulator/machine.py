@@ -28,6 +28,7 @@ class Setup:
     perf: str = rootfs.DEFAULT_PERF
     cpus: int = 2
     icount: bool = True  # an instruction takes a nanosecond, and idle time is skipped
+    spins: bool = False  # a CPU will wait for a stalled one; see _icount()
     cmdline: str = ""
     memory_mib: int = 1024
     packages: tuple[str, ...] = ()  # Debian packages whose programs the guest gets
@@ -42,6 +43,15 @@ def _checkout(kernel: str, peer: bool) -> Path:
     return rootfs.checkout(kernels.get(kernel), peer)
 
 
+def _icount(setup: Setup) -> list[str]:
+    """A second of spinning takes QEMU minutes at 1 ns an instruction, so spins makes it 16 ns.
+
+    Not under KASAN, which leaves a kernel too slow for that.
+    """
+    shift = 4 if setup.spins and not kernels.get(setup.kernel).has("KASAN") else 0
+    return ["-icount", f"shift={shift},sleep=off"] if setup.icount else []
+
+
 def board_options(setup: Setup, folder: Path) -> list[str]:
     """The start of a QEMU command for the board, whatever it is to boot. Files go in folder."""
     if not (1 <= setup.cpus <= 16 and 256 <= setup.memory_mib <= 4096):
@@ -51,7 +61,7 @@ def board_options(setup: Setup, folder: Path) -> list[str]:
         "qemu-system-aarch64", "-nodefaults", "-display", "none", "-nic", "none", "-no-reboot",
         "-M", "virt,virtualization=on,gic-version=3", "-cpu", "cortex-a72",
         "-smp", str(setup.cpus), "-m", str(setup.memory_mib), "-bios", UEFI,
-        *(["-icount", "shift=0,sleep=off"] if setup.icount else []),
+        *_icount(setup),
         "-device", f"loader,file={blob.firmware(setup.memory_mib)},cpu-num=0",
         "-device", f"loader,file={folder}/board,force-raw=on,"
                    f"addr={blob.board_address(setup.memory_mib):#x}",
