@@ -15,14 +15,16 @@ endif
 subdir-ccflags-y += -I$(obj) -std=gnu11
 
 obj-$(CONFIG_BLUEFIELD_PMU) += bluefield_pmu.o
-bluefield_pmu-y := bluefield_pmu_main.o bluefield_pmu_acpi.o bluefield_pmu_events.o \
-		   bluefield_pmu_perf.o bluefield_pmu_sysfs.o bluefield_pmu_sample.o \
-		   bluefield_pmu_pool.o bluefield_pmu_layout.o bluefield_pmu_poll.o \
-		   bluefield_pmu_hw.o bluefield_pmu_chain.o bluefield_pmu_io.o
-bluefield_pmu-$(CONFIG_BLUEFIELD_PMU_HWMON) += bluefield_pmu_hwmon.o bluefield_pmu_slots.o
+bluefield_pmu-y := chip/probe.o chip/acpi.o chip/events.o \
+		   bluefield_pmu_perf.o perf/sysfs.o perf/sample.o \
+		   pool/pool.o pool/layout.o pool/timers.o \
+		   bluefield_pmu_hw.o hw/chain.o hw/io.o
+bluefield_pmu-$(CONFIG_BLUEFIELD_PMU_HWMON) += legacy/hwmon.o legacy/slots.o
 
 obj-$(CONFIG_BLUEFIELD_PMU_IDLE) += bluefield_pmu_idle.o
+bluefield_pmu_idle-y := extras/idle.o
 obj-$(CONFIG_BLUEFIELD_PMU_RDMA) += bluefield_pmu_rdma.o
+bluefield_pmu_rdma-y := extras/rdma.o
 
 # bluefield_pmu.o is the whole module, so bluefield_pmu.c needs another name for its object.
 $(obj)/bluefield_pmu_perf.o: $(src)/bluefield_pmu.c FORCE
@@ -34,10 +36,10 @@ quiet_cmd_features = PROBE   $@
 		     $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) -DKBUILD_MODNAME='"probe"' > $@
 
 targets += bluefield_pmu_features.h
-$(obj)/bluefield_pmu_features.h: $(src)/scripts/features FORCE
+$(obj)/bluefield_pmu_features.h: $(src)/compat/features FORCE
 	$(call if_changed,features)
 
-probed := $(bluefield_pmu-y) bluefield_pmu_idle.o bluefield_pmu_rdma.o
+probed := $(bluefield_pmu-y) $(bluefield_pmu_idle-y) $(bluefield_pmu_rdma-y)
 $(addprefix $(obj)/,$(probed)): $(obj)/bluefield_pmu_features.h
 
 ifeq ($(BLUEFIELD_PMU_TESTS),y)

@@ -6,8 +6,9 @@ RELEASE = $(shell cut -sd'"' -f2 $(KDIR)/include/generated/utsrelease.h)
 OFED_DIR ?= $(firstword $(wildcard $(addprefix /usr/src/ofa_kernel/,aarch64/$(RELEASE) $(RELEASE))))
 
 # All that building the modules takes.
-DRIVER_FILES = Kbuild scripts/features \
-	       $(filter-out %.mod.c %_features.h,$(wildcard bluefield_pmu*.[ch]))
+LAYERS = chip compat extras hw legacy owner perf pool
+DRIVER_FILES = Kbuild compat/features bluefield_pmu.c bluefield_pmu_hw.c bluefield_pmu.h \
+	       $(wildcard $(LAYERS:=/*.[ch]))
 
 .PHONY: modules clean kernel-headers
 

@@ -10,7 +10,7 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
-#include "bluefield_pmu_perf.h"
+#include "perf/internal.h"
 
 /* Each rotation stops an L3 block for all its events, so it rotates less often. */
 #define SHARED_RESET_MUX_MS	25

@@ -11,7 +11,7 @@
 #include <linux/types.h>
 #include <linux/workqueue.h>
 
-#include "bluefield_pmu_owner.h"
+#include "owner/owner.c"
 
 #define BF_PMC_MAX_COUNTERS	32
 

@@ -6,7 +6,7 @@
 #include <linux/bitfield.h>
 
 #include "bluefield_pmu.h"
-#include "bluefield_pmu_regs.h"
+#include "hw/regs.h"
 
 /*
  * A count in two words. Reading the low one on both sides of the high one is

@@ -12,7 +12,7 @@ from .cache import CHECKOUT
 from .kernels import CROSS, Kernel
 
 OWN_MODULES = Path(__file__).parent / "modules"
-MODULE_SOURCES = ["*.[ch]", "Kbuild", "Kconfig", "Makefile", "scripts/*",
+MODULE_SOURCES = ["*.[ch]", "Kbuild", "Kconfig", "Makefile", "owner/*",
                   "hw/*", "chip/*", "pool/*", "perf/*", "legacy/*", "extras/*", "compat/*",
                   "tests/kunit/**/*", "tests/modules/**/*", "tests/emulator/guest/*.h"]
 TOOL_LIBRARIES = ["libjson-c-dev", "libncurses-dev"]

@@ -65,7 +65,7 @@ def test_the_versions_agree():
     version = dkms_setting("PACKAGE_VERSION")
     for name, pattern in {"debian/changelog": r"\((.*)\)",
                           "packaging/bluefield-pmu.spec": r"Version: *(.*)",
-                          "bluefield_pmu_main.c": r'MODULE_VERSION\("(.*)"',
+                          "chip/probe.c": r'MODULE_VERSION\("(.*)"',
                           "tools/options.h": r'BFPMU_VERSION\s+"(.*)"'}.items():
         assert re.search(pattern, (CHECKOUT / name).read_text())[1] == version, name
 

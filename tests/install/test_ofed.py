@@ -75,7 +75,7 @@ def spoil(source):
 
 
 def test_dkms_gets_a_placeholder_that_explains_itself(source, spoil, boot):
-    spoil("bluefield_pmu_rdma.c")
+    spoil("extras/rdma.c")
     assert LEFT_OUT in make(source, "dkms-modules", kernel=kernels.get(KERNEL))
     guest = boot(kernel=KERNEL, load=None)
     for name in ("bluefield_pmu.ko", "bluefield_pmu_rdma.ko"):
@@ -87,7 +87,7 @@ def test_dkms_gets_a_placeholder_that_explains_itself(source, spoil, boot):
 
 
 def test_the_main_module_is_not_optional(source, spoil, tmp_path):
-    spoil("bluefield_pmu_main.c")
+    spoil("chip/probe.c")
     output, _ = install(source, tmp_path, fails=True)
     assert "#error spoilt" in output and LEFT_OUT not in output
     assert not files(tmp_path)

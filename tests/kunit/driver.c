@@ -15,10 +15,10 @@
 #define dev_warn(dev, ...)		rig_log(dev, 0, __VA_ARGS__)
 #define dev_err_probe			rig_log
 
-#include "../../bluefield_pmu_acpi.c"
-#include "../../bluefield_pmu_chain.c"
-#include "../../bluefield_pmu_events.c"
+#include "../../chip/acpi.c"
+#include "../../hw/chain.c"
+#include "../../chip/events.c"
 #include "../../bluefield_pmu_hw.c"
-#include "../../bluefield_pmu_io.c"
-#include "../../bluefield_pmu_layout.c"
-#include "../../bluefield_pmu_pool.c"
+#include "../../hw/io.c"
+#include "../../pool/layout.c"
+#include "../../pool/pool.c"

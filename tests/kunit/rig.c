@@ -115,7 +115,7 @@ u16 rig_event(unsigned int k)
 	return (0xaa + 37 * k) & (bf_rig.hw->model == FAKE_L3 ? 0x3f : 0xff);
 }
 
-/* Stands in for bluefield_pmu_poll.c, whose timers run on the kernel's time. */
+/* Stands in for pool/timers.c, whose timers run on the kernel's time. */
 void bf_pmc_poll_arm(struct bf_pmc_chip *chip, enum bf_pmc_need need)
 {
 	if (need == BF_PMC_NEEDS_POLL && !bf_rig.poll_at)

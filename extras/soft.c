@@ -13,7 +13,7 @@
 #include <linux/module.h>
 #include <linux/perf_event.h>
 
-#include "bluefield_pmu_owner.h"
+#include "../owner/owner.c"
 
 struct bf_pmc_soft {
 	struct bf_pmc_owned owned;

@@ -6,7 +6,7 @@
 #include <linux/pm.h>
 #include <linux/property.h>
 
-#include "bluefield_pmu.h"
+#include "../bluefield_pmu.h"
 
 static int owner_cpu = BF_PMC_ANY_CPU;
 module_param_named(cpu, owner_cpu, int, 0444);

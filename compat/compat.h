@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Every difference between kernels. scripts/features finds out which apply. */
+/* Every difference between kernels. compat/features finds out which apply. */
 #ifndef BLUEFIELD_PMU_COMPAT_H
 #define BLUEFIELD_PMU_COMPAT_H
 

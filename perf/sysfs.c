@@ -4,8 +4,8 @@
 #include <linux/slab.h>
 #include <linux/sysfs.h>
 
-#include "bluefield_pmu_perf.h"
-#include "bluefield_pmu_regs.h"
+#include "internal.h"
+#include "../hw/regs.h"
 
 enum { GROUP_EVENTS, GROUP_TOP, GROUP_FORMAT, GROUP_CAPS };
 

@@ -9,8 +9,8 @@
  */
 #include <linux/delay.h>
 
-#include "bluefield_pmu.h"
-#include "bluefield_pmu_regs.h"
+#include "../bluefield_pmu.h"
+#include "regs.h"
 
 #define SETTLE_US		20
 #define EVERY_OTHER_PAIR	0x11111111

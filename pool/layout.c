@@ -3,7 +3,7 @@
 #include <linux/bitops.h>
 #include <linux/string.h>
 
-#include "bluefield_pmu.h"
+#include "../bluefield_pmu.h"
 
 void bf_pmc_layout_init(struct bf_pmc_layout *layout, const struct bf_pmc_block *block)
 {

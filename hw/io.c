@@ -3,7 +3,7 @@
 #include <linux/arm-smccc.h>
 #include <linux/io.h>
 
-#include "bluefield_pmu.h"
+#include "../bluefield_pmu.h"
 
 #define SIP_WRITE32	0x82000009
 #define SIP_READ32	0x8200000a

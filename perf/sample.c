@@ -8,7 +8,7 @@
 
 #include <asm/irq_regs.h>
 
-#include "bluefield_pmu_perf.h"
+#include "internal.h"
 
 #define SAMPLE_MODE		HRTIMER_MODE_REL_PINNED_HARD
 

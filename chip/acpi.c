@@ -10,8 +10,8 @@
 #include <linux/property.h>
 #include <linux/slab.h>
 
-#include "bluefield_pmu.h"
-#include "bluefield_pmu_regs.h"
+#include "../bluefield_pmu.h"
+#include "../hw/regs.h"
 
 #define MAX_INSTANCE	255
 

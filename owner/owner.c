@@ -16,7 +16,7 @@
 #include <linux/perf_event.h>
 #include <linux/sched/signal.h>
 
-#include "bluefield_pmu_compat.h"
+#include "../compat/compat.h"
 
 #define BF_PMC_ANY_CPU		(-1)
 #define BF_PMC_STAY_JIFFIES	(HZ / 10)

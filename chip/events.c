@@ -2,8 +2,8 @@
 /* The block types of each chip, and NVIDIA's names for their events. */
 #include <linux/kernel.h>
 
-#include "bluefield_pmu.h"
-#include "bluefield_pmu_regs.h"
+#include "../bluefield_pmu.h"
+#include "../hw/regs.h"
 
 static const struct bf_pmc_event_name tile_events[] = {
 	{ 0x45, "HNF_REQUESTS" },

@@ -6,7 +6,7 @@
 #include <linux/string.h>
 #include <linux/sysfs.h>
 
-#include "bluefield_pmu_slots.h"
+#include "slots.h"
 
 /* mlxbf-pmc's name for selector 0, where that counts nothing. */
 #define DISABLE		"DISABLE"

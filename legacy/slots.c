@@ -3,7 +3,7 @@
  * The counters behind the legacy files. Clearing, stopping and chaining happen in
  * memory, so they reach no other user, and work whatever the silicon does.
  */
-#include "bluefield_pmu_slots.h"
+#include "slots.h"
 
 /* As wide as mlxbf-pmc shows them. */
 static u64 bf_pmc_slots_mask(const struct bf_pmc_slots *slots)

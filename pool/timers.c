@@ -7,7 +7,7 @@
 #include <linux/delay.h>
 #include <linux/smp.h>
 
-#include "bluefield_pmu.h"
+#include "../bluefield_pmu.h"
 
 /* In softirq context, so that interrupts are off for one block at a time. */
 #define POLL_MODE	HRTIMER_MODE_ABS_PINNED_SOFT

@@ -16,7 +16,7 @@
 #include <linux/workqueue.h>
 #include <rdma/ib_verbs.h>
 
-#include "bluefield_pmu_soft.h"
+#include "soft.c"
 
 #define BF_RDMA_EVENT		GENMASK_ULL(15, 0)
 #define BF_RDMA_POLL_MS		100

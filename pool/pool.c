@@ -7,7 +7,7 @@
 #include <linux/ktime.h>
 #include <linux/percpu.h>
 
-#include "bluefield_pmu.h"
+#include "../bluefield_pmu.h"
 
 /* The longest that NVIDIA's own tool leaves a 32-bit counter alone. */
 #define LATE_NS		NSEC_PER_SEC

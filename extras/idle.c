@@ -18,7 +18,7 @@
 #include <linux/workqueue.h>
 #include <trace/events/power.h>
 
-#include "bluefield_pmu_soft.h"
+#include "soft.c"
 
 #define BF_IDLE_EVENT		GENMASK_ULL(7, 0)
 #define BF_IDLE_STATE		GENMASK_ULL(15, 8)

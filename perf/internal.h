@@ -5,7 +5,7 @@
 
 #include <linux/perf_event.h>
 
-#include "bluefield_pmu.h"
+#include "../bluefield_pmu.h"
 
 struct bf_pmc_pmu {
 	struct bf_pmc_owned owned;
