@@ -3,9 +3,13 @@
 # Outside the kernel's tree no Kconfig is read, so its defaults stand here.
 ifneq ($(KBUILD_EXTMOD),)
 CONFIG_BLUEFIELD_PMU := m
+CONFIG_BLUEFIELD_PMU_SAMPLING ?= y
 CONFIG_BLUEFIELD_PMU_HWMON ?= $(if $(CONFIG_HWMON),y)
 CONFIG_BLUEFIELD_PMU_IDLE ?= $(if $(CONFIG_TRACEPOINTS),m)
 CONFIG_BLUEFIELD_PMU_RDMA ?= $(if $(CONFIG_INFINIBAND),m)
+ifeq ($(CONFIG_BLUEFIELD_PMU_SAMPLING),y)
+subdir-ccflags-y += -DCONFIG_BLUEFIELD_PMU_SAMPLING=1
+endif
 ifeq ($(CONFIG_BLUEFIELD_PMU_HWMON),y)
 subdir-ccflags-y += -DCONFIG_BLUEFIELD_PMU_HWMON=1
 endif
@@ -15,21 +19,39 @@ endif
 subdir-ccflags-y += -I$(obj) -std=gnu11
 
 obj-$(CONFIG_BLUEFIELD_PMU) += bluefield_pmu.o
-bluefield_pmu-y := chip/probe.o chip/acpi.o chip/events.o \
-		   bluefield_pmu_perf.o perf/sysfs.o perf/sample.o \
-		   pool/pool.o pool/layout.o pool/timers.o \
+bluefield_pmu-y := chip/probe.o chip/acpi.o chip/blocks.o chip/events.o \
+		   bluefield_pmu-main.o perf/parking.o perf/sysfs.o \
+		   pool/pool.o pool/layout.o pool/lock.o pool/totals.o pool/interference.o \
+		   pool/program.o pool/poll.o pool/timers.o \
 		   bluefield_pmu_hw.o hw/chain.o hw/io.o
+bluefield_pmu-$(CONFIG_BLUEFIELD_PMU_SAMPLING) += perf/sample.o compat/overflow.o
 bluefield_pmu-$(CONFIG_BLUEFIELD_PMU_HWMON) += legacy/hwmon.o legacy/slots.o
 
 obj-$(CONFIG_BLUEFIELD_PMU_IDLE) += bluefield_pmu_idle.o
 bluefield_pmu_idle-y := extras/idle.o
-obj-$(CONFIG_BLUEFIELD_PMU_RDMA) += bluefield_pmu_rdma.o
-bluefield_pmu_rdma-y := extras/rdma.o
 
-# bluefield_pmu.o is the whole module, so bluefield_pmu.c needs another name for its object.
-$(obj)/bluefield_pmu_perf.o: $(src)/bluefield_pmu.c FORCE
-	$(call if_changed_rule,cc_o_c)
-	$(call cmd,force_checksrc)
+obj-$(CONFIG_BLUEFIELD_PMU_RDMA) += bluefield_pmu_rdma.o
+bluefield_pmu_rdma-y := extras/rdma.o compat/rdma_stats.o
+
+# Each module must load alone, so it gets its own copy of the code that they share, under an
+# object name that ends in -main, -idle or -rdma. Whatever is built in uses a single copy.
+owner := owner/owner.o compat/perf_core.o compat/shims.o
+soft := $(owner) extras/soft.o
+
+obj-$(filter y,$(CONFIG_BLUEFIELD_PMU)) += $(owner)
+obj-$(filter y,$(CONFIG_BLUEFIELD_PMU_IDLE)) += $(soft)
+obj-$(filter y,$(CONFIG_BLUEFIELD_PMU_RDMA)) += $(soft)
+bluefield_pmu-y += $(if $(filter m,$(CONFIG_BLUEFIELD_PMU)),$(owner:.o=-main.o))
+bluefield_pmu_idle-y += $(if $(filter m,$(CONFIG_BLUEFIELD_PMU_IDLE)),$(soft:.o=-idle.o))
+bluefield_pmu_rdma-y += $(if $(filter m,$(CONFIG_BLUEFIELD_PMU_RDMA)),$(soft:.o=-rdma.o))
+
+# This also serves bluefield_pmu.c, whose usual object name is taken by the whole module.
+define copy_rule
+$(obj)/%-$1.o: $(src)/%.c FORCE
+	$$(call if_changed_rule,cc_o_c)
+	$$(call cmd,force_checksrc)
+endef
+$(foreach module,main idle rdma,$(eval $(call copy_rule,$(module))))
 
 quiet_cmd_features = PROBE   $@
       cmd_features = $(CONFIG_SHELL) $< $(KERNELRELEASE) $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) \
@@ -39,7 +61,7 @@ targets += bluefield_pmu_features.h
 $(obj)/bluefield_pmu_features.h: $(src)/compat/features FORCE
 	$(call if_changed,features)
 
-probed := $(bluefield_pmu-y) $(bluefield_pmu_idle-y) $(bluefield_pmu_rdma-y)
+probed := $(bluefield_pmu-y) $(bluefield_pmu_idle-y) $(bluefield_pmu_rdma-y) $(soft)
 $(addprefix $(obj)/,$(probed)): $(obj)/bluefield_pmu_features.h
 
 ifeq ($(BLUEFIELD_PMU_TESTS),y)

@@ -1,36 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A perf PMU for each block.
+ * A perf PMU for each counter block of an NVIDIA BlueField DPU.
  *
- * The core deletes and adds back all events of a PMU whenever one opens, at each
- * rotation, and on a move to another CPU. So that nothing is lost in between, a
- * deleted event is only parked: it keeps its counter and baseline until the round
- * of scheduling ends, or another event needs the room.
+ * These are the perf core's callbacks. An event borrows a 64-bit total from its
+ * block's pool (pool/), and counts what that total gains. All events live on one
+ * CPU (owner/). Nothing here touches a register, or knows what kind a block is.
  */
 #include <linux/module.h>
 #include <linux/slab.h>
 
+#include "compat/compat.h"
 #include "perf/internal.h"
+#include "perf/perf.h"
 
-/* Each rotation stops an L3 block for all its events, so it rotates less often. */
+/* Where programming one counter stops them all, a rotation costs every event some counts. */
 #define SHARED_RESET_MUX_MS	25
 
 /* The PMU of which this CPU is reading a group. */
 static DEFINE_PER_CPU(struct pmu *, bf_pmc_txn);
 
-static int bf_pmc_parse_config(const struct bf_pmc_block *block, u64 config)
+/* Returns the config to ask the pool for, or -EINVAL. */
+static int bf_pmc_parse_config(const struct bf_pmc_pmu *pmu, u64 config)
 {
+	const struct bf_pmc_block *block = pmu->block;
 	const struct bf_pmc_event_name *name;
 
-	if (config & ~bf_pmc_config_bits(block))
+	if (config & ~pmu->config_bits)
 		return -EINVAL;
 
-	/* The selector is ignored, so all requests for the clock can share. */
+	/* A counter on the clock ignores its selector. Without it, all such requests can share. */
 	if (config & BF_PMC_CLOCK)
 		return config & ~BF_PMC_EVENT;
-	if (block->family->kind != BF_PMC_KIND_FIXED)
-		return (config & BF_PMC_EVENT) <= block->family->max_code ? config : -EINVAL;
+	if (!block->caps->fixed)
+		return (config & BF_PMC_EVENT) <= block->caps->max_code ? config : -EINVAL;
 
+	/* The code is a register's offset here, so only those that are listed are safe. */
 	name = bf_pmc_event_by_code(block, config);
 	return name && !name->unimplemented ? config : -EINVAL;
 }
@@ -63,27 +67,13 @@ static bool bf_pmc_group_fits(struct perf_event *event)
 	       bf_pmc_member_fits(event->pmu, &trial, event);
 }
 
-static void bf_pmc_evict(struct bf_pmc_event *state)
-{
-	struct bf_pmc_counter *counter = state->counter;
-
-	list_del_init(&state->parked);
-	WRITE_ONCE(state->counter, NULL);
-	bf_pmc_counter_put(counter);
-}
-
 static void bf_pmc_event_destroy(struct perf_event *event)
 {
-	struct bf_pmc_pmu *pmu = to_bf_pmc_pmu(event->pmu);
 	struct bf_pmc_event *state = event->pmu_private;
-	unsigned long flags;
 
 	if (state->sampler)
 		bf_pmc_sample_free(state->sampler);
-	raw_spin_lock_irqsave(&pmu->lock, flags);
-	if (state->counter)
-		bf_pmc_evict(state);
-	raw_spin_unlock_irqrestore(&pmu->lock, flags);
+	bf_pmc_release(event);
 	kfree(state);
 }
 
@@ -95,7 +85,7 @@ static int bf_pmc_event_init(struct perf_event *event)
 	err = bf_pmc_owner_event_init(event);
 	if (err)
 		return err;
-	config = bf_pmc_parse_config(to_bf_pmc_pmu(event->pmu)->block, event->attr.config);
+	config = bf_pmc_parse_config(to_bf_pmc_pmu(event->pmu), event->attr.config);
 	if (config < 0)
 		return config;
 
@@ -103,7 +93,7 @@ static int bf_pmc_event_init(struct perf_event *event)
 	if (!state)
 		return -ENOMEM;
 	state->config = config;
-	INIT_LIST_HEAD(&state->parked);
+	INIT_LIST_HEAD(&state->ref.node);
 	event->pmu_private = state;
 
 	if (!bf_pmc_group_fits(event))
@@ -119,8 +109,7 @@ static int bf_pmc_event_init(struct perf_event *event)
 }
 
 /* Moves what the event's counter has gained into its count. */
-static __always_inline void bf_pmc_event_collect(struct perf_event *event,
-						 const struct bf_pmc_counter *counter)
+static void bf_pmc_event_collect(struct perf_event *event, const struct bf_pmc_counter *counter)
 {
 	struct bf_pmc_event *state = event->pmu_private;
 	u64 prev, total;
@@ -141,37 +130,38 @@ static unsigned long bf_pmc_counter_bit(struct pmu *pmu, struct perf_event *even
 
 	if (event->pmu != pmu || event->state != PERF_EVENT_STATE_ACTIVE)
 		return 0;
-	return BIT(state->counter->index);
+	return BIT(state->ref.counter->index);
 }
 
-/* In one go: the values are closer in time, and cost half as much. */
-static noinline void bf_pmc_refresh_group(struct perf_event *event)
+/* Under one hold of the block's lock, the values are closer in time and cost less. */
+static void bf_pmc_update_group(struct perf_event *event)
 {
 	struct perf_event *sibling, *leader = event->group_leader;
 	unsigned long which = bf_pmc_counter_bit(event->pmu, leader);
 
 	for_each_sibling_event(sibling, leader)
 		which |= bf_pmc_counter_bit(event->pmu, sibling);
-	bf_pmc_pool_refresh(to_bf_pmc_pmu(event->pmu)->block, which);
+	bf_pmc_pool_update(to_bf_pmc_pmu(event->pmu)->block, which);
 }
 
 static void bf_pmc_event_read(struct perf_event *event)
 {
 	struct bf_pmc_event *state = event->pmu_private;
-	struct bf_pmc_counter *counter = READ_ONCE(state->counter);
+	struct bf_pmc_counter *counter = READ_ONCE(state->ref.counter);
 
 	/* The group's leader can take a sample while this member is being added. */
-	if (unlikely(!counter))
+	if (!counter)
 		return;
 
+	/* A group is read leader first. If the leader is ours, it updates all the totals. */
 	if (__this_cpu_read(bf_pmc_txn) != event->pmu || event->group_leader->pmu != event->pmu)
-		bf_pmc_pool_refresh(counter->block, BIT(counter->index));
+		bf_pmc_pool_update(to_bf_pmc_pmu(event->pmu)->block, BIT(counter->index));
 	else if (event == event->group_leader)
-		bf_pmc_refresh_group(event);
+		bf_pmc_update_group(event);
 	bf_pmc_event_collect(event, counter);
 }
 
-/* A group read starts with the leader, if that is ours. Adding a group needs no transaction. */
+/* Only reads use the transaction: an add that does not fit fails by itself. */
 static void bf_pmc_start_txn(struct pmu *pmu, unsigned int flags)
 {
 	if (flags & PERF_PMU_TXN_READ)
@@ -214,73 +204,10 @@ static void bf_pmc_event_stop(struct perf_event *event, int flags)
 		bf_pmc_event_read(event);
 }
 
-static bool bf_pmc_is_chained(struct pmu *pmu, struct perf_event *event)
-{
-	return event->pmu == pmu && event->attr.config & BF_PMC_CHAIN;
-}
-
-static bool bf_pmc_group_has_chain(struct perf_event *event)
-{
-	struct perf_event *sibling, *leader = event->group_leader;
-
-	for_each_sibling_event(sibling, leader) {
-		if (bf_pmc_is_chained(event->pmu, sibling))
-			return true;
-	}
-	return bf_pmc_is_chained(event->pmu, leader);
-}
-
-/*
- * Around a move two CPUs schedule the PMU at once, and neither may take what the
- * other is about to add back. Nor may anything displace a pinned event in transit.
- */
-static bool bf_pmc_make_room(struct bf_pmc_pmu *pmu)
-{
-	struct bf_pmc_event *state;
-
-	list_for_each_entry_reverse(state, &pmu->parked, parked) {
-		if (state->cpu == smp_processor_id() &&
-		    !(state->pinned && READ_ONCE(pmu->owned.moving))) {
-			bf_pmc_evict(state);
-			return true;
-		}
-	}
-	return false;
-}
-
-static int bf_pmc_claim(struct bf_pmc_pmu *pmu, struct perf_event *event)
-{
-	struct bf_pmc_event *state = event->pmu_private;
-	struct bf_pmc_counter *counter;
-	u64 total;
-
-	do {
-		counter = bf_pmc_counter_get(pmu->block, state->config, &total);
-	} while (counter == ERR_PTR(-ENOSPC) && bf_pmc_make_room(pmu));
-	if (IS_ERR(counter))
-		return -EAGAIN;
-
-	local64_set(&event->hw.prev_count, total);
-	barrier();
-	WRITE_ONCE(state->counter, counter);
-	return 0;
-}
-
 static int bf_pmc_event_add(struct perf_event *event, int flags)
 {
-	struct bf_pmc_pmu *pmu = to_bf_pmc_pmu(event->pmu);
-	struct bf_pmc_event *state = event->pmu_private;
-	int err = 0;
+	int err = bf_pmc_claim(event);
 
-	raw_spin_lock(&pmu->lock);
-	if (state->counter)
-		list_del_init(&state->parked);
-	else
-		err = bf_pmc_claim(pmu, event);
-	state->round = pmu->round;
-	/* Events that stay where they are could keep every pair broken for ever. */
-	pmu->repack = err && bf_pmc_group_has_chain(event);
-	raw_spin_unlock(&pmu->lock);
 	if (err)
 		return err;
 
@@ -293,64 +220,18 @@ static int bf_pmc_event_add(struct perf_event *event, int flags)
 
 static void bf_pmc_event_del(struct perf_event *event, int flags)
 {
-	struct bf_pmc_pmu *pmu = to_bf_pmc_pmu(event->pmu);
-	struct bf_pmc_event *state = event->pmu_private;
-
-	/* A member of a group that turned out not to fit has not run, and gains nothing. */
-	bf_pmc_event_stop(event, state->round != READ_ONCE(pmu->round) ? PERF_EF_UPDATE : 0);
-
-	raw_spin_lock(&pmu->lock);
-	state->cpu = smp_processor_id();
-	state->pinned = event->group_leader->attr.pinned;
-	if (pmu->repack && !state->pinned)
-		bf_pmc_evict(state);
-	else
-		list_add_tail(&state->parked, &pmu->parked);
-	raw_spin_unlock(&pmu->lock);
+	/* An event that never ran gets no running time, and so must get no counts either. */
+	bf_pmc_event_stop(event, bf_pmc_has_run(event) ? PERF_EF_UPDATE : 0);
+	bf_pmc_park(event);
 	perf_event_update_userpage(event);
 }
 
-static void bf_pmc_pmu_enable(struct pmu *base)
+/*
+ * The core brackets each round of scheduling with pmu_disable and pmu_enable.
+ * Freezing the block meanwhile would cost unrelated events their counts.
+ */
+static void bf_pmc_pmu_disable(struct pmu *pmu)
 {
-	struct bf_pmc_pmu *pmu = to_bf_pmc_pmu(base);
-	struct bf_pmc_event *state, *next;
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&pmu->lock, flags);
-	WRITE_ONCE(pmu->round, pmu->round + 1);
-	if (!READ_ONCE(pmu->owned.moving)) {
-		list_for_each_entry_safe(state, next, &pmu->parked, parked) {
-			if (state->cpu == smp_processor_id())
-				bf_pmc_evict(state);
-		}
-	}
-	raw_spin_unlock_irqrestore(&pmu->lock, flags);
-}
-
-/* Freezing the block would cost unrelated events their counts. */
-static void bf_pmc_pmu_disable(struct pmu *base)
-{
-}
-
-static void bf_pmc_pmu_clear_up(void *base)
-{
-	bf_pmc_pmu_enable(base);
-}
-
-static void bf_pmc_pmu_moved(struct bf_pmc_owned *owned)
-{
-	struct bf_pmc_pmu *pmu = to_bf_pmc_pmu(&owned->pmu);
-	struct bf_pmc_event *state, *next;
-
-	/* The new owner may be in the middle of a round, which an IPI waits out. */
-	smp_call_function_single(owned->owner->cpu, bf_pmc_pmu_clear_up, &owned->pmu, true);
-	raw_spin_lock_irq(&pmu->lock);
-	list_for_each_entry_safe(state, next, &pmu->parked, parked) {
-		if (state->cpu != owned->owner->cpu)
-			bf_pmc_evict(state);
-	}
-	raw_spin_unlock_irq(&pmu->lock);
-	bf_pmc_poll_owner_moved(pmu->block->chip);
 }
 
 static void bf_pmc_pmu_unregister(void *data)
@@ -365,20 +246,27 @@ static int bf_pmc_pmu_init(struct bf_pmc_pmu *pmu, struct bf_pmc_pmu *previous)
 {
 	struct bf_pmc_block *block = pmu->block;
 	struct device *dev = block->chip->dev;
+	int err;
 
 	snprintf(pmu->name, sizeof(pmu->name), "bf_pmc_%s_%u", block->type->pmu_name,
 		 block->instance);
+	pmu->config_bits = BF_PMC_EVENT;
+	if (block->caps->has_modes)
+		pmu->config_bits |= BF_PMC_CLOCK;
+	if (block->chainable)
+		pmu->config_bits |= BF_PMC_CHAIN;
+
 	raw_spin_lock_init(&pmu->lock);
 	INIT_LIST_HEAD(&pmu->parked);
-	pmu->owned.moved = bf_pmc_pmu_moved;
+	pmu->owned.moved = bf_pmc_end_move;
 	pmu->owned.pmu = (struct pmu) {
 		.module = THIS_MODULE,
 		.attr_groups = pmu->groups,
-		.capabilities = PERF_PMU_CAP_NO_NMI | PERF_PMU_CAP_SAMPLING,
+		.capabilities = PERF_PMU_CAP_NO_NMI,
 		.task_ctx_nr = perf_invalid_context,
-		.hrtimer_interval_ms = block->family->shares_reset ? SHARED_RESET_MUX_MS : 0,
+		.hrtimer_interval_ms = block->caps->shared_reset ? SHARED_RESET_MUX_MS : 0,
 		.event_init = bf_pmc_event_init,
-		.pmu_enable = bf_pmc_pmu_enable,
+		.pmu_enable = bf_pmc_end_round,
 		.pmu_disable = bf_pmc_pmu_disable,
 		.add = bf_pmc_event_add,
 		.del = bf_pmc_event_del,
@@ -391,11 +279,15 @@ static int bf_pmc_pmu_init(struct bf_pmc_pmu *pmu, struct bf_pmc_pmu *previous)
 		.check_period = bf_pmc_sample_check_period,
 	};
 	bf_pmc_set_parent(&pmu->owned.pmu, dev);
+	bf_pmc_set_sampling(&pmu->owned.pmu, IS_ENABLED(CONFIG_BLUEFIELD_PMU_SAMPLING));
 
-	return bf_pmc_sysfs_init(pmu, previous) ?: devm_add_action(dev, bf_pmc_pmu_unregister, pmu);
+	err = bf_pmc_sysfs_init(pmu, previous);
+	if (err)
+		return err;
+	return devm_add_action(dev, bf_pmc_pmu_unregister, pmu);
 }
 
-int bf_pmc_perf_register(struct bf_pmc_chip *chip)
+int bf_pmc_perf_register(struct bf_pmc_chip *chip, struct bf_pmc_owner *owner)
 {
 	struct bf_pmc_pmu *pmu, *previous = NULL;
 	struct bf_pmc_block *block;
@@ -418,7 +310,7 @@ int bf_pmc_perf_register(struct bf_pmc_chip *chip)
 
 	/* The first PMU may have events at once, so from here on the probe must not fail. */
 	list_for_each_entry(pmu, &pmus, node) {
-		err = bf_pmc_owner_register(&chip->owner, &pmu->owned, pmu->name);
+		err = bf_pmc_owner_register(owner, &pmu->owned, pmu->name);
 		if (err)
 			dev_warn(chip->dev, "cannot register %s: error %d\n", pmu->name, err);
 		pmu->registered = !err;

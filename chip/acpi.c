@@ -4,18 +4,18 @@
  * off and blocks newer than this driver, so no single one fails the probe.
  */
 #include <linux/ctype.h>
+#include <linux/device.h>
 #include <linux/io.h>
 #include <linux/ioport.h>
-#include <linux/math64.h>
+#include <linux/mm.h>
 #include <linux/property.h>
 #include <linux/slab.h>
 
-#include "../bluefield_pmu.h"
-#include "../hw/regs.h"
+#include "internal.h"
 
 #define MAX_INSTANCE	255
 
-/* The property that has a block's name. */
+/* Each block has a property of its own name, with these four numbers. */
 enum { DSD_BASE, DSD_SIZE, DSD_COUNTERS, DSD_KIND, DSD_WORDS };
 
 /* Takes a number off the front of @text. None at all is 0. */
@@ -40,7 +40,7 @@ static const struct bf_pmc_type *bf_pmc_parse_name(const struct bf_pmc_chip *chi
 		if (rest == name || !(type->chips & chip->generation))
 			continue;
 		*instance = bf_pmc_take_number(&rest);
-		if (type->family == &bf_pmc_l3 && str_has_prefix(rest, "half")) {
+		if (type->has_halves && str_has_prefix(rest, "half")) {
 			rest += strlen("half");
 			*instance = 2 * *instance + bf_pmc_take_number(&rest);
 		}
@@ -50,7 +50,7 @@ static const struct bf_pmc_type *bf_pmc_parse_name(const struct bf_pmc_chip *chi
 	return NULL;
 }
 
-/* Firmware that lacks the property has none of the blocks. */
+/* A type's gate says which instances exist. If the firmware lacks that property, none do. */
 static bool bf_pmc_fused_off(struct device *dev, const struct bf_pmc_type *type,
 			     unsigned int instance)
 {
@@ -89,89 +89,82 @@ static const char *bf_pmc_vet(const struct bf_pmc_chip *chip, const struct bf_pm
 		return "its region is RAM";
 
 	list_for_each_entry(other, &chip->blocks, node) {
+		const struct bf_pmc_io *io = &other->hw->io;
+
 		if (other->type == type && other->instance == instance)
 			return "it is listed twice";
-		if (base < other->io.base + other->io.span && other->io.base < base + span)
+		if (base < io->base + io->span && io->base < base + span)
 			return "its region overlaps another block's";
 	}
 	return NULL;
 }
 
-static int bf_pmc_skip(struct bf_pmc_chip *chip, const char *name, const char *why)
+void bf_pmc_skip(struct bf_pmc_chip *chip, const char *name, const char *why)
 {
 	dev_warn(chip->dev, "skipping block %*pE: %s\n", (int)strnlen(name, 32), name, why);
-	return 0;
 }
 
-static int bf_pmc_add_block(struct bf_pmc_chip *chip, const char *name,
-			    const struct bf_pmc_io *io)
+/* Adds the block to the chip's list, or says in @wrong why not. Fails only for want of memory. */
+static int bf_pmc_add_block(struct bf_pmc_chip *chip, const char *name, struct bf_pmc_io io,
+			    const char **wrong)
 {
+	const struct bf_pmc_family *family;
 	struct device *dev = chip->dev;
 	const struct bf_pmc_type *type;
-	unsigned int instance, counters;
 	struct bf_pmc_block *block;
+	unsigned int instance;
 	u64 dsd[DSD_WORDS];
-	const char *wrong;
 
 	type = bf_pmc_parse_name(chip, name, &instance);
-	if (!type)
-		return bf_pmc_skip(chip, name, "unknown to this driver");
-	if (!type->family || bf_pmc_fused_off(dev, type, instance))
+	if (!type) {
+		*wrong = "unknown to this driver";
 		return 0;
-	if (device_property_read_u64_array(dev, name, dsd, DSD_WORDS))
-		return bf_pmc_skip(chip, name, "its property is missing or not four numbers");
-	wrong = bf_pmc_vet(chip, type, instance, dsd);
-	if (wrong)
-		return bf_pmc_skip(chip, name, wrong);
+	}
+	family = type->family;
+	if (!family || bf_pmc_fused_off(dev, type, instance))
+		return 0;
 
-	counters = type->family->counters ?: dsd[DSD_COUNTERS];
-	block = devm_kzalloc(dev, struct_size(block, counters, counters), GFP_KERNEL);
+	if (device_property_read_u64_array(dev, name, dsd, DSD_WORDS))
+		*wrong = "its property is missing or not four numbers";
+	else
+		*wrong = bf_pmc_vet(chip, type, instance, dsd);
+	if (*wrong)
+		return 0;
+
+	io.base = dsd[DSD_BASE];
+	io.span = family->span(dsd[DSD_COUNTERS]);
+	io.wide = family->wide;
+	/* Other drivers own registers in the same regions, so they are mapped but not claimed. */
+	if (io.ops == &bf_pmc_mmio_ops) {
+		io.regs = devm_ioremap(dev, io.base, io.span);
+		if (!io.regs) {
+			*wrong = "its region cannot be mapped";
+			return 0;
+		}
+	}
+
+	block = devm_kzalloc(dev, sizeof(*block), GFP_KERNEL);
 	if (!block)
 		return -ENOMEM;
+	block->hw = devm_kzalloc(dev, sizeof(*block->hw), GFP_KERNEL);
+	if (!block->hw)
+		return -ENOMEM;
+	block->hw->io = io;
 	block->chip = chip;
 	block->type = type;
-	block->family = type->family;
+	block->caps = &family->caps;
 	block->name = name;
 	block->instance = instance;
-	block->nr_counters = counters;
-	block->io = *io;
-	block->io.base = dsd[DSD_BASE];
-	block->io.span = type->family->span(dsd[DSD_COUNTERS]);
-	block->io.wide = type->family->wide;
-
-	/* Not claimed: other drivers own registers in the same regions. */
-	if (io->ops == &bf_pmc_mmio_ops) {
-		block->io.regs = devm_ioremap(dev, block->io.base, block->io.span);
-		if (!block->io.regs)
-			return bf_pmc_skip(chip, name, "its region cannot be mapped");
-	}
-	if (bf_pmc_pool_probe(block))
-		return bf_pmc_skip(chip, name, "the firmware keeps it from us");
-
+	block->nr_counters = family->counters ? family->counters : dsd[DSD_COUNTERS];
 	list_add_tail(&block->node, &chip->blocks);
 	return 0;
 }
 
-static void bf_pmc_measure_clocks(struct bf_pmc_chip *chip, struct bf_pmc_block *monitors)
-{
-	struct bf_pmc_block *block;
-	u64 count, window;
-
-	list_for_each_entry(block, &chip->blocks, node) {
-		u8 offset = block->type->clock_monitor;
-
-		if (offset && !bf_pmc_pool_peek(monitors, offset, &count) &&
-		    !bf_pmc_pool_peek(monitors, CLOCKS_WINDOW(offset), &window) && window)
-			block->clock_hz = div64_u64(count * CLOCKS_REFERENCE_HZ, window);
-	}
-}
-
-/* Fills chip->blocks. Their memory and mappings last as long as the binding. */
+/* Fills chip->blocks, and touches none. Their memory and mappings last as long as the binding. */
 int bf_pmc_discover(struct bf_pmc_chip *chip, const struct bf_pmc_io_ops *io_ops, u32 table)
 {
 	const struct bf_pmc_io io = { .ops = io_ops, .table = table };
 	struct device *dev = chip->dev;
-	struct bf_pmc_block *block;
 	const char **names;
 	int count, i, err;
 	u32 wanted;
@@ -191,16 +184,13 @@ int bf_pmc_discover(struct bf_pmc_chip *chip, const struct bf_pmc_io_ops *io_ops
 		return dev_err_probe(dev, -EINVAL, "block_name is not a list of names\n");
 
 	for (i = 0; i < count; i++) {
-		err = bf_pmc_add_block(chip, names[i], &io);
+		const char *wrong = NULL;
+
+		err = bf_pmc_add_block(chip, names[i], io, &wrong);
 		if (err)
 			return err;
-	}
-	if (list_empty(&chip->blocks))
-		return dev_err_probe(dev, -ENODEV, "no usable block\n");
-
-	list_for_each_entry(block, &chip->blocks, node) {
-		if (block->family == &bf_pmc_clocks)
-			bf_pmc_measure_clocks(chip, block);
+		if (wrong)
+			bf_pmc_skip(chip, names[i], wrong);
 	}
 	return 0;
 }

@@ -2,8 +2,7 @@
 /* The block types of each chip, and NVIDIA's names for their events. */
 #include <linux/kernel.h>
 
-#include "../bluefield_pmu.h"
-#include "../hw/regs.h"
+#include "internal.h"
 
 static const struct bf_pmc_event_name tile_events[] = {
 	{ 0x45, "HNF_REQUESTS" },
@@ -178,7 +177,7 @@ static const struct bf_pmc_event_name mss_events[] = {
 };
 
 static const struct bf_pmc_event_name l3cache_events[] = {
-	{ 0x01, "CYCLES" },
+	{ 0x01, "CYCLES", .is_clock = true },
 	{ 0x02, "TOTAL_RD_REQ_IN" },
 	{ 0x03, "TOTAL_WR_REQ_IN" },
 	{ 0x04, "TOTAL_WR_DBID_ACK" },
@@ -800,14 +799,14 @@ const struct bf_pmc_type bf_pmc_types[] = {
 	{ "mss", "mss", BF1_BF2, &bf_pmc_perfmon, EVENTS(mss_events),
 	  .zero_is_off = true },
 	{ "l3cache", "l3cache", BF1_BF2, &bf_pmc_l3, EVENTS(l3cache_events),
-	  .zero_is_off = true },
+	  .zero_is_off = true, .has_halves = true },
 	{ "pcie", "pcie", BF1_BF2, &bf_pmc_pcie, EVENTS(pcie_events) },
 	{ "llt", "llt", BF_PMC_BF3, &bf_pmc_crspace, EVENTS(llt_events),
-	  .mask_property = "llt_enable", .clock_monitor = CLOCKS_PLL_T1 },
+	  .mask_property = "llt_enable", .clock_monitor = BF_PMC_PLL_T1 },
 	{ "llt_miss", "lltmiss", BF_PMC_BF3, &bf_pmc_crspace, EVENTS(llt_miss_events),
-	  .mask_property = "llt_enable", .clock_monitor = CLOCKS_PLL_T1 },
+	  .mask_property = "llt_enable", .clock_monitor = BF_PMC_PLL_T1 },
 	{ "mss", "mss", BF_PMC_BF3, &bf_pmc_crspace, EVENTS(bf3_mss_events),
-	  .mask_property = "mss_enable", .clock_monitor = CLOCKS_PLL_N1 },
+	  .mask_property = "mss_enable", .clock_monitor = BF_PMC_PLL_N1 },
 	{ "apt", "apt", BF_PMC_BF3, &bf_pmc_crspace, EVENTS(apt_events),
 	  .mask_property = "apt_enable" },
 	{ "emi", "emi", BF_PMC_BF3, &bf_pmc_crspace, EVENTS(emi_events),

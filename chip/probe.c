@@ -6,7 +6,16 @@
 #include <linux/pm.h>
 #include <linux/property.h>
 
-#include "../bluefield_pmu.h"
+#include "../legacy/legacy.h"
+#include "../owner/owner.h"
+#include "../perf/perf.h"
+#include "../pool/pool.h"
+#include "internal.h"
+
+struct bf_pmc_device {
+	struct bf_pmc_chip chip;
+	struct bf_pmc_owner owner;
+};
 
 static int owner_cpu = BF_PMC_ANY_CPU;
 module_param_named(cpu, owner_cpu, int, 0444);
@@ -22,49 +31,79 @@ static int bf_pmc_find_blocks(struct bf_pmc_chip *chip)
 {
 	bool smc = device_property_present(chip->dev, "sec_reg_block");
 	u32 table = 0;
+	int err;
 
 	/* Falling back to MMIO could touch what the firmware means to guard. */
 	if (smc && device_property_read_u32(chip->dev, "sec_reg_block", &table))
 		return dev_err_probe(chip->dev, -EINVAL, "sec_reg_block is not a number\n");
 
-	return bf_pmc_io_check_firmware(chip->dev, smc) ?:
-	       bf_pmc_discover(chip, smc ? &bf_pmc_smc_ops : &bf_pmc_mmio_ops, table);
+	err = bf_pmc_io_check_firmware(chip->dev, smc);
+	if (err)
+		return err;
+	err = bf_pmc_discover(chip, smc ? &bf_pmc_smc_ops : &bf_pmc_mmio_ops, table);
+	if (err)
+		return err;
+	return bf_pmc_prepare_blocks(chip);
+}
+
+/* The timers run where the events are, so that only one CPU is ever disturbed. */
+static void bf_pmc_owner_settled(struct bf_pmc_owner *owner)
+{
+	bf_pmc_timers_move(&container_of(owner, struct bf_pmc_device, owner)->chip, owner->cpu);
 }
 
 static void bf_pmc_retire(void *data)
 {
-	struct bf_pmc_chip *chip = data;
+	struct bf_pmc_device *pmc = data;
 
-	bf_pmc_poll_exit(chip);
-	bf_pmc_owner_exit(&chip->owner);
+	bf_pmc_timers_cancel(&pmc->chip);
+	bf_pmc_owner_exit(&pmc->owner);
+}
+
+/* perf comes last: its events can open at once, and after that the probe must not fail. */
+static int bf_pmc_register_clients(struct bf_pmc_device *pmc)
+{
+	int err;
+
+	if (IS_ENABLED(CONFIG_BLUEFIELD_PMU_HWMON) && hwmon) {
+		err = bf_pmc_hwmon_register(&pmc->chip);
+		if (err)
+			return err;
+	}
+	return bf_pmc_perf_register(&pmc->chip, &pmc->owner);
 }
 
 static int bf_pmc_probe(struct platform_device *pdev)
 {
 	struct device *dev = &pdev->dev;
+	struct bf_pmc_device *pmc;
 	struct bf_pmc_chip *chip;
 	int err;
 
-	chip = devm_kzalloc(dev, sizeof(*chip), GFP_KERNEL);
-	if (!chip)
+	pmc = devm_kzalloc(dev, sizeof(*pmc), GFP_KERNEL);
+	if (!pmc)
 		return -ENOMEM;
+	platform_set_drvdata(pdev, pmc);
+	chip = &pmc->chip;
 	chip->dev = dev;
 	chip->generation = (uintptr_t)device_get_match_data(dev);
-	platform_set_drvdata(pdev, chip);
 
 	err = bf_pmc_find_blocks(chip);
 	if (err)
 		return err;
+	err = bf_pmc_timers_create(chip);
+	if (err)
+		return err;
 
-	err = bf_pmc_owner_init(&chip->owner, "perf/arm/bluefield:online", owner_cpu);
+	pmc->owner.settled = bf_pmc_owner_settled;
+	err = bf_pmc_owner_init(&pmc->owner, "perf/arm/bluefield:online", owner_cpu);
 	if (err)
 		return dev_err_probe(dev, err, "cannot host the events on cpu=%d\n", owner_cpu);
-	bf_pmc_poll_init(chip);
+	err = devm_add_action_or_reset(dev, bf_pmc_retire, pmc);
+	if (err)
+		return err;
 
-	err = devm_add_action_or_reset(dev, bf_pmc_retire, chip);
-	if (!err && IS_ENABLED(CONFIG_BLUEFIELD_PMU_HWMON) && hwmon)
-		err = bf_pmc_hwmon_register(chip);
-	err = err ?: bf_pmc_perf_register(chip);
+	err = bf_pmc_register_clients(pmc);
 	if (err)
 		return dev_err_probe(dev, err, "cannot register the counters\n");
 
@@ -75,22 +114,22 @@ static int bf_pmc_probe(struct platform_device *pdev)
 
 static int __maybe_unused bf_pmc_suspend(struct device *dev)
 {
-	struct bf_pmc_chip *chip = dev_get_drvdata(dev);
+	struct bf_pmc_device *pmc = dev_get_drvdata(dev);
 	struct bf_pmc_block *block;
 
-	list_for_each_entry(block, &chip->blocks, node)
+	list_for_each_entry(block, &pmc->chip.blocks, node)
 		bf_pmc_pool_suspend(block);
 	return 0;
 }
 
 static int __maybe_unused bf_pmc_resume(struct device *dev)
 {
-	struct bf_pmc_chip *chip = dev_get_drvdata(dev);
+	struct bf_pmc_device *pmc = dev_get_drvdata(dev);
 	struct bf_pmc_block *block;
 
-	list_for_each_entry(block, &chip->blocks, node)
+	list_for_each_entry(block, &pmc->chip.blocks, node)
 		bf_pmc_pool_resume(block);
-	bf_pmc_poll_follow_owner(chip);
+	bf_pmc_timers_fetch(&pmc->chip);
 	return 0;
 }
 
@@ -115,7 +154,7 @@ static struct platform_driver bf_pmc_driver = {
 	},
 };
 
-/* The driver core passes over a bound device in silence. */
+/* If mlxbf-pmc has the device, the driver core skips our probe in silence. So say why. */
 static int __init bf_pmc_report_rival(struct device *dev, void *unused)
 {
 	if (!acpi_match_device(bf_pmc_acpi_ids, dev))
@@ -132,22 +171,25 @@ static int __init bf_pmc_report_rival(struct device *dev, void *unused)
 
 static int __init bf_pmc_init(void)
 {
-	return platform_driver_register(&bf_pmc_driver) ?:
-	       bus_for_each_dev(&platform_bus_type, NULL, NULL, bf_pmc_report_rival);
+	int err = platform_driver_register(&bf_pmc_driver);
+
+	if (err)
+		return err;
+	return bus_for_each_dev(&platform_bus_type, NULL, NULL, bf_pmc_report_rival);
 }
 module_init(bf_pmc_init);
 
 static int __exit bf_pmc_must_stay(struct device *dev, void *unused)
 {
-	struct bf_pmc_chip *chip;
+	struct bf_pmc_device *pmc;
 	bool stay;
 
 	if (!acpi_match_device(bf_pmc_acpi_ids, dev))
 		return 0;
 
 	device_lock(dev);
-	chip = dev->driver == &bf_pmc_driver.driver ? dev_get_drvdata(dev) : NULL;
-	stay = chip && bf_pmc_owner_must_stay(&chip->owner);
+	pmc = dev->driver == &bf_pmc_driver.driver ? dev_get_drvdata(dev) : NULL;
+	stay = pmc && bf_pmc_owner_must_stay(&pmc->owner);
 	device_unlock(dev);
 	return stay;
 }
@@ -155,8 +197,10 @@ static int __exit bf_pmc_must_stay(struct device *dev, void *unused)
 static void __exit bf_pmc_exit(void)
 {
 	/*
-	 * Unbinding would wait too, but under the device's lock, which a reboot needs.
-	 * Not the driver's own list: a removal holds that lock and waits for its walkers.
+	 * A PMU cannot go while it has events. Unbinding would wait for them under the
+	 * device's lock, and so hold up a reboot, so the waiting is done here. It walks
+	 * the bus, as removing a device holds that lock while it waits for those who
+	 * walk the driver's own list.
 	 */
 	while (bus_for_each_dev(&platform_bus_type, NULL, NULL, bf_pmc_must_stay))
 		schedule_timeout_idle(BF_PMC_STAY_JIFFIES);

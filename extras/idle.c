@@ -18,7 +18,7 @@
 #include <linux/workqueue.h>
 #include <trace/events/power.h>
 
-#include "soft.c"
+#include "soft.h"
 
 #define BF_IDLE_EVENT		GENMASK_ULL(7, 0)
 #define BF_IDLE_STATE		GENMASK_ULL(15, 8)
@@ -218,7 +218,7 @@ static void bf_idle_read(struct perf_event *event)
 
 static int bf_idle_add(struct perf_event *event, int flags)
 {
-	/* The core tries again, and tells the user how long the event did not run. */
+	/* Until the probe is attached the totals stand still. perf tries again, and scales. */
 	if (!READ_ONCE(bf_idle_ready))
 		return -EAGAIN;
 
@@ -287,11 +287,10 @@ static ssize_t states_show(struct device *dev, struct device_attribute *attr, ch
 }
 
 static DEVICE_ATTR_RO(states);
-static DEVICE_ATTR_RW(cpumask);
 
 static struct attribute *bf_idle_attrs[] = {
 	&dev_attr_states.attr,
-	&dev_attr_cpumask.attr,
+	&bf_pmc_owner_cpumask.attr,
 	NULL
 };
 

@@ -16,7 +16,8 @@
 #include <linux/workqueue.h>
 #include <rdma/ib_verbs.h>
 
-#include "soft.c"
+#include "../compat/compat.h"
+#include "soft.h"
 
 #define BF_RDMA_EVENT		GENMASK_ULL(15, 0)
 #define BF_RDMA_POLL_MS		100
@@ -82,7 +83,10 @@ static void bf_rdma_advance(struct bf_rdma_pmu *rdma, struct bf_rdma_counter *co
 {
 	u64 rise = now - counter->last;
 
-	/* Drivers pass on 32-bit counters as they are, and do not say which those are. */
+	/*
+	 * Drivers pass on 32-bit counters as they are, and do not say which those are.
+	 * So a fall is a wrap if it could be one, and otherwise somebody's reset.
+	 */
 	if (now < counter->last) {
 		rise = (u32)rise;
 		if (counter->last > U32_MAX || rise > S32_MAX) {
@@ -106,7 +110,7 @@ static int bf_rdma_query(struct bf_rdma_pmu *rdma, struct bf_rdma_set *set)
 	if (ret != stats->num_counters) {
 		atomic_long_inc(&rdma->access_errors);
 		dev_dbg(rdma->soft.owned.pmu.dev, "query returned %d\n", ret);
-		/* Not the driver's code: to perf, -ENOENT means another PMU's event. */
+		/* The driver's error could be -ENOENT, which to perf means another PMU's event. */
 		return -EIO;
 	}
 
@@ -214,7 +218,7 @@ static ssize_t rdma_port_show(struct device *dev, struct device_attribute *attr,
 
 	if (mutex_lock_killable(&rdma->lock))
 		return -EINTR;
-	/* Not dev_name(), which a rename frees. */
+	/* A rename frees the string that dev_name() gives, but not this copy. */
 	if (rdma->ibdev)
 		len = sysfs_emit(buf, "%s/%u\n", rdma->ibdev->name, rdma->of_port.port);
 	else
@@ -246,13 +250,12 @@ static ssize_t bf_rdma_event_show(struct device *dev, struct device_attribute *a
 static DEVICE_ATTR_RO(rdma_port);
 static DEVICE_ATTR_RO(access_errors);
 static DEVICE_ATTR_RO(interference);
-static DEVICE_ATTR_RW(cpumask);
 
 static struct attribute *bf_rdma_attrs[] = {
 	&dev_attr_rdma_port.attr,
 	&dev_attr_access_errors.attr,
 	&dev_attr_interference.attr,
-	&dev_attr_cpumask.attr,
+	&bf_pmc_owner_cpumask.attr,
 	NULL
 };
 
@@ -362,9 +365,13 @@ static int bf_rdma_bind(struct bf_rdma_pmu *rdma, struct ib_device *ibdev,
 	if (!rdma->counters || !rdma->events.attrs)
 		return -ENOMEM;
 
-	ret = bf_rdma_add_counters(rdma, &rdma->of_port) ?:
-	      bf_rdma_add_counters(rdma, &rdma->of_device) ?:
-	      sysfs_create_group(&rdma->soft.owned.pmu.dev->kobj, &rdma->events);
+	ret = bf_rdma_add_counters(rdma, &rdma->of_port);
+	if (ret)
+		return ret;
+	ret = bf_rdma_add_counters(rdma, &rdma->of_device);
+	if (ret)
+		return ret;
+	ret = sysfs_create_group(&rdma->soft.owned.pmu.dev->kobj, &rdma->events);
 	if (ret)
 		return ret;
 
@@ -383,8 +390,8 @@ static void bf_rdma_unbind(struct bf_rdma_pmu *rdma)
 	/* The last errors before a device goes may be the telling ones. */
 	bf_rdma_query_used(rdma);
 	rdma->ibdev = NULL;
-	rdma_free_hw_stats_struct(rdma->of_port.stats);
-	rdma_free_hw_stats_struct(rdma->of_device.stats);
+	bf_pmc_rdma_free_stats(rdma->of_port.stats);
+	bf_pmc_rdma_free_stats(rdma->of_device.stats);
 	mutex_unlock(&rdma->lock);
 }
 
@@ -442,19 +449,21 @@ static int bf_rdma_add_port(struct ib_device *ibdev, u32 port)
 	int ret = 0;
 
 	of_port.stats = bf_pmc_rdma_alloc_stats(ibdev, port);
-	/* On one port only, so that a sum over all ports is right. */
+	/* The device's own counters go to its first port only, so that a sum over all is right. */
 	if (port == rdma_start_port(ibdev))
 		of_device.stats = bf_pmc_rdma_alloc_stats(ibdev, BF_RDMA_WHOLE_DEVICE);
 
 	if (bf_rdma_set_size(&of_port) || bf_rdma_set_size(&of_device)) {
 		rdma = bf_rdma_vacant_pmu();
-		ret = PTR_ERR_OR_ZERO(rdma) ?: bf_rdma_bind(rdma, ibdev, &of_port, &of_device);
+		ret = PTR_ERR_OR_ZERO(rdma);
+		if (!ret)
+			ret = bf_rdma_bind(rdma, ibdev, &of_port, &of_device);
 		if (!ret)
 			return 0;
 	}
 
-	rdma_free_hw_stats_struct(of_port.stats);
-	rdma_free_hw_stats_struct(of_device.stats);
+	bf_pmc_rdma_free_stats(of_port.stats);
+	bf_pmc_rdma_free_stats(of_device.stats);
 	return ret;
 }
 

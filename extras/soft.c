@@ -1,41 +1,14 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+// SPDX-License-Identifier: GPL-2.0-only
 /*
  * The perf callbacks of a PMU whose counts are totals kept in memory. There is
  * no counter to claim, so any group fits and nothing is multiplexed.
- *
- * The code is inline so that the idle and RDMA modules load without each other.
  */
-#ifndef BLUEFIELD_PMU_SOFT_H
-#define BLUEFIELD_PMU_SOFT_H
-
-#include <linux/atomic.h>
-#include <linux/bits.h>
+#include <linux/bitops.h>
 #include <linux/module.h>
-#include <linux/perf_event.h>
 
-#include "../owner/owner.c"
+#include "soft.h"
 
-struct bf_pmc_soft {
-	struct bf_pmc_owned owned;
-	/* The total behind an event. Called on any CPU, and must not wait. */
-	u64 (*total)(struct perf_event *event);
-	/* Advances whenever the core has finished rearranging our events. */
-	atomic64_t epoch;
-};
-
-struct bf_pmc_soft_format {
-	struct device_attribute attr;
-	u64 mask;
-};
-
-#define BF_PMC_SOFT_FORMAT(_name, _mask)				\
-	(&((struct bf_pmc_soft_format) {				\
-		.attr = __ATTR(_name, 0444, bf_pmc_soft_format_show, NULL),	\
-		.mask = (_mask),					\
-	}).attr.attr)
-
-static inline ssize_t bf_pmc_soft_format_show(struct device *dev, struct device_attribute *attr,
-					      char *buf)
+ssize_t bf_pmc_soft_format_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
 	u64 mask = container_of(attr, struct bf_pmc_soft_format, attr)->mask;
 	int low = __ffs64(mask), high = fls64(mask) - 1;
@@ -45,12 +18,12 @@ static inline ssize_t bf_pmc_soft_format_show(struct device *dev, struct device_
 	return sysfs_emit(buf, "config:%d-%d\n", low, high);
 }
 
-static inline struct bf_pmc_soft *to_bf_pmc_soft(struct pmu *pmu)
+static struct bf_pmc_soft *to_bf_pmc_soft(struct pmu *pmu)
 {
 	return container_of(pmu, struct bf_pmc_soft, owned.pmu);
 }
 
-static inline int bf_pmc_soft_event_init(struct perf_event *event)
+int bf_pmc_soft_event_init(struct perf_event *event)
 {
 	int ret = bf_pmc_owner_event_init(event);
 
@@ -65,7 +38,7 @@ static inline int bf_pmc_soft_event_init(struct perf_event *event)
 	return 0;
 }
 
-static inline void bf_pmc_soft_read(struct perf_event *event)
+void bf_pmc_soft_read(struct perf_event *event)
 {
 	struct hw_perf_event *hwc = &event->hw;
 	u64 prev, now;
@@ -76,7 +49,7 @@ static inline void bf_pmc_soft_read(struct perf_event *event)
 	do {
 		prev = local64_read(&hwc->prev_count);
 		now = to_bf_pmc_soft(event->pmu)->total(event);
-		/* A total that is read while it changes may be a little off. */
+		/* A total that is read while it changes may be a little off. No count may fall. */
 		if ((s64)(now - prev) <= 0)
 			return;
 	} while (local64_cmpxchg(&hwc->prev_count, prev, now) != prev);
@@ -90,7 +63,7 @@ static inline void bf_pmc_soft_read(struct perf_event *event)
  * event. So it takes a new baseline only if it was stopped in an earlier epoch,
  * which hw.config records.
  */
-static inline void bf_pmc_soft_start(struct perf_event *event, int flags)
+static void bf_pmc_soft_start(struct perf_event *event, int flags)
 {
 	struct bf_pmc_soft *soft = to_bf_pmc_soft(event->pmu);
 	struct hw_perf_event *hwc = &event->hw;
@@ -103,7 +76,7 @@ static inline void bf_pmc_soft_start(struct perf_event *event, int flags)
 	hwc->state = 0;
 }
 
-static inline void bf_pmc_soft_stop(struct perf_event *event, int flags)
+static void bf_pmc_soft_stop(struct perf_event *event, int flags)
 {
 	struct hw_perf_event *hwc = &event->hw;
 
@@ -115,24 +88,24 @@ static inline void bf_pmc_soft_stop(struct perf_event *event, int flags)
 	hwc->state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 }
 
-static inline int bf_pmc_soft_add(struct perf_event *event, int flags)
+int bf_pmc_soft_add(struct perf_event *event, int flags)
 {
 	if (flags & PERF_EF_START)
 		bf_pmc_soft_start(event, flags);
 	return 0;
 }
 
-static inline void bf_pmc_soft_next_epoch(struct bf_pmc_owned *owned)
+static void bf_pmc_soft_next_epoch(struct bf_pmc_owned *owned)
 {
 	atomic64_inc(&to_bf_pmc_soft(&owned->pmu)->epoch);
 }
 
-/* The core takes pmu_enable only as one of a pair. */
-static inline void bf_pmc_soft_disable(struct pmu *pmu)
+/* There is nothing to freeze, but the core takes pmu_enable only as one of a pair. */
+static void bf_pmc_soft_disable(struct pmu *pmu)
 {
 }
 
-static inline void bf_pmc_soft_enable(struct pmu *pmu)
+static void bf_pmc_soft_enable(struct pmu *pmu)
 {
 	struct bf_pmc_owned *owned = to_bf_pmc_owned(pmu);
 
@@ -141,8 +114,7 @@ static inline void bf_pmc_soft_enable(struct pmu *pmu)
 }
 
 /* The caller adds event_init and attr_groups, and may wrap add and read. */
-static inline void bf_pmc_soft_init(struct bf_pmc_soft *soft,
-				    u64 (*total)(struct perf_event *event))
+void bf_pmc_soft_init(struct bf_pmc_soft *soft, u64 (*total)(struct perf_event *event))
 {
 	soft->owned.pmu = (struct pmu) {
 		.module		= THIS_MODULE,
@@ -158,8 +130,6 @@ static inline void bf_pmc_soft_init(struct bf_pmc_soft *soft,
 	};
 	soft->owned.moved = bf_pmc_soft_next_epoch;
 	soft->total = total;
-	/* New events are of epoch 0. */
+	/* A new event's hw.config is 0, which must not pass for the present epoch. */
 	atomic64_set(&soft->epoch, 1);
 }
-
-#endif

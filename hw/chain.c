@@ -9,12 +9,18 @@
  */
 #include <linux/delay.h>
 
-#include "../bluefield_pmu.h"
-#include "regs.h"
+#include "internal.h"
 
 #define SETTLE_US		20
 #define EVERY_OTHER_PAIR	0x11111111
 
+/* The bit of use_odd_counter for the pair that counter @i is in, or 0 if it has none. */
+u32 bf_pmc_chain_bit(unsigned int stride, unsigned int i)
+{
+	return stride ? BIT(i / 2 * stride) & CRSPACE_CTL_USE_ODD : 0;
+}
+
+/* Reads every counter into @words. */
 static int bf_pmc_chain_snapshot(struct bf_pmc_block *block, u32 *words)
 {
 	unsigned int i, n = block->nr_counters;
@@ -22,7 +28,7 @@ static int bf_pmc_chain_snapshot(struct bf_pmc_block *block, u32 *words)
 	int err;
 
 	for (i = 0; i < n; i++) {
-		err = bf_pmc_io_read(&block->io, CRSPACE_VALUE(n, i), &value);
+		err = bf_pmc_io_read(block, CRSPACE_VALUE(n, i), &value);
 		if (err)
 			return err;
 		words[i] = value;
@@ -39,24 +45,31 @@ static int bf_pmc_chain_try(struct bf_pmc_block *block, unsigned int stride,
 {
 	u32 plain[BF_PMC_MAX_COUNTERS], first[BF_PMC_MAX_COUNTERS], second[BF_PMC_MAX_COUNTERS];
 	unsigned int i, n = block->nr_counters;
-	struct bf_pmc_io *io = &block->io;
 	u64 control;
 	int err;
 
-	err = bf_pmc_io_read(io, CRSPACE_CTL(n), &control);
+	err = bf_pmc_io_read(block, CRSPACE_CTL(n), &control);
 	if (err)
 		return err;
 	control = (control & ~CRSPACE_CTL_FIELDS) | CRSPACE_CTL_EN;
-	err = bf_pmc_io_write(io, CRSPACE_CTL(n), control | CRSPACE_CTL_CLR);
+	err = bf_pmc_io_write(block, CRSPACE_CTL(n), control | CRSPACE_CTL_CLR);
+	if (err)
+		return err;
 	udelay(SETTLE_US);
+	err = bf_pmc_chain_snapshot(block, plain);
+	if (err)
+		return err;
 
 	for_each_counter(i, pairs)
-		control |= crspace_chain_bit(stride, i);
-	err = err ?: bf_pmc_chain_snapshot(block, plain) ?:
-	      bf_pmc_io_write(io, CRSPACE_CTL(n), control) ?:
-	      bf_pmc_chain_snapshot(block, first);
+		control |= bf_pmc_chain_bit(stride, i);
+	err = bf_pmc_io_write(block, CRSPACE_CTL(n), control);
+	if (err)
+		return err;
+	err = bf_pmc_chain_snapshot(block, first);
+	if (err)
+		return err;
 	udelay(SETTLE_US);
-	err = err ?: bf_pmc_chain_snapshot(block, second);
+	err = bf_pmc_chain_snapshot(block, second);
 	if (err)
 		return err;
 
@@ -70,36 +83,39 @@ static int bf_pmc_chain_try(struct bf_pmc_block *block, unsigned int stride,
 	return 0;
 }
 
-/* Every other pair and then the rest: a wrong stride would chain neighbours too. */
+/*
+ * If @stride is wrong, a pair's bit chains some other pair, which would go unseen
+ * with all of them chained. So this tries every other pair, and then the rest.
+ */
 static bool bf_pmc_chain_prove(struct bf_pmc_block *block, unsigned int stride)
 {
 	unsigned long pairs = 0, some = EVERY_OTHER_PAIR, these, those;
 	unsigned int i;
 
 	for (i = 0; i < block->nr_counters; i += 2) {
-		if (crspace_chain_bit(stride, i))
+		if (bf_pmc_chain_bit(stride, i))
 			pairs |= BIT(i);
 	}
 	if (bf_pmc_chain_try(block, stride, pairs & some, &these) ||
 	    bf_pmc_chain_try(block, stride, pairs & ~some, &those))
 		return false;
 
-	block->odd_is_low = these & BIT(0);
-	if (these != (pairs & some) << !block->odd_is_low ||
-	    those != (pairs & ~some) << !block->odd_is_low)
+	block->hw->odd_is_low = these & BIT(0);
+	if (these != (pairs & some) << !block->hw->odd_is_low ||
+	    those != (pairs & ~some) << !block->hw->odd_is_low)
 		return false;
 
 	block->chainable = pairs;
-	block->chain_stride = stride;
+	block->hw->chain_stride = stride;
 	return true;
 }
 
-/* Leaves the block running, with junk in its modes. */
+/* Sets block->chainable. Leaves the block running and chained, for the caller to stop. */
 void bf_pmc_chain_probe(struct bf_pmc_block *block)
 {
 	unsigned int n = block->nr_counters;
 
-	if (bf_pmc_io_write(&block->io, CRSPACE_COUNT_CLOCK(n), GENMASK(n - 1, 0)))
+	if (bf_pmc_io_write(block, CRSPACE_COUNT_CLOCK(n), GENMASK(n - 1, 0)))
 		return;
 	if (!bf_pmc_chain_prove(block, 1))
 		bf_pmc_chain_prove(block, 2);

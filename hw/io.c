@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Register access, by MMIO or through the secure firmware. */
 #include <linux/arm-smccc.h>
+#include <linux/device.h>
 #include <linux/io.h>
 
-#include "../bluefield_pmu.h"
+#include "internal.h"
 
 #define SIP_WRITE32	0x82000009
 #define SIP_READ32	0x8200000a
@@ -40,38 +41,29 @@ const struct bf_pmc_io_ops bf_pmc_mmio_ops = {
 };
 
 /*
- * The calls are of the 32-bit class, yet addresses and values fill their registers.
- * arm_smccc_smc() would double the cost of a poll, and arm_smccc_1_1_smc() takes
- * x4 to x17 to be preserved, which this firmware does not promise.
+ * The register calls are of the 32-bit class, yet their addresses and values fill
+ * 64-bit registers. Only the status must be cut down. They do not go through
+ * arm_smccc_1_1_smc(), as this firmware does not promise to preserve x4 to x17.
  */
-static __always_inline int bf_pmc_smc(u64 function, u64 table, u64 arg2, u64 arg3, u64 *result)
-{
-	register u64 x0 asm("x0") = function;
-	register u64 x1 asm("x1") = table;
-	register u64 x2 asm("x2") = arg2;
-	register u64 x3 asm("x3") = arg3;
-
-	asm volatile("smc #0" : "+r" (x0), "+r" (x1), "+r" (x2), "+r" (x3) :
-		     : "x4", "x5", "x6", "x7", "x8", "x9", "x10", "x11", "x12", "x13", "x14", "x15",
-		       "x16", "x17", "memory");
-	*result = x1;
-	return lower_32_bits(x0) ? -EIO : 0;
-}
-
 static int bf_pmc_smc_read(struct bf_pmc_io *io, u32 offset, u64 *value)
 {
-	u64 got;
+	struct arm_smccc_res res;
 
-	if (bf_pmc_smc(io->wide ? SIP_READ64 : SIP_READ32, io->table, io->base + offset, 0, &got))
+	arm_smccc_smc(io->wide ? SIP_READ64 : SIP_READ32, io->table, io->base + offset,
+		      0, 0, 0, 0, 0, &res);
+	if (lower_32_bits(res.a0))
 		return -EIO;
-	*value = io->wide ? got : lower_32_bits(got);
+	*value = io->wide ? res.a1 : lower_32_bits(res.a1);
 	return 0;
 }
 
 static int bf_pmc_smc_write(struct bf_pmc_io *io, u32 offset, u64 value)
 {
-	return bf_pmc_smc(io->wide ? SIP_WRITE64 : SIP_WRITE32, io->table, value, io->base + offset,
-			  &value);
+	struct arm_smccc_res res;
+
+	arm_smccc_smc(io->wide ? SIP_WRITE64 : SIP_WRITE32, io->table, value, io->base + offset,
+		      0, 0, 0, 0, &res);
+	return lower_32_bits(res.a0) ? -EIO : 0;
 }
 
 const struct bf_pmc_io_ops bf_pmc_smc_ops = {
@@ -98,39 +90,40 @@ int bf_pmc_io_check_firmware(struct device *dev, bool smc)
 	return 0;
 }
 
-/* After a read has failed. */
-int bf_pmc_io_reread(struct bf_pmc_io *io, u32 offset, u64 *value)
+int bf_pmc_io_read(struct bf_pmc_block *block, u32 offset, u64 *value)
 {
-	int attempts = ATTEMPTS;
+	struct bf_pmc_io *io = &block->hw->io;
+	int attempt;
 
-	do {
-		WRITE_ONCE(io->errors, io->errors + 1);
-		if (!--attempts)
-			return -EIO;
-	} while (io->ops->read(io, offset, value));
-	return 0;
-}
-
-int bf_pmc_io_write(struct bf_pmc_io *io, u32 offset, u64 value)
-{
-	int attempts = ATTEMPTS;
-
-	while (unlikely(io->ops->write(io, offset, value))) {
-		WRITE_ONCE(io->errors, io->errors + 1);
-		if (!--attempts)
-			return -EIO;
+	for (attempt = 0; attempt < ATTEMPTS; attempt++) {
+		if (!io->ops->read(io, offset, value))
+			return 0;
+		WRITE_ONCE(block->access_errors, block->access_errors + 1);
 	}
-	return 0;
+	return -EIO;
 }
 
-/* Writes only if something changes. */
-int bf_pmc_io_modify(struct bf_pmc_io *io, u32 offset, u64 mask, u64 bits)
+int bf_pmc_io_write(struct bf_pmc_block *block, u32 offset, u64 value)
+{
+	struct bf_pmc_io *io = &block->hw->io;
+	int attempt;
+
+	for (attempt = 0; attempt < ATTEMPTS; attempt++) {
+		if (!io->ops->write(io, offset, value))
+			return 0;
+		WRITE_ONCE(block->access_errors, block->access_errors + 1);
+	}
+	return -EIO;
+}
+
+/* Gives the bits in @mask the values in @bits. Writes only if something changes. */
+int bf_pmc_io_modify(struct bf_pmc_block *block, u32 offset, u64 mask, u64 bits)
 {
 	u64 old;
 	int err;
 
-	err = bf_pmc_io_read(io, offset, &old);
+	err = bf_pmc_io_read(block, offset, &old);
 	if (err || (old & mask) == bits)
 		return err;
-	return bf_pmc_io_write(io, offset, (old & ~mask) | bits);
+	return bf_pmc_io_write(block, offset, (old & ~mask) | bits);
 }

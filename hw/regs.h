@@ -29,14 +29,14 @@
 #define L3_CFG_1_FILTER_MASK	GENMASK(22, 12)
 #define L3_CFG_2		0x08
 #define L3_CFG_2_FILTER_MASK	GENMASK(15, 8)
-#define L3_SEL(i)		(0x10 + 4 * ((i) / 4))
+#define L3_SEL(word)		(0x10 + 4 * (word))
+#define L3_SEL_WORDS		2
+#define L3_SEL_WORD(i)		((i) / 4)
 #define L3_SEL_SHIFT(i)		(8 * ((i) % 4))
 #define L3_SEL_MAX		0x3f
 #define L3_LOW(i)		(0x40 + 4 * (i))
 #define L3_HIGH(i)		(0x60 + 4 * (i))
-#define L3_EVENT_CYCLES		0x01
 
-#define CRSPACE_EVEN_COUNTERS	0x55555555
 #define CRSPACE_SELECT(i)	(4 * ((i) / 2))
 #define CRSPACE_SELECT_SHIFT(i)	((i) % 2 ? 0 : 16)
 #define CRSPACE_CTL(n)		(2 * (n))
@@ -50,14 +50,6 @@
 /* clock_measure: pairs of a count and the window of reference cycles that it was taken in. */
 #define CLOCKS_SPAN		0x70
 #define CLOCKS_WINDOW(count)	((count) + 4)
-#define CLOCKS_PLL_T1		0x20
-#define CLOCKS_PLL_N1		0x38
 #define CLOCKS_REFERENCE_HZ	156250000
-
-/* The bit of use_odd_counter for the pair that counter i is in, or 0 if it has none. */
-static inline u32 crspace_chain_bit(unsigned int stride, unsigned int i)
-{
-	return stride ? BIT(i / 2 * stride) & CRSPACE_CTL_USE_ODD : 0;
-}
 
 #endif

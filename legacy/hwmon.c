@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The hwmon device bfperf, with the files that mlxbf-pmc's users rely on. */
+#include <linux/device.h>
 #include <linux/hwmon.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/sysfs.h>
 
+#include "../compat/compat.h"
+#include "legacy.h"
 #include "slots.h"
 
 /* mlxbf-pmc's name for selector 0, where that counts nothing. */
@@ -51,18 +54,23 @@ static bool bf_pmc_is_zero(const char *word)
 static ssize_t counter_show(struct bf_pmc_slots *slots, unsigned int slot, char *buf)
 {
 	u64 value;
+	int err;
 
-	return bf_pmc_slots_read(slots, slot, &value) ?: sysfs_emit(buf, "0x%llx\n", value);
+	err = bf_pmc_slots_read(slots, slot, &value);
+	if (err)
+		return err;
+	return sysfs_emit(buf, "0x%llx\n", value);
 }
 
 static int counter_store(struct bf_pmc_slots *slots, unsigned int slot, const char *word,
 			 struct bf_pmc_settings *settings)
 {
-	const struct bf_pmc_family *family = slots->block->family;
+	const struct bf_pmc_caps *caps = slots->block->caps;
 
-	if (!bf_pmc_is_zero(word) || family == &bf_pmc_l3)
+	/* We could clear any slot, but mlxbf-pmc refuses where the hardware cannot. */
+	if (!bf_pmc_is_zero(word) || caps->shared_reset)
 		return -EINVAL;
-	if (family == &bf_pmc_perfmon)
+	if (caps->separate_start)
 		settings->started |= BIT(slot);
 	return bf_pmc_slots_apply(slots, settings, BIT(slot));
 }
@@ -97,12 +105,11 @@ static int bf_pmc_parse_event(const struct bf_pmc_block *block, const char *word
 static int event_store(struct bf_pmc_slots *slots, unsigned int slot, const char *word,
 		       struct bf_pmc_settings *settings)
 {
-	const struct bf_pmc_family *family = slots->block->family;
-	bool perfmon = family == &bf_pmc_perfmon;
+	const struct bf_pmc_caps *caps = slots->block->caps;
 	int code;
 
-	/* Also where 0 is a real event, as these slots have no other way to stop. */
-	if (perfmon && !strcmp(word, DISABLE)) {
+	/* These blocks have no enable file, so this stops a slot even where 0 is a real event. */
+	if (caps->separate_start && !strcmp(word, DISABLE)) {
 		settings->event[slot] = 0;
 		settings->started &= ~BIT(slot);
 		return bf_pmc_slots_apply(slots, settings, BIT(slot));
@@ -113,11 +120,11 @@ static int event_store(struct bf_pmc_slots *slots, unsigned int slot, const char
 		return code;
 	settings->event[slot] = code;
 	/* As with mlxbf-pmc, selecting restarts a perfmon slot and stops a whole L3 block. */
-	if (perfmon)
+	if (caps->separate_start)
 		settings->started |= BIT(slot);
-	else if (family == &bf_pmc_l3)
+	else if (caps->shared_reset)
 		settings->started = 0;
-	return bf_pmc_slots_apply(slots, settings, perfmon ? BIT(slot) : 0);
+	return bf_pmc_slots_apply(slots, settings, caps->separate_start ? BIT(slot) : 0);
 }
 
 static ssize_t enable_show(struct bf_pmc_slots *slots, unsigned int unused, char *buf)
@@ -184,14 +191,18 @@ static int use_odd_counter_store(struct bf_pmc_slots *slots, unsigned int unused
 static ssize_t register_show(struct bf_pmc_slots *slots, unsigned int offset, char *buf)
 {
 	u64 value;
+	int err;
 
-	return bf_pmc_slots_read_fixed(slots, offset, &value) ?: sysfs_emit(buf, "0x%llx\n", value);
+	err = bf_pmc_slots_read_fixed(slots, offset, &value);
+	if (err)
+		return err;
+	return sysfs_emit(buf, "0x%llx\n", value);
 }
 
 static int register_store(struct bf_pmc_slots *slots, unsigned int offset, const char *word,
 			  struct bf_pmc_settings *settings)
 {
-	if (!bf_pmc_is_zero(word) || slots->block->family != &bf_pmc_pcie)
+	if (!bf_pmc_is_zero(word) || slots->block->caps->read_only)
 		return -EINVAL;
 	return bf_pmc_slots_zero_fixed(slots, offset);
 }
@@ -254,7 +265,7 @@ static ssize_t bf_pmc_file_store(struct device *dev, struct device_attribute *at
 	settings = file->slots->settings;
 	err = file->ops->store(file->slots, file->index, word, &settings);
 	mutex_unlock(&file->slots->lock);
-	return err ?: count;
+	return err ? err : count;
 }
 
 /* Returns the length of the whole text, as snprintf() does. */
@@ -301,14 +312,11 @@ static void bf_pmc_add_event_list(struct bf_pmc_folder *folder)
 	folder->group.bin_attrs = folder->lists;
 }
 
-/* @name is NULL if there was no memory for it. */
-static int bf_pmc_add_file(struct bf_pmc_folder *folder, const char *name,
-			   const struct bf_pmc_file_ops *ops, unsigned int index)
+static void bf_pmc_add_file(struct bf_pmc_folder *folder, const char *name,
+			    const struct bf_pmc_file_ops *ops, unsigned int index)
 {
 	struct bf_pmc_file *file = &folder->files[folder->nr_files];
 
-	if (!name)
-		return -ENOMEM;
 	sysfs_attr_init(&file->attr.attr);
 	file->attr.attr.name = name;
 	file->attr.attr.mode = 0644;
@@ -318,7 +326,6 @@ static int bf_pmc_add_file(struct bf_pmc_folder *folder, const char *name,
 	file->ops = ops;
 	file->index = index;
 	folder->group.attrs[folder->nr_files++] = &file->attr.attr;
-	return 0;
 }
 
 static int bf_pmc_add_files(struct bf_pmc_folder *folder)
@@ -327,27 +334,30 @@ static int bf_pmc_add_files(struct bf_pmc_folder *folder)
 	const struct bf_pmc_event_name *event = NULL;
 	struct device *dev = block->chip->dev;
 	unsigned int i;
-	int err = 0;
 
-	if (block->family->kind == BF_PMC_KIND_FIXED) {
+	if (block->caps->fixed) {
 		while ((event = bf_pmc_event_next(block, event)))
 			bf_pmc_add_file(folder, event->name, &register_ops, event->code);
 		return 0;
 	}
 
 	bf_pmc_add_event_list(folder);
-	if (block->family != &bf_pmc_perfmon)
+	if (!block->caps->separate_start)
 		bf_pmc_add_file(folder, "enable", &enable_ops, 0);
-	if (block->family == &bf_pmc_crspace) {
+	if (block->caps->has_modes) {
 		bf_pmc_add_file(folder, "count_clock", &count_clock_ops, 0);
 		bf_pmc_add_file(folder, "use_odd_counter", &use_odd_counter_ops, 0);
 	}
-	for (i = 0; i < block->nr_counters && !err; i++)
-		err = bf_pmc_add_file(folder, devm_kasprintf(dev, GFP_KERNEL, "counter%u", i),
-				      &counter_ops, i) ?:
-		      bf_pmc_add_file(folder, devm_kasprintf(dev, GFP_KERNEL, "event%u", i),
-				      &event_ops, i);
-	return err;
+	for (i = 0; i < block->nr_counters; i++) {
+		const char *counter_name = devm_kasprintf(dev, GFP_KERNEL, "counter%u", i);
+		const char *event_name = devm_kasprintf(dev, GFP_KERNEL, "event%u", i);
+
+		if (!counter_name || !event_name)
+			return -ENOMEM;
+		bf_pmc_add_file(folder, counter_name, &counter_ops, i);
+		bf_pmc_add_file(folder, event_name, &event_ops, i);
+	}
+	return 0;
 }
 
 static void bf_pmc_folder_release(void *slots)
@@ -357,7 +367,7 @@ static void bf_pmc_folder_release(void *slots)
 
 static const struct attribute_group *bf_pmc_make_folder(struct bf_pmc_block *block)
 {
-	bool fixed = block->family->kind == BF_PMC_KIND_FIXED;
+	bool fixed = block->caps->fixed;
 	size_t most = fixed ? block->type->nr_events : 2 * block->nr_counters + BLOCK_FILES;
 	struct device *dev = block->chip->dev;
 	struct bf_pmc_folder *folder;

@@ -5,10 +5,10 @@
  */
 #include "slots.h"
 
-/* As wide as mlxbf-pmc shows them. */
+/* mlxbf-pmc shows the registers themselves, so scripts expect values to wrap as those do. */
 static u64 bf_pmc_slots_mask(const struct bf_pmc_slots *slots)
 {
-	return slots->block->family->kind == BF_PMC_KIND_CRSPACE ? U32_MAX : GENMASK_ULL(55, 0);
+	return GENMASK_ULL(slots->block->caps->register_width - 1, 0);
 }
 
 static bool bf_pmc_slot_chained(const struct bf_pmc_settings *settings, unsigned int slot)
@@ -85,8 +85,10 @@ int bf_pmc_slots_apply(struct bf_pmc_slots *slots, const struct bf_pmc_settings 
 
 	lockdep_assert_held(&slots->lock);
 	/* The old ones first: a counter cannot be read once it has been given back. */
-	err = bf_pmc_slots_hold(slots, &slots->settings) ?: bf_pmc_slots_hold(slots, settings);
-	bf_pmc_poll_follow_owner(block->chip);
+	err = bf_pmc_slots_hold(slots, &slots->settings);
+	if (!err)
+		err = bf_pmc_slots_hold(slots, settings);
+	bf_pmc_timers_fetch(block->chip);
 	if (err)
 		return err;
 
@@ -129,24 +131,15 @@ int bf_pmc_slots_read(struct bf_pmc_slots *slots, unsigned int slot, u64 *value)
 	return 0;
 }
 
-static int bf_pmc_slots_peek(struct bf_pmc_slots *slots, u8 offset, u64 *value)
-{
-	int err = bf_pmc_pool_peek(slots->block, offset, value);
-
-	if (err)
-		bf_pmc_poll_log_refusal(slots->block->chip);
-	return err;
-}
-
 int bf_pmc_slots_read_fixed(struct bf_pmc_slots *slots, u8 offset, u64 *value)
 {
 	u64 *baseline = &slots->baseline[offset / 8];
 	int err;
 
-	err = bf_pmc_slots_peek(slots, offset, value);
+	err = bf_pmc_pool_peek(slots->block, offset, value);
 	if (err)
 		return err;
-	/* Somebody else has cleared the register itself. */
+	/* The register only rises, unless somebody else has cleared it. */
 	if (*value < *baseline)
 		*baseline = 0;
 	*value = (*value - *baseline) & bf_pmc_slots_mask(slots);
@@ -155,7 +148,7 @@ int bf_pmc_slots_read_fixed(struct bf_pmc_slots *slots, u8 offset, u64 *value)
 
 int bf_pmc_slots_zero_fixed(struct bf_pmc_slots *slots, u8 offset)
 {
-	return bf_pmc_slots_peek(slots, offset, &slots->baseline[offset / 8]);
+	return bf_pmc_pool_peek(slots->block, offset, &slots->baseline[offset / 8]);
 }
 
 void bf_pmc_slots_release(struct bf_pmc_slots *slots)

@@ -5,7 +5,7 @@
 
 #include <linux/mutex.h>
 
-#include "../bluefield_pmu.h"
+#include "../pool/pool.h"
 
 struct bf_pmc_settings {
 	u8 event[BF_PMC_MAX_COUNTERS];

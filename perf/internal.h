@@ -1,15 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* What the files of the perf client share. */
-#ifndef BLUEFIELD_PMU_PERF_H
-#define BLUEFIELD_PMU_PERF_H
+#ifndef BLUEFIELD_PMU_PERF_INTERNAL_H
+#define BLUEFIELD_PMU_PERF_INTERNAL_H
 
 #include <linux/perf_event.h>
 
-#include "../bluefield_pmu.h"
+#include "../owner/owner.h"
+#include "../pool/pool.h"
 
 struct bf_pmc_pmu {
 	struct bf_pmc_owned owned;
 	struct bf_pmc_block *block;
+	u64 config_bits;		/* of perf_event_attr.config, that the block takes */
 	const struct attribute_group *groups[5];
 	char name[32];
 	struct list_head node;		/* during probe */
@@ -18,43 +20,48 @@ struct bf_pmc_pmu {
 	raw_spinlock_t lock;		/* for the rest */
 	struct list_head parked;
 	unsigned int round;		/* of scheduling, which pmu_enable ends */
-	bool repack;
+	bool repack;			/* a chained event has just found no whole pair */
 };
 
-static inline struct bf_pmc_pmu *to_bf_pmc_pmu(struct pmu *pmu)
-{
-	return container_of(pmu, struct bf_pmc_pmu, owned.pmu);
-}
-
-/* The bits of perf_event_attr.config that mean something to the block. */
-static inline u64 bf_pmc_config_bits(const struct bf_pmc_block *block)
-{
-	return BF_PMC_EVENT | (block->family->kind == BF_PMC_KIND_CRSPACE ? BF_PMC_CLOCK : 0) |
-	       (block->chainable ? BF_PMC_CHAIN : 0);
-}
+#define to_bf_pmc_pmu(p)	container_of(p, struct bf_pmc_pmu, owned.pmu)
 
 struct bf_pmc_sampler;
 
 /* In perf_event.pmu_private. */
 struct bf_pmc_event {
-	struct bf_pmc_counter *counter;	/* while scheduled or parked */
+	struct bf_pmc_ref ref;		/* has a counter while scheduled or parked */
 	struct bf_pmc_sampler *sampler;
 	local64_t unsampled;		/* counted, but in no sample yet */
-	struct list_head parked;
 	unsigned int round;		/* in which it was added */
 	unsigned int cpu;		/* that parked it */
 	bool pinned;			/* when it was parked */
 	u16 config;
 };
 
-/* bluefield_pmu_sysfs.c */
+/* parking.c */
+int bf_pmc_claim(struct perf_event *event);
+void bf_pmc_park(struct perf_event *event);
+void bf_pmc_release(struct perf_event *event);
+bool bf_pmc_has_run(const struct perf_event *event);
+void bf_pmc_end_round(struct pmu *base);
+void bf_pmc_end_move(struct bf_pmc_owned *owned);
+
+/* sysfs.c */
 int bf_pmc_sysfs_init(struct bf_pmc_pmu *pmu, const struct bf_pmc_pmu *previous);
 
-/* bluefield_pmu_sample.c */
+/* sample.c */
+#ifdef CONFIG_BLUEFIELD_PMU_SAMPLING
 int bf_pmc_sample_init(struct perf_event *event);
 void bf_pmc_sample_start(struct bf_pmc_sampler *sampler);
 void bf_pmc_sample_stop(struct bf_pmc_sampler *sampler);
 int bf_pmc_sample_check_period(struct perf_event *event, u64 period);
 void bf_pmc_sample_free(struct bf_pmc_sampler *sampler);
+#else
+static inline int bf_pmc_sample_init(struct perf_event *event) { return -EOPNOTSUPP; }
+static inline void bf_pmc_sample_start(struct bf_pmc_sampler *sampler) { }
+static inline void bf_pmc_sample_stop(struct bf_pmc_sampler *sampler) { }
+static inline void bf_pmc_sample_free(struct bf_pmc_sampler *sampler) { }
+#define bf_pmc_sample_check_period	NULL
+#endif
 
 #endif

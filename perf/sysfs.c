@@ -5,7 +5,6 @@
 #include <linux/sysfs.h>
 
 #include "internal.h"
-#include "../hw/regs.h"
 
 enum { GROUP_EVENTS, GROUP_TOP, GROUP_FORMAT, GROUP_CAPS };
 
@@ -20,9 +19,16 @@ static u16 bf_pmc_attr_bits(struct device_attribute *attr)
 	return container_of(attr, struct bf_pmc_attribute, attr)->bits;
 }
 
+static struct bf_pmc_pmu *bf_pmc_dev_pmu(struct device *dev)
+{
+	struct pmu *pmu = dev_get_drvdata(dev);
+
+	return to_bf_pmc_pmu(pmu);
+}
+
 static struct bf_pmc_block *bf_pmc_dev_block(struct device *dev)
 {
-	return to_bf_pmc_pmu(dev_get_drvdata(dev))->block;
+	return bf_pmc_dev_pmu(dev)->block;
 }
 
 static ssize_t identifier_show(struct device *dev, struct device_attribute *attr, char *buf)
@@ -37,7 +43,7 @@ static ssize_t late_polls_show(struct device *dev, struct device_attribute *attr
 
 static ssize_t access_errors_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%lu\n", READ_ONCE(bf_pmc_dev_block(dev)->io.errors));
+	return sysfs_emit(buf, "%lu\n", READ_ONCE(bf_pmc_dev_block(dev)->access_errors));
 }
 
 static ssize_t interference_show(struct device *dev, struct device_attribute *attr, char *buf)
@@ -52,12 +58,11 @@ static ssize_t chip_incidents_show(struct device *dev, struct device_attribute *
 	unsigned long sum = 0;
 
 	list_for_each_entry(block, &bf_pmc_dev_block(dev)->chip->blocks, node)
-		sum += READ_ONCE(block->late_polls) + READ_ONCE(block->io.errors) +
+		sum += READ_ONCE(block->late_polls) + READ_ONCE(block->access_errors) +
 		       READ_ONCE(block->interference);
 	return sysfs_emit(buf, "%lu\n", sum);
 }
 
-static DEVICE_ATTR_RW(cpumask);
 static DEVICE_ATTR_RO(identifier);
 static DEVICE_ATTR_RO(late_polls);
 static DEVICE_ATTR_RO(access_errors);
@@ -65,7 +70,7 @@ static DEVICE_ATTR_RO(interference);
 static DEVICE_ATTR_RO(chip_incidents);
 
 static struct attribute *bf_pmc_top_attrs[] = {
-	&dev_attr_cpumask.attr,
+	&bf_pmc_owner_cpumask.attr,
 	&dev_attr_identifier.attr,
 	&dev_attr_late_polls.attr,
 	&dev_attr_access_errors.attr,
@@ -101,7 +106,7 @@ static umode_t bf_pmc_format_visible(struct kobject *kobj, struct attribute *att
 {
 	u16 mask = bf_pmc_attr_bits(container_of(attr, struct device_attribute, attr));
 
-	return mask & bf_pmc_config_bits(bf_pmc_dev_block(kobj_to_dev(kobj))) ? attr->mode : 0;
+	return mask & bf_pmc_dev_pmu(kobj_to_dev(kobj))->config_bits ? attr->mode : 0;
 }
 
 static const struct attribute_group bf_pmc_format_group = {
@@ -117,7 +122,7 @@ static ssize_t counters_show(struct device *dev, struct device_attribute *attr, 
 
 static ssize_t counter_width_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%u\n", bf_pmc_dev_block(dev)->family->width);
+	return sysfs_emit(buf, "%u\n", bf_pmc_dev_block(dev)->caps->width);
 }
 
 static ssize_t clock_hz_show(struct device *dev, struct device_attribute *attr, char *buf)
@@ -186,13 +191,12 @@ static const struct attribute_group *bf_pmc_events_group(struct bf_pmc_block *bl
 		return NULL;
 
 	while ((event = bf_pmc_event_next(block, event))) {
-		/* Newer perf would add an event named cycles to the CPU's. */
-		bool cycles = block->family == &bf_pmc_l3 && event->code == L3_EVENT_CYCLES;
 		char *name, *c;
 
 		if (event->unimplemented)
 			continue;
-		name = devm_kstrdup(dev, cycles ? "clock_cycles" : event->name, GFP_KERNEL);
+		/* NVIDIA calls it CYCLES, and newer perf would add that to the CPU's cycles. */
+		name = devm_kstrdup(dev, event->is_clock ? "clock_cycles" : event->name, GFP_KERNEL);
 		if (!name)
 			return NULL;
 		for (c = name; *c; c++)
@@ -200,7 +204,7 @@ static const struct attribute_group *bf_pmc_events_group(struct bf_pmc_block *bl
 		attrs[n] = bf_pmc_event_attr(&events[n], name, event->code);
 		n++;
 	}
-	if (bf_pmc_config_bits(block) & BF_PMC_CLOCK)
+	if (block->caps->has_modes)
 		attrs[n] = bf_pmc_event_attr(&events[n], "clock_cycles", BF_PMC_CLOCK);
 
 	group->name = "events";

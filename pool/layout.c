@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Decides which hardware counter serves a request. */
 #include <linux/bitops.h>
+#include <linux/errno.h>
 #include <linux/string.h>
 
-#include "../bluefield_pmu.h"
+#include "pool.h"
 
 void bf_pmc_layout_init(struct bf_pmc_layout *layout, const struct bf_pmc_block *block)
 {
@@ -12,15 +13,19 @@ void bf_pmc_layout_init(struct bf_pmc_layout *layout, const struct bf_pmc_block 
 	layout->chainable = block->chainable;
 }
 
-/* Singles break up a pair last, so what fits does not depend on the order of requests. */
+/*
+ * The counters that could serve @config. A chain needs a whole free pair, so a single
+ * breaks one up only as a last resort. What fits then does not depend on the order.
+ */
 static unsigned long bf_pmc_layout_places(const struct bf_pmc_layout *layout, u16 config)
 {
 	unsigned long free = layout->present & ~(layout->used | layout->chained << 1);
 	unsigned long pairs = free & (free >> 1) & layout->chainable;
+	unsigned long unpaired = free & ~(pairs | pairs << 1);
 
 	if (config & BF_PMC_CHAIN)
 		return pairs;
-	return free & ~(pairs | pairs << 1) ?: free;
+	return unpaired ? unpaired : free;
 }
 
 /* Returns the counter's index, or -ENOSPC. Identical requests share a counter. */

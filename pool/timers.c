@@ -5,90 +5,97 @@
  * Each is armed by the first user and retires itself after the last.
  */
 #include <linux/delay.h>
+#include <linux/device.h>
+#include <linux/hrtimer.h>
 #include <linux/smp.h>
+#include <linux/workqueue.h>
 
-#include "../bluefield_pmu.h"
+#include "../compat/compat.h"
+#include "internal.h"
 
 /* In softirq context, so that interrupts are off for one block at a time. */
 #define POLL_MODE	HRTIMER_MODE_ABS_PINNED_SOFT
 
-/* Here, since the pool also runs where printk could deadlock. */
-static void bf_pmc_poll_report(struct bf_pmc_block *block)
+struct bf_pmc_timers {
+	struct bf_pmc_chip *chip;
+	unsigned int cpu;		/* where both should run */
+	struct hrtimer poll;
+	struct delayed_work patrol;
+};
+
+/* Incidents are found in places where printk could deadlock, so the timers log them. */
+static void bf_pmc_log_incidents(struct bf_pmc_block *block)
 {
 	struct device *dev = block->chip->dev;
 
-	if (unlikely(READ_ONCE(block->late_polls)))
+	if (READ_ONCE(block->late_polls))
 		dev_warn_once(dev, "%s went unread for so long that counts may be short; see late_polls of each PMU\n",
 			      block->name);
-	if (unlikely(READ_ONCE(block->interference)))
+	if (READ_ONCE(block->interference))
 		dev_warn_once(dev, "%s was changed by another agent, so counts may be wrong; see interference of each PMU\n",
 			      block->name);
-	if (unlikely(READ_ONCE(block->io.errors)))
+	if (READ_ONCE(block->access_errors))
 		dev_warn_once(dev, "firmware refused an access to %s; see access_errors of each PMU\n",
 			      block->name);
 }
 
-/* Returns the needs that remain, as bits. */
-static unsigned long bf_pmc_poll_blocks(struct bf_pmc_chip *chip, enum bf_pmc_need least)
+/* Rearms the timers that are still needed, and returns whether the poll is. */
+static bool bf_pmc_poll_chip(struct bf_pmc_chip *chip, enum bf_pmc_need least)
 {
 	struct bf_pmc_block *block;
 	unsigned long needs = 0;
 
 	list_for_each_entry(block, &chip->blocks, node) {
-		needs |= BIT(bf_pmc_pool_tend(block, least));
-		bf_pmc_poll_report(block);
+		needs |= BIT(bf_pmc_poll_block(block->pool, least));
+		bf_pmc_log_incidents(block);
 	}
-	return needs;
-}
 
-static void bf_pmc_poll_rearm(struct bf_pmc_chip *chip, unsigned long needs)
-{
 	if (needs & BIT(BF_PMC_NEEDS_POLL))
-		bf_pmc_poll_arm(chip, BF_PMC_NEEDS_POLL);
+		bf_pmc_timers_arm(chip, BF_PMC_NEEDS_POLL);
 	if (needs & BIT(BF_PMC_NEEDS_PATROL))
-		bf_pmc_poll_arm(chip, BF_PMC_NEEDS_PATROL);
+		bf_pmc_timers_arm(chip, BF_PMC_NEEDS_PATROL);
+	return needs & BIT(BF_PMC_NEEDS_POLL);
 }
 
 static enum hrtimer_restart bf_pmc_poll(struct hrtimer *timer)
 {
-	struct bf_pmc_chip *chip = container_of(timer, struct bf_pmc_chip, poll);
-	unsigned long needs = bf_pmc_poll_blocks(chip, BF_PMC_NEEDS_POLL);
+	struct bf_pmc_timers *timers = container_of(timer, struct bf_pmc_timers, poll);
 
-	/* A timer cannot be moved just as it fires. The patrol will try again. */
-	if (needs & BIT(BF_PMC_NEEDS_POLL) && raw_smp_processor_id() != READ_ONCE(chip->owner.cpu))
-		needs |= BIT(BF_PMC_NEEDS_PATROL);
-	/* Not HRTIMER_RESTART: a new user may arm the timer while this runs. */
-	bf_pmc_poll_rearm(chip, needs);
+	/* A timer cannot leave its CPU while it fires. On the wrong one, the patrol fetches it. */
+	if (bf_pmc_poll_chip(timers->chip, BF_PMC_NEEDS_POLL) &&
+	    raw_smp_processor_id() != READ_ONCE(timers->cpu))
+		bf_pmc_timers_arm(timers->chip, BF_PMC_NEEDS_PATROL);
+
+	/* A new user may arm the timer while this runs, which HRTIMER_RESTART does not allow. */
 	return HRTIMER_NORESTART;
 }
 
 static void bf_pmc_patrol(struct work_struct *work)
 {
-	struct bf_pmc_chip *chip = container_of(work, struct bf_pmc_chip, patrol.work);
-	unsigned long needs = bf_pmc_poll_blocks(chip, BF_PMC_NEEDS_PATROL);
+	struct bf_pmc_timers *timers = container_of(work, struct bf_pmc_timers, patrol.work);
 
-	bf_pmc_poll_rearm(chip, needs);
-	if (needs & BIT(BF_PMC_NEEDS_POLL))
-		bf_pmc_poll_follow_owner(chip);
+	if (bf_pmc_poll_chip(timers->chip, BF_PMC_NEEDS_PATROL))
+		bf_pmc_timers_fetch(timers->chip);
 }
 
-static void bf_pmc_patrol_queue(struct bf_pmc_chip *chip, unsigned long delay)
+static void bf_pmc_queue_patrol(struct bf_pmc_timers *timers, unsigned long delay)
 {
-	/* Keeps the owner online. */
+	/* The CPU cannot go offline between our reading its number and queueing on it. */
 	preempt_disable();
-	queue_delayed_work_on(READ_ONCE(chip->owner.cpu), system_freezable_wq, &chip->patrol,
-			      delay);
+	queue_delayed_work_on(READ_ONCE(timers->cpu), system_freezable_wq, &timers->patrol, delay);
 	preempt_enable();
 }
 
 /* Leaves an armed timer alone, or frequent callers could put it off for ever. */
-void bf_pmc_poll_arm(struct bf_pmc_chip *chip, enum bf_pmc_need need)
+void bf_pmc_timers_arm(struct bf_pmc_chip *chip, enum bf_pmc_need need)
 {
-	if (need == BF_PMC_NEEDS_POLL && !hrtimer_is_queued(&chip->poll))
-		hrtimer_start(&chip->poll, ktime_add_ns(ktime_get(), BF_PMC_POLL_NS), POLL_MODE);
+	struct bf_pmc_timers *timers = chip->timers;
+
+	if (need == BF_PMC_NEEDS_POLL && !hrtimer_is_queued(&timers->poll))
+		hrtimer_start(&timers->poll, ktime_add_ns(ktime_get(), BF_PMC_POLL_NS), POLL_MODE);
 
 	if (need == BF_PMC_NEEDS_PATROL)
-		bf_pmc_patrol_queue(chip, BF_PMC_PATROL_NS / NSEC_PER_SEC * HZ);
+		bf_pmc_queue_patrol(timers, BF_PMC_PATROL_NS / NSEC_PER_SEC * HZ);
 }
 
 struct bf_pmc_fetch {
@@ -96,50 +103,70 @@ struct bf_pmc_fetch {
 	bool again;
 };
 
-/* The timer is never cancelled meanwhile, so no delay here can hold up the poll. */
-static void bf_pmc_poll_fetch(void *data)
+/* Restarting a queued timer moves it here. It is never cancelled, so no poll can be missed. */
+static void bf_pmc_fetch_poll(void *data)
 {
 	struct bf_pmc_fetch *fetch = data;
 
-	/* If it is active all the same, it is running, and will rearm where it is. */
+	/* An active timer that is not queued is firing, and will rearm where it is. */
 	fetch->again = !hrtimer_is_queued(fetch->timer);
 	if (!fetch->again)
 		hrtimer_start_expires(fetch->timer, POLL_MODE);
 }
 
-/* The poll starts on the CPU that armed it, which may be an isolated one. May sleep. */
-void bf_pmc_poll_follow_owner(struct bf_pmc_chip *chip)
+/*
+ * The poll starts on the CPU of the client that armed it, which may be an isolated
+ * one. A client that runs on any CPU calls this to bring it back. May sleep.
+ */
+void bf_pmc_timers_fetch(struct bf_pmc_chip *chip)
 {
-	struct bf_pmc_fetch fetch = { .timer = &chip->poll };
+	struct bf_pmc_timers *timers = chip->timers;
+	struct bf_pmc_fetch fetch = { .timer = &timers->poll };
 
-	/* If the owner has just gone offline, its successor will fetch the timer. */
-	while (hrtimer_active(&chip->poll) &&
-	       !smp_call_function_single(READ_ONCE(chip->owner.cpu), bf_pmc_poll_fetch, &fetch,
-					 true) && fetch.again)
+	while (hrtimer_active(&timers->poll)) {
+		/* Fails if the CPU has just gone offline. The move from it fetches the timer. */
+		if (smp_call_function_single(READ_ONCE(timers->cpu), bf_pmc_fetch_poll, &fetch, 1))
+			return;
+		if (!fetch.again)
+			return;
 		usleep_range(100, 1000);
-}
-
-/* The patrol would wait for the old owner to wake, and then run there. May sleep. */
-void bf_pmc_poll_owner_moved(struct bf_pmc_chip *chip)
-{
-	if (cancel_delayed_work(&chip->patrol)) {
-		long left = READ_ONCE(chip->patrol.timer.expires) - jiffies;
-
-		bf_pmc_patrol_queue(chip, max(left, 1L));
 	}
-	bf_pmc_poll_follow_owner(chip);
 }
 
-void bf_pmc_poll_init(struct bf_pmc_chip *chip)
+/* Has both timers run on @cpu, without changing when they are due. May sleep. */
+void bf_pmc_timers_move(struct bf_pmc_chip *chip, unsigned int cpu)
 {
-	hrtimer_setup(&chip->poll, bf_pmc_poll, CLOCK_MONOTONIC, POLL_MODE);
-	INIT_DEFERRABLE_WORK(&chip->patrol, bf_pmc_patrol);
+	struct bf_pmc_timers *timers = chip->timers;
+
+	WRITE_ONCE(timers->cpu, cpu);
+	if (cancel_delayed_work(&timers->patrol)) {
+		long left = READ_ONCE(timers->patrol.timer.expires) - jiffies;
+
+		bf_pmc_queue_patrol(timers, max(left, 1L));
+	}
+	bf_pmc_timers_fetch(chip);
 }
 
-/* All counters have been put, so only a run that began before that can arm the other timer. */
-void bf_pmc_poll_exit(struct bf_pmc_chip *chip)
+int bf_pmc_timers_create(struct bf_pmc_chip *chip)
 {
-	hrtimer_cancel(&chip->poll);
-	cancel_delayed_work_sync(&chip->patrol);
-	hrtimer_cancel(&chip->poll);
+	struct bf_pmc_timers *timers = devm_kzalloc(chip->dev, sizeof(*timers), GFP_KERNEL);
+
+	if (!timers)
+		return -ENOMEM;
+	timers->chip = chip;
+	hrtimer_setup(&timers->poll, bf_pmc_poll, CLOCK_MONOTONIC, POLL_MODE);
+	INIT_DEFERRABLE_WORK(&timers->patrol, bf_pmc_patrol);
+	chip->timers = timers;
+	return 0;
+}
+
+/*
+ * All counters must have been put. A timer that fired before that may still arm
+ * the other one, but no later run does. Hence the second cancel of the poll.
+ */
+void bf_pmc_timers_cancel(struct bf_pmc_chip *chip)
+{
+	hrtimer_cancel(&chip->timers->poll);
+	cancel_delayed_work_sync(&chip->timers->patrol);
+	hrtimer_cancel(&chip->timers->poll);
 }

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Taking turns with mlxbf-pmc, and doing without the bfperf files."""
 
+import errno
 import re
 import shutil
 
@@ -106,18 +107,30 @@ def test_the_parameter_leaves_the_files_out(boot):
     assert_perf_counts(guest)
 
 
+def load_built_without(guest, folder, option):
+    """Returns the module's contents."""
+    shutil.copytree(cache.CHECKOUT, folder, ignore=shutil.ignore_patterns(".*", "*.o", "dist"))
+    guest.kernel.make(f"M={folder}", "W=1", "KCFLAGS=-Werror", "modules",
+                      *(f"CONFIG_BLUEFIELD_PMU_{name}=n" for name in (option, "IDLE", "RDMA")))
+    module = (folder / f"{DRIVER}.ko").read_bytes()
+    guest.write("/tmp/module.ko", module)
+    guest.sh("insmod /tmp/module.ko")
+    return module
+
+
 @pytest.mark.slow
 def test_the_kconfig_option_leaves_the_files_out(boot, tmp_path):
     guest = boot("bf3", load=None)
-    for path in [*cache.CHECKOUT.glob("bluefield_pmu*.[ch]"), cache.CHECKOUT / "Kbuild"]:
-        shutil.copy(path, tmp_path)
-    shutil.copytree(cache.CHECKOUT / "scripts", tmp_path / "scripts")
-    guest.kernel.make(f"M={tmp_path}", "W=1", "KCFLAGS=-Werror", "modules",
-                      *(f"CONFIG_BLUEFIELD_PMU_{name}=n" for name in ("HWMON", "IDLE", "RDMA")))
-    module = (tmp_path / f"{DRIVER}.ko").read_bytes()
-    assert b"hwmon_device_register" not in module
-
-    guest.write("/tmp/module.ko", module)
-    guest.sh("insmod /tmp/module.ko")
+    assert b"hwmon_device_register" not in load_built_without(guest, tmp_path / "copy", "HWMON")
     assert bfperf_devices(guest) == 0
+    assert_perf_counts(guest)
+
+
+@pytest.mark.slow
+def test_the_kconfig_option_leaves_sampling_out(boot, tmp_path):
+    guest = boot("bf3", load=None)
+    assert b"perf_tp_event\0" not in load_built_without(guest, tmp_path / "copy", "SAMPLING")
+    with pytest.raises(OSError) as refused:
+        guest.perf.open("bf_pmc_mss_0/event=1/", sample_period=1000)
+    assert refused.value.errno == errno.EOPNOTSUPP
     assert_perf_counts(guest)

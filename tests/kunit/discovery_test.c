@@ -64,11 +64,6 @@ static struct row *row(const char *name, enum fake_model model)
 	return r;
 }
 
-/* KUnit owns the memory. */
-static void release_device(struct device *dev)
-{
-}
-
 static void note_blocks(struct bf_pmc_chip *chip)
 {
 	struct bf_pmc_block *block;
@@ -103,16 +98,15 @@ static int discover_as_is(u8 generation)
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(bf_rig.test, node);
 
 	chip->generation = generation;
-	chip->dev = kunit_kzalloc(bf_rig.test, sizeof(*chip->dev), GFP_KERNEL);
-	KUNIT_ASSERT_NOT_ERR_OR_NULL(bf_rig.test, chip->dev);
-	device_initialize(chip->dev);
-	chip->dev->release = release_device;
+	rig_new_device();
 	chip->dev->fwnode = node;
 
 	err = bf_pmc_discover(chip, &fake_io_ops, 0);
 	if (!err)
+		err = bf_pmc_prepare_blocks(chip);
+	if (!err)
 		note_blocks(chip);
-	put_device(chip->dev);
+	chip->dev->fwnode = NULL;
 	fwnode_remove_software_node(node);
 	return err;
 }

@@ -15,10 +15,16 @@
 #define dev_warn(dev, ...)		rig_log(dev, 0, __VA_ARGS__)
 #define dev_err_probe			rig_log
 
-#include "../../chip/acpi.c"
-#include "../../hw/chain.c"
-#include "../../chip/events.c"
 #include "../../bluefield_pmu_hw.c"
+#include "../../chip/acpi.c"
+#include "../../chip/blocks.c"
+#include "../../chip/events.c"
+#include "../../hw/chain.c"
 #include "../../hw/io.c"
+#include "../../pool/interference.c"
 #include "../../pool/layout.c"
+#include "../../pool/lock.c"
+#include "../../pool/poll.c"
 #include "../../pool/pool.c"
+#include "../../pool/program.c"
+#include "../../pool/totals.c"

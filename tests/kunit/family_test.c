@@ -40,7 +40,7 @@ static void sweep_codes(enum fake_model model, unsigned int n, unsigned int code
 		rig_run(MS);
 		CHECK_EXACT(client);
 	}
-	CHECK(bf_rig.block->family->max_code, EQ, codes - 1);
+	CHECK(bf_rig.block->caps->max_code, EQ, codes - 1);
 }
 
 static void every_selector_value_works(struct kunit *test)

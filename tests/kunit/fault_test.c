@@ -58,8 +58,8 @@ static void check_aftermath(struct scene *scene)
 		check_client(&scene->subject, false);
 	}
 
-	CHECK(block->layout.used, EQ, 0);
-	CHECK(block->io.errors, EQ, bf_rig.hw->refused);
+	CHECK(block->pool->layout.used, EQ, 0);
+	CHECK(block->access_errors, EQ, bf_rig.hw->refused);
 	CHECK(block->interference, EQ, 0);
 	CHECK(block->late_polls, EQ, 0);
 
@@ -164,15 +164,15 @@ static void reading(struct kunit *test)
 	sweep(&(struct operation){ open_bystander, read_bystander });
 }
 
-static int tend(struct scene *scene)
+static int poll_once(struct scene *scene)
 {
-	bf_pmc_pool_tend(bf_rig.block, BF_PMC_NEEDS_PATROL);
+	bf_pmc_poll_block(bf_rig.block->pool, BF_PMC_NEEDS_PATROL);
 	return 0;
 }
 
 static void polling(struct kunit *test)
 {
-	sweep(&(struct operation){ open_bystander, tend });
+	sweep(&(struct operation){ open_bystander, poll_once });
 }
 
 static int close_bystander(struct scene *scene)
@@ -207,7 +207,7 @@ static void exchanging(struct kunit *test)
 static void open_and_poll(struct scene *scene)
 {
 	open_bystander(scene);
-	tend(scene);
+	poll_once(scene);
 }
 
 static int suspend_and_resume(struct scene *scene)

@@ -70,6 +70,45 @@ static void neighbours_come_and_go_unnoticed(struct kunit *test)
 	}
 }
 
+static void spares_go_from_the_end_and_only_as_needed(struct kunit *test)
+{
+	struct fake *hw = rig_start(FAKE_PERFMON, 4, 0);
+	struct client clients[4], fresh;
+	struct bf_pmc_counter *counter;
+	struct bf_pmc_ref refs[4];
+	LIST_HEAD(spare);
+	unsigned int i;
+	u64 total;
+
+	for (i = 0; i < 4; i++) {
+		client_open(&clients[i], i + 1);
+		refs[i].counter = clients[i].counter;
+		list_add_tail(&refs[i].node, &spare);
+	}
+	rig_run(100 * MS);
+
+	/* Sharing takes no room. */
+	counter = bf_pmc_counter_get(bf_rig.block, 3, &spare, &total);
+	KUNIT_ASSERT_PTR_EQ(test, counter, refs[2].counter);
+	CHECK(!!refs[3].counter, EQ, true);
+	bf_pmc_counter_put(counter);
+
+	counter = bf_pmc_counter_get(bf_rig.block, 9, &spare, &total);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, counter);
+	client_adopt(&fresh, counter, 9);
+	CHECK(!!refs[3].counter, EQ, false);
+	CHECK(list_is_last(&refs[2].node, &spare), EQ, true);
+
+	rig_run(SECOND);
+	CHECK_EXACT(&fresh);
+	client_close(&fresh);
+	for (i = 0; i < 3; i++) {
+		CHECK_EXACT(&clients[i]);
+		client_close(&clients[i]);
+	}
+	CHECK(fake_counting(hw), EQ, false);
+}
+
 static struct client *interrupted;
 static int interrupted_err;
 static u64 interrupted_total;
@@ -175,11 +214,11 @@ static void the_sentinel_serves_only_narrow_counters(struct kunit *test)
 	struct client narrow, wide;
 
 	client_open(&wide, BF_PMC_CHAIN | 1);
-	CHECK(!!bf_rig.block->sentinel, EQ, false);
+	CHECK(!!bf_rig.block->pool->sentinel, EQ, false);
 	client_open(&narrow, 2);
-	CHECK(!!bf_rig.block->sentinel, EQ, true);
+	CHECK(!!bf_rig.block->pool->sentinel, EQ, true);
 	client_close(&narrow);
-	CHECK(!!bf_rig.block->sentinel, EQ, false);
+	CHECK(!!bf_rig.block->pool->sentinel, EQ, false);
 	client_close(&wide);
 	CHECK(fake_counting(hw), EQ, false);
 }
@@ -191,13 +230,13 @@ static void the_sentinel_gives_way_and_comes_back(struct kunit *test)
 	rig_start(FAKE_CRSPACE, 4, 0);
 	client_open(&narrow, 1);
 	client_open(&wide, BF_PMC_CHAIN | 2);
-	CHECK(!!bf_rig.block->sentinel, EQ, false);
+	CHECK(!!bf_rig.block->pool->sentinel, EQ, false);
 	rig_run(SECOND);
 	CHECK_EXACT(&wide);
 
 	client_close(&wide);
 	rig_run(250 * MS);
-	CHECK(!!bf_rig.block->sentinel, EQ, true);
+	CHECK(!!bf_rig.block->pool->sentinel, EQ, true);
 	CHECK_EXACT(&narrow);
 }
 
@@ -209,7 +248,7 @@ static void the_sentinel_shares_with_a_client(struct kunit *test)
 	client_open(&narrow, 1);
 	rig_run(100 * MS);
 	client_open(&clock, CHAINED_CLOCK);
-	KUNIT_ASSERT_PTR_EQ(test, clock.counter, bf_rig.block->sentinel);
+	KUNIT_ASSERT_PTR_EQ(test, clock.counter, bf_rig.block->pool->sentinel);
 
 	CHECK(client_try(&other, BF_PMC_CHAIN | 2), EQ, -ENOSPC);
 	rig_run(SECOND);
@@ -274,6 +313,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(sharers_keep_their_own_baselines),
 	KUNIT_CASE(a_full_block_still_shares),
 	KUNIT_CASE(neighbours_come_and_go_unnoticed),
+	KUNIT_CASE(spares_go_from_the_end_and_only_as_needed),
 	KUNIT_CASE(a_read_within_a_read_gets_the_last_total),
 	KUNIT_CASE(an_exchange_reuses_what_it_gives_up),
 	KUNIT_CASE(an_exchange_that_does_not_fit_changes_nothing),

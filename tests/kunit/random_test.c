@@ -212,10 +212,10 @@ static void finish(struct world *w)
 		CHECK_EXACT(c);
 	for (c = holder(w, w->client); c; c = holder(w, c + 1))
 		client_close(c);
-	CHECK(bf_rig.block->layout.used, EQ, 0);
+	CHECK(bf_rig.block->pool->layout.used, EQ, 0);
 	CHECK(bf_rig.block->interference, EQ, 0);
 	CHECK(bf_rig.block->late_polls, EQ, 0);
-	CHECK(bf_rig.block->io.errors, EQ, bf_rig.hw->refused);
+	CHECK(bf_rig.block->access_errors, EQ, bf_rig.hw->refused);
 }
 
 static void play(struct world *w, const struct variant *v, unsigned int seed, bool faults)
@@ -238,7 +238,7 @@ static void play(struct world *w, const struct variant *v, unsigned int seed, bo
 		fake_refuse(hw, FAULT_NONE, 0);
 		/* Before any time passes, so that even a restart loses nothing. */
 		if (w->faulty)
-			bf_pmc_pool_tend(bf_rig.block, BF_PMC_NEEDS_POLL);
+			bf_pmc_poll_block(bf_rig.block->pool, BF_PMC_NEEDS_POLL);
 	}
 	finish(w);
 }

@@ -31,7 +31,22 @@ static const char * const type_names[] = {
 	[FAKE_CRSPACE] = "llt",
 };
 
-#define BLOCK_SIZE_MAX	struct_size(bf_rig.block, counters, BF_PMC_MAX_COUNTERS)
+/* The device is part of the rig, so there is nothing to free. */
+static void release_device(struct device *dev)
+{
+}
+
+/* Gives the chip a new device. Putting the old one frees all that the driver allocated. */
+void rig_new_device(void)
+{
+	struct bf_pmc_chip *chip = &bf_rig.chip;
+
+	put_device(chip->dev);
+	chip->dev = &bf_rig.dev;
+	memset(chip->dev, 0, sizeof(*chip->dev));
+	device_initialize(chip->dev);
+	chip->dev->release = release_device;
+}
 
 int rig_init(struct kunit *test)
 {
@@ -39,13 +54,14 @@ int rig_init(struct kunit *test)
 	fake_unplug_all();
 	fake_violation[0] = '\0';
 	bf_rig.test = test;
-	bf_rig.block = kunit_kzalloc(test, BLOCK_SIZE_MAX, GFP_KERNEL);
+	bf_rig.block = kunit_kzalloc(test, sizeof(*bf_rig.block), GFP_KERNEL);
 	return bf_rig.block ? 0 : -ENOMEM;
 }
 
 /* The fake runs under the block's lock, and cannot fail the case itself. */
 void rig_exit(struct kunit *test)
 {
+	put_device(bf_rig.chip.dev);
 	if (fake_violation[0])
 		KUNIT_FAIL(test, "forbidden access: %s", fake_violation);
 }
@@ -79,16 +95,20 @@ struct fake *rig_plug(enum fake_model model, unsigned int n, unsigned long quirk
 
 	while (strcmp(type->name, type_names[model]))
 		type++;
-	memset(block, 0, BLOCK_SIZE_MAX);
+	rig_new_device();
+	memset(block, 0, sizeof(*block));
+	memset(&bf_rig.registers, 0, sizeof(bf_rig.registers));
+	block->hw = &bf_rig.registers;
 	block->chip = &bf_rig.chip;
 	block->type = type;
-	block->family = type->family;
+	block->caps = &type->family->caps;
 	block->name = type->name;
 	block->nr_counters = n;
-	block->io.ops = &fake_io_ops;
-	block->io.base = bf_rig.hw->base;
-	block->io.span = type->family->span(n);
-	block->io.wide = type->family->wide;
+	block->hw->io.ops = &fake_io_ops;
+	block->hw->io.base = bf_rig.hw->base;
+	block->hw->io.span = type->family->span(n);
+	block->hw->io.wide = type->family->wide;
+	CHECK(bf_pmc_pool_create(block), EQ, 0);
 	return bf_rig.hw;
 }
 
@@ -116,7 +136,7 @@ u16 rig_event(unsigned int k)
 }
 
 /* Stands in for pool/timers.c, whose timers run on the kernel's time. */
-void bf_pmc_poll_arm(struct bf_pmc_chip *chip, enum bf_pmc_need need)
+void bf_pmc_timers_arm(struct bf_pmc_chip *chip, enum bf_pmc_need need)
 {
 	if (need == BF_PMC_NEEDS_POLL && !bf_rig.poll_at)
 		bf_rig.poll_at = fake_now + BF_PMC_POLL_NS;
@@ -139,7 +159,7 @@ void rig_run(u64 ns)
 		fake_now = max(fake_now, *timer);
 		*timer = 0;
 		bf_rig.polls += poll;
-		bf_pmc_poll_arm(&bf_rig.chip, bf_pmc_pool_tend(bf_rig.block, least));
+		bf_pmc_timers_arm(&bf_rig.chip, bf_pmc_poll_block(bf_rig.block->pool, least));
 	}
 	fake_now = max(fake_now, end);
 }
@@ -154,7 +174,7 @@ int client_try(struct client *client, u16 config)
 {
 	struct bf_pmc_counter *counter;
 
-	counter = bf_pmc_counter_get(bf_rig.block, config, &client->baseline);
+	counter = bf_pmc_counter_get(bf_rig.block, config, NULL, &client->baseline);
 	client->counter = IS_ERR(counter) ? NULL : counter;
 	client->config = config;
 	client->last = client->baseline;

@@ -4,6 +4,7 @@
 #define BLUEFIELD_PMU_KUNIT_RIG_H
 
 #include <kunit/test.h>
+#include <linux/device.h>
 
 #include "fake.h"
 
@@ -15,7 +16,9 @@ struct rig {
 	struct kunit *test;
 	struct fake *hw;
 	struct bf_pmc_block *block;
+	struct bf_pmc_hw registers;
 	struct bf_pmc_chip chip;
+	struct device dev;
 	u64 poll_at, patrol_at;		/* 0 unless armed */
 	unsigned int polls;
 	unsigned int log_lines;
@@ -62,6 +65,7 @@ int rig_init(struct kunit *test);
 void rig_exit(struct kunit *test);
 __printf(3, 4) int rig_log(const struct device *dev, int err, const char *format, ...);
 
+void rig_new_device(void);
 struct fake *rig_plug(enum fake_model model, unsigned int n, unsigned long quirks);
 struct fake *rig_start(enum fake_model model, unsigned int n, unsigned long quirks);
 struct fake *rig_start_variant(const struct variant *variant);

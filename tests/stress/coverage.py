@@ -21,6 +21,8 @@ from emulator.session import Guest
 KERNEL = "debug"
 GCOV = "/sys/kernel/debug/gcov"
 RESULTS = "BLUEFIELD_PMU_COVERAGE"  # names the folder that pytest's workers share
+DRIVER = cache.run("git", "ls-files", "*.c", ":!tests", ":!tools", ":!packaging",
+                   cwd=cache.CHECKOUT).split()
 
 plain_modules, plain_close = products.modules, Guest.close
 
@@ -53,8 +55,8 @@ def line_counts(results: Path) -> dict[str, dict[int, int]]:
     for data in results.glob("*/*.gcda"):
         output = cache.run(f"{kernels.CROSS}gcov", "--json-format", "--stdout", data)
         for file in json.JSONDecoder().raw_decode(output, output.index("{"))[0]["files"]:
-            name = Path(file["file"]).name
-            if name.startswith("bluefield_pmu") and (cache.CHECKOUT / name).exists():
+            path = os.path.normpath(file["file"])
+            for name in (name for name in DRIVER if path.endswith(f"/{name}")):
                 for line in file["lines"]:
                     counts[name][line["line_number"]] += line["count"]
     return counts
@@ -71,8 +73,7 @@ def report(counts: dict[str, dict[int, int]]) -> list[str]:
         reached = sum(map(bool, lines))
         return f"{name:26}{reached:8}{len(lines):7}{reached / len(lines):8.1%}  {missed}".rstrip()
 
-    unloaded = [path.name for path in cache.CHECKOUT.glob("bluefield_pmu*.c")
-                if path.name not in counts and not path.name.endswith(".mod.c")]
+    unloaded = [name for name in DRIVER if name not in counts]
     return [f"{'file':26}{'reached':>8}{'lines':>7}{'':8}  never reached",
             *(row(name, list(lines.values()), ranges([n for n in lines if not lines[n]]))
               for name, lines in sorted(counts.items())),

@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A block's registers. This layer keeps no record of what the counters should
+ * count: callers hand it the configs. They also serialise its calls on a block.
+ */
+#ifndef BLUEFIELD_PMU_HW_H
+#define BLUEFIELD_PMU_HW_H
+
+#include "../bluefield_pmu.h"
+
+/* No block's clock is thought to reach 4.3 GHz. */
+#define BF_PMC_MAX_CYCLES_PER_NS	5
+
+#define BF_PMC_PCIE_REGISTERS		13
+
+/* Offsets in clock_measure, for bf_pmc_type.clock_monitor. */
+#define BF_PMC_PLL_T1			0x20
+#define BF_PMC_PLL_N1			0x38
+
+struct bf_pmc_io;
+
+struct bf_pmc_io_ops {
+	int (*read)(struct bf_pmc_io *io, u32 offset, u64 *value);
+	int (*write)(struct bf_pmc_io *io, u32 offset, u64 value);
+};
+
+/* Where the registers are, and how they are reached. */
+struct bf_pmc_io {
+	const struct bf_pmc_io_ops *ops;
+	void __iomem *regs;		/* MMIO only */
+	u64 base;			/* physical */
+	u32 span;			/* bytes that the driver may touch */
+	u32 table;			/* SMC only: the firmware's list of permitted addresses */
+	bool wide;			/* the registers have 64 bits, not 32 */
+};
+
+struct bf_pmc_hw {
+	struct bf_pmc_io io;
+	/* What the chaining test found. */
+	u8 chain_stride;		/* pair n has bit n * stride of use_odd_counter */
+	bool odd_is_low;
+	/* What each PCIe register held when we cleared it, summed. */
+	u64 drained[BF_PMC_PCIE_REGISTERS];
+};
+
+/* The last element of a block's _DSD property. */
+enum bf_pmc_kind {
+	BF_PMC_KIND_FIXED,
+	BF_PMC_KIND_COUNTERS,
+	BF_PMC_KIND_CRSPACE,
+};
+
+/**
+ * struct bf_pmc_family - blocks that have the same registers
+ * @caps: what they can do
+ * @kind: what ACPI calls them
+ * @wide: the registers have 64 bits, not 32
+ * @max_rate: most counts that one nanosecond could bring
+ * @counters: their number, where ACPI's figure means nothing
+ * @span: bytes of registers for so many counters, or 0 if no such block can exist
+ * @probe: optional: find out what the documents leave open
+ * @program: optional: make each counter i in @which count @config[i]. With
+ *	@start, the block is not running yet, and is started
+ * @verify: optional: add the counters in @which that do not count @config[i] to
+ *	@retargeted, and return 1 if any is not counting at all
+ * @stop: optional: stop all counters, and leave the block fit for another driver
+ * @read: the raw value of counter @index, which was given @config
+ *
+ * The functions never sleep, and return a negative errno if an access fails.
+ */
+struct bf_pmc_family {
+	struct bf_pmc_caps caps;
+	enum bf_pmc_kind kind;
+	bool wide;
+	u16 max_rate;
+	u8 counters;
+	u32 (*span)(u64 counters);
+	void (*probe)(struct bf_pmc_block *block);
+	int (*program)(struct bf_pmc_block *block, const u16 *config, unsigned long which,
+		       bool start);
+	int (*verify)(struct bf_pmc_block *block, const u16 *config, unsigned long which,
+		      unsigned long *retargeted);
+	int (*stop)(struct bf_pmc_block *block);
+	int (*read)(struct bf_pmc_block *block, unsigned int index, u16 config, u64 *raw);
+};
+
+extern const struct bf_pmc_family bf_pmc_perfmon, bf_pmc_l3, bf_pmc_pcie, bf_pmc_crspace,
+				  bf_pmc_clocks;
+extern const struct bf_pmc_io_ops bf_pmc_mmio_ops, bf_pmc_smc_ops;
+
+int bf_pmc_io_check_firmware(struct device *dev, bool smc);
+u64 bf_pmc_clock_hz(struct bf_pmc_block *monitors, u8 offset);
+
+#endif

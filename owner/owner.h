@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The owner: the one CPU that hosts all events of a set of system-wide PMUs,
+ * whichever CPU they were opened on.
+ */
+#ifndef BLUEFIELD_PMU_OWNER_H
+#define BLUEFIELD_PMU_OWNER_H
+
+#include <linux/cpuhotplug.h>
+#include <linux/device.h>
+#include <linux/list.h>
+#include <linux/mutex.h>
+#include <linux/perf_event.h>
+
+#define BF_PMC_ANY_CPU		(-1)
+
+/* How often to ask again whether PMUs must stay. */
+#define BF_PMC_STAY_JIFFIES	(HZ / 10)
+
+struct bf_pmc_owner {
+	struct mutex lock;		/* for @pmus, @wanted, and changing @cpu */
+	struct list_head pmus;
+	unsigned int cpu;
+	int wanted;			/* the operator's choice, which may be offline */
+	enum cpuhp_state state;
+	struct hlist_node node;
+	/* Optional. Called for the first @cpu and after each move, with CPU hotplug held off. */
+	void (*settled)(struct bf_pmc_owner *owner);
+};
+
+struct bf_pmc_owned {
+	struct pmu pmu;
+	struct bf_pmc_owner *owner;
+	struct list_head node;
+	/* Set while the core deletes the events on one CPU and adds them on the next. */
+	bool moving;
+	bool awaited;			/* the log has said that it is waited for */
+	/* Optional. Called after its events have moved, with CPU hotplug held off. */
+	void (*moved)(struct bf_pmc_owned *owned);
+};
+
+#define to_bf_pmc_owned(p)	container_of(p, struct bf_pmc_owned, pmu)
+
+/* A PMU's cpumask file, which shows the owner and takes a new one. */
+extern struct device_attribute bf_pmc_owner_cpumask;
+
+int bf_pmc_owner_init(struct bf_pmc_owner *owner, const char *name, int wanted);
+void bf_pmc_owner_exit(struct bf_pmc_owner *owner);
+int bf_pmc_owner_register(struct bf_pmc_owner *owner, struct bf_pmc_owned *owned,
+			  const char *name);
+bool bf_pmc_owner_must_stay(struct bf_pmc_owner *owner);
+void bf_pmc_owner_unregister(struct bf_pmc_owned *owned);
+int bf_pmc_owner_event_init(struct perf_event *event);
+
+#endif
