@@ -84,5 +84,17 @@ def test_idle_and_rdma_compile_without_the_main_driver(tree, value):
                                   "BLUEFIELD_PMU_IDLE": value, "BLUEFIELD_PMU_RDMA": value})
     shutil.rmtree(tree / ".optional" / FOLDER, ignore_errors=True)
     make(tree, *CROSS, "O=.optional", "drivers/perf/")
-    assert {path.name for path in (tree / ".optional" / FOLDER).glob("*.o")} == {
-        "bluefield_pmu_idle.o", "bluefield_pmu_rdma.o"}
+    built = tree / ".optional" / FOLDER
+    assert {str(path.relative_to(built)) for path in built.rglob("*.o")
+            if path.parent.name not in ("owner", "compat") and "soft" not in path.name} == {
+        "extras/idle.o", "extras/rdma.o",
+        *(["bluefield_pmu_idle.o", "bluefield_pmu_rdma.o"] if value == "m" else [])}
+
+
+def test_the_documentation_is_placed(tree):
+    guides = tree / "Documentation/admin-guide/perf"
+    assert (guides / "bluefield-pmu.rst").read_text() == (
+        CHECKOUT / "docs/bluefield-pmu.rst").read_text()
+    assert (guides / "index.rst").read_text().splitlines().count("   bluefield-pmu") == 1
+    found = cache.run("tools/docs/get_abi.py", "search", "bf_pmc|use_odd_counter", cwd=tree)
+    assert "chip_incidents" in found and "use_odd_counter" in found and "WARNING" not in found
