@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""tests/layers, on copies of the sources with one rule broken in each."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from emulator.cache import CHECKOUT
+
+BREAKS = [
+    ("hw/io.c", '#include "../pool/pool.h"', "hw must not include pool/pool.h"),
+    ("legacy/slots.c", '#include "../pool/internal.h"', "private to pool"),
+    ("extras/idle.c", '#include "../pool/pool.h"', "extras must not include"),
+    ("compat/shims.c", '#include "../bluefield_pmu.h"', "compat must not include"),
+    ("chip/acpi.c", "void f(void) { bf_pmc_pool_create(0); }", "must not use bf_pmc_pool_create"),
+    ("legacy/hwmon.c", "void *p = &bf_pmc_l3;", "must not use bf_pmc_l3"),
+    ("perf/sysfs.c", "void f(void) { type->family; }", "must not mention ->family"),
+    ("pool/totals.c", "void f(void) { bf_pmc_timers_arm(0, 0); }", "circle"),
+    ("pool/pool.c", "struct perf_event *event;", "must not mention perf_event"),
+    ("owner/owner.c", "void f(void) { leader->group_caps = 0; }", "must not mention group_caps"),
+    ("pool/pool.h", "static inline int f(void)\n{\n}", "belongs in a .c file"),
+    ("stray.c", "", "belongs to no layer"),
+    ("tools/lib/expr.c", "void f(void) { exit(1); }", "must not mention exit("),
+    ("tools/lib/expr.c", "void f(void) { fputs(s, stderr); }", "must not mention stderr"),
+    ("tools/lib/expr.c", "static int calls;", "no state"),
+    ("tools/lib/expr.c", '#include "output/format.h"', "lib must not include"),
+    ("tools/output/csv.c", '#include "cmd/options.h"', "output must not include"),
+]
+
+
+@pytest.mark.parametrize("path, line, complaint", BREAKS)
+def test_a_broken_rule_is_named(tmp_path, path, line, complaint):
+    copy = tmp_path / "copy"
+    shutil.copytree(CHECKOUT, copy, ignore=shutil.ignore_patterns(".*", "tests", "docs", "dist"))
+    with open(copy / path, "a") as file:
+        file.write(f"{line}\n")
+    done = subprocess.run([CHECKOUT / "tests/layers", copy], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert complaint in done.stdout and path in done.stdout
