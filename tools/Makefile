@@ -10,9 +10,9 @@ BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 
-OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wmissing-prototypes \
+OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	      -Wno-unused-parameter -Wno-missing-field-initializers
-OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)))
+OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard lib/*.c output/*.c cmd/*.c)))
 
 PROGRAM := $(DESTDIR)$(BINDIR)/bfpmu
 MANUAL := $(DESTDIR)$(DATADIR)/man/man1/bfpmu.1
@@ -28,13 +28,13 @@ all: $(O)/bfpmu
 $(O)/bfpmu: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
-$(O)/%.o: %.c $(wildcard *.h) Makefile
+$(O)/%.o: %.c $(wildcard */*.h) Makefile
 	@mkdir -p $(@D)
 	$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 # The assembler reads the data files, which link-time optimisation would put off until too late.
-$(O)/builtin.o: $(wildcard data/*.json)
-$(O)/builtin.o: override CFLAGS += -fno-lto
+$(O)/lib/builtin.o: $(wildcard data/*.json)
+$(O)/lib/builtin.o: override CFLAGS += -fno-lto
 
 install: all
 	install -D -m 755 $(O)/bfpmu "$(PROGRAM)"

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "expr.h"
+#include "lib/expr.h"
 
 static void evaluate(const char *text)
 {
