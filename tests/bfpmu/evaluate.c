@@ -16,7 +16,7 @@ static void evaluate(const char *text)
 	struct expr expr;
 	size_t i;
 
-	if (!expr_parse(text, &expr, &error)) {
+	if (expr_parse(text, &expr, &error)) {
 		printf("error %d %s\n", error.column, error.cause);
 		return;
 	}

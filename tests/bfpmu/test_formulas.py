@@ -18,8 +18,7 @@ from .common import SANITIZE, TOOLS
 def evaluate(host_build, tmp_path_factory):
     program = tmp_path_factory.mktemp("formulas") / "evaluate"
     cache.run("gcc", *SANITIZE, f"-I{TOOLS}", "-o", program, Path(__file__).parent / "evaluate.c",
-              *(host_build / f"{name}.o" for name in ("lib/expr", "lib/util", "output/terminal")),
-              "-lm")
+              host_build / "lib/expr.o", "-lm")
 
     def run(formulas):
         done = subprocess.run(program, input="\n".join([*formulas, ""]).encode("latin-1"),

@@ -3,17 +3,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cmd/command.h"
+#include "lib/descriptions.h"
 #include "lib/resolve.h"
-#include "lib/builtin.h"
-#include "lib/jsonfile.h"
-#include "cmd/options.h"
+#include "lib/syntax.h"
+#include "output/message.h"
 #include "output/terminal.h"
+#include "output/xalloc.h"
 
 #define INDENT	6
 
 struct listing {
+	const struct board *board;
+	const struct catalogue *catalogue;
+	struct descriptions descriptions;
 	struct vec patterns;
-	struct json_object *descriptions;
 	const char *heading;	/* still to be printed */
 	size_t found;
 };
@@ -23,7 +27,7 @@ static bool wanted(const struct listing *listing, const char *name)
 	const char *pattern;
 
 	vec_for_each(pattern, &listing->patterns)
-		if (matches(pattern, name))
+		if (glob_matches(pattern, name))
 			return true;
 	return false;
 }
@@ -33,7 +37,7 @@ static bool pmu_wanted(const struct listing *listing, const struct pmu *pmu)
 	const struct pmu *other;
 	const char *pattern;
 
-	vec_for_each(other, pmus())
+	vec_for_each(other, &listing->board->pmus)
 		vec_for_each(pattern, &listing->patterns)
 			if (!strcmp(other->kind, pmu->kind) && pmu_matches(other, pattern))
 				return true;
@@ -54,50 +58,29 @@ static void put_paragraph(const char *label, const char *text)
 
 	if (!text)
 		return;
-	whole = format("%s%s", label, text);
-	text_put_wrapped(stdout, whole, INDENT);
+	whole = xasprintf("%s%s", label, text);
+	terminal_put_wrapped(stdout, whole, INDENT);
 	free(whole);
 }
 
-static bool any_matches(const char *patterns, const char *name)
-{
-	struct vec list = split_list(patterns, ',');
-	bool found = false;
-	char *pattern;
-
-	vec_for_each(pattern, &list) {
-		found |= matches(pattern, name);
-		free(pattern);
-	}
-	free(list.items);
-	return found;
-}
-
-/* The first entry that fits an event, or its block if that is NULL. */
+/* Of an event, or of its block if that is NULL. */
 static void put_description(const struct listing *listing, const struct pmu *pmu,
 			    const char *event)
 {
-	size_t i;
+	struct description description;
 
-	for (i = 0; i < json_object_array_length(listing->descriptions); i++) {
-		struct json_object *entry = json_object_array_get_idx(listing->descriptions, i);
-		const char *pattern = jsonfile_text(entry, "EventName");
-
-		if (!event != !pattern || !any_matches(jsonfile_text(entry, "Block"), pmu->kind) ||
-		    (event && !any_matches(pattern, event)))
-			continue;
-		put_paragraph("", jsonfile_text(entry, "BriefDescription"));
-		put_paragraph("Caveat: ", jsonfile_text(entry, "Caveat"));
-		return;
-	}
+	if (descriptions_find(&listing->descriptions, pmu, event, &description))
+		out_of_memory();
+	put_paragraph("", description.brief);
+	put_paragraph("Caveat: ", description.caveat);
 }
 
-/* The instances of a block type are alike, except that each RDMA port has its own events. */
-static bool stands_for_its_kind(const struct pmu *pmu)
+/* The instances of a type are alike, so the first stands for all. RDMA ports may each differ. */
+static bool stands_for_its_kind(const struct listing *listing, const struct pmu *pmu)
 {
 	const struct pmu *other;
 
-	vec_for_each(other, pmus())
+	vec_for_each(other, &listing->board->pmus)
 		if (!strcmp(other->kind, pmu->kind))
 			break;
 	return other == pmu || pmu->port;
@@ -109,7 +92,7 @@ static void list_block(struct listing *listing, const struct pmu *pmu)
 
 	begin_item(listing);
 	printf("  " PMU_PREFIX "%s_", pmu->kind);
-	vec_for_each(other, pmus())
+	vec_for_each(other, &listing->board->pmus)
 		if (other == pmu || (!pmu->port && !strcmp(other->kind, pmu->kind)))
 			printf("%s%s", other == pmu ? "" : ",", strrchr(other->name, '_') + 1);
 	printf("  [%zu events", pmu->events.len);
@@ -119,44 +102,57 @@ static void list_block(struct listing *listing, const struct pmu *pmu)
 		printf(", %.0f MHz", pmu->clock_hz / 1e6);
 	if (pmu->port) {
 		fputs(", ", stdout);
-		text_put_padded(stdout, pmu->port, 0);
+		terminal_put_padded(stdout, pmu->port, 0);
 	}
 	puts("]");
 	put_description(listing, pmu, NULL);
 }
 
+static void put_unavailable(const struct listing *listing, const struct metric *metric)
+{
+	struct binding binding = {};
+	struct error error = {};
+	int ret;
+
+	ret = resolve_metric(listing->catalogue, metric, &binding, &error);
+	if (ret == -EUNRESOLVED)
+		put_paragraph("Unavailable: ", error_message(&error));
+	else if (ret)
+		die_error(&error);
+	error_clear(&error);
+	binding_free(&binding);
+}
+
 static void list_metric(struct listing *listing, const struct metric *metric)
 {
-	const char *group, *error = pmus_chip() ? bind_metric(metric)->error : NULL;
-	char *groups = zalloc(1);
+	char *groups = xcheck(vec_join(&metric->groups, ", "));
 
 	begin_item(listing);
 	printf("  %s  [", metric->name);
-	text_put_padded(stdout, *metric->unit ? metric->unit : "no unit", 0);
-	if (metric->compat && !pmus_chip()) {
+	terminal_put_padded(stdout, *metric->unit ? metric->unit : "no unit", 0);
+	if (metric->compat && !listing->board->chip) {
 		fputs(", ", stdout);
-		text_put_padded(stdout, metric->compat, 0);
+		terminal_put_padded(stdout, metric->compat, 0);
 	}
 	puts(metric_is_default(metric) ? ", default]" : "]");
 
 	put_paragraph("", metric->brief);
-	if (!metric->add_rows)
+	if (metric->kind == METRIC_FORMULA)
 		put_paragraph("Formula: ", metric->formula);
-	if (!metric->add_rows && metric->scale != 1)
+	if (metric->kind == METRIC_FORMULA && metric->scale != 1)
 		printf("%*sScale: %g\n", INDENT, "", metric->scale);
-	vec_for_each(group, &metric->groups)
-		append(&groups, ", ", group);
 	put_paragraph("Groups: ", *groups ? groups : NULL);
 	put_paragraph("Confidence: ", metric->confidence);
 	put_paragraph("", metric->details);
-	put_paragraph("Unavailable: ", error);
+	if (listing->board->chip)
+		put_unavailable(listing, metric);
 	free(groups);
 }
 
-/* Without a board, those of every chip. */
-static bool is_listed(const struct metric *metric)
+/* Without a board there is no chip to choose by, so the metrics of every chip are listed. */
+static bool is_listed(const struct listing *listing, const struct metric *metric)
 {
-	return !metric->replaced && (metric->on_this_chip || !pmus_chip());
+	return !metric->replaced && (metric->on_this_chip || !listing->board->chip);
 }
 
 static void list_metrics(struct listing *listing)
@@ -165,9 +161,9 @@ static void list_metrics(struct listing *listing)
 	const char *pattern;
 
 	listing->heading = "Metrics (bfpmu stat -M)";
-	vec_for_each(metric, metrics()) {
+	vec_for_each(metric, &listing->catalogue->metrics) {
 		vec_for_each(pattern, &listing->patterns) {
-			if (is_listed(metric) && metric_matches(metric, pattern)) {
+			if (is_listed(listing, metric) && metric_matches(metric, pattern)) {
 				list_metric(listing, metric);
 				break;
 			}
@@ -177,7 +173,7 @@ static void list_metrics(struct listing *listing)
 
 static char *event_name(const struct pmu *pmu, const char *event)
 {
-	return format(PMU_PREFIX "%s/%s/", pmu->port ? pmu->block : pmu->kind, event);
+	return xasprintf(PMU_PREFIX "%s/%s/", pmu->port ? pmu->block : pmu->kind, event);
 }
 
 static void list_events(struct listing *listing, const struct pmu *pmu)
@@ -187,7 +183,7 @@ static void list_events(struct listing *listing, const struct pmu *pmu)
 
 	vec_for_each(event, &pmu->events) {
 		char *name = event_name(pmu, event);
-		char *numbered = format("%s/%s/", pmu->name, event);
+		char *numbered = xasprintf("%s/%s/", pmu->name, event);
 
 		if (all || wanted(listing, event) || wanted(listing, name) ||
 		    wanted(listing, numbered)) {
@@ -200,55 +196,92 @@ static void list_events(struct listing *listing, const struct pmu *pmu)
 	}
 }
 
-static void list_names(const char *kind)
+static void list_event_names(const struct pmu *pmu)
+{
+	const char *event;
+
+	vec_for_each(event, &pmu->events) {
+		char *name = event_name(pmu, event);
+
+		puts(name);
+		free(name);
+	}
+}
+
+static void list_names(const struct listing *listing, const char *kind)
 {
 	const struct metric *metric;
 	const struct pmu *pmu;
-	const char *event;
 
 	if (!strcmp(kind, "metrics")) {
-		vec_for_each(metric, metrics())
-			if (is_listed(metric))
+		vec_for_each(metric, &listing->catalogue->metrics)
+			if (is_listed(listing, metric))
 				puts(metric->name);
 	} else if (!strcmp(kind, "events")) {
-		vec_for_each(pmu, pmus())
-			if (stands_for_its_kind(pmu))
-				vec_for_each(event, &pmu->events)
-					puts(event_name(pmu, event));
+		vec_for_each(pmu, &listing->board->pmus)
+			if (stands_for_its_kind(listing, pmu))
+				list_event_names(pmu);
 	} else {
 		die_usage("--names takes metrics or events, not '%s'", kind);
 	}
 }
 
-int cmd_list(const struct options *options)
+static void list_matches(struct listing *listing)
 {
-	struct listing listing = { .heading = "Blocks" };
 	const struct pmu *pmu;
+
+	listing->heading = "Blocks";
+	vec_for_each(pmu, &listing->board->pmus)
+		if (stands_for_its_kind(listing, pmu) && pmu_wanted(listing, pmu))
+			list_block(listing, pmu);
+	list_metrics(listing);
+	listing->heading = "Events (bfpmu stat -e)";
+	vec_for_each(pmu, &listing->board->pmus)
+		if (stands_for_its_kind(listing, pmu))
+			list_events(listing, pmu);
+}
+
+/* A word that is not a glob matches any name that contains it. */
+static void add_pattern(struct listing *listing, const char *word)
+{
+	xcheck(vec_add_text(&listing->patterns, strpbrk(word, "*?[") ? "%s" : "*%s*", word));
+}
+
+static int run_list(struct context *context, const struct options *options)
+{
+	struct listing listing = {};
+	struct error error = {};
 	char **word;
 
 	if (options->names && options->arguments[0])
 		die_usage("--names takes no pattern");
+	listing.catalogue = context_catalogue(context);
+	listing.board = listing.catalogue->board;
 	if (options->names) {
-		list_names(options->names);
+		list_names(&listing, options->names);
 		return EXIT_SUCCESS;
 	}
-	listing.descriptions = jsonfile_parse("descriptions.json", builtin_descriptions);
-	for (word = options->arguments; *word; word++)
-		vec_add(&listing.patterns, strpbrk(*word, "*?[") ? *word : format("*%s*", *word));
-	if (!listing.patterns.len)
-		vec_add(&listing.patterns, "*");
-	if (!pmus_chip())
-		warning("no BlueField counters found, so these are the metrics of every chip");
 
-	vec_for_each(pmu, pmus())
-		if (stands_for_its_kind(pmu) && pmu_wanted(&listing, pmu))
-			list_block(&listing, pmu);
-	list_metrics(&listing);
-	listing.heading = "Events (bfpmu stat -e)";
-	vec_for_each(pmu, pmus())
-		if (stands_for_its_kind(pmu))
-			list_events(&listing, pmu);
+	if (descriptions_init(&listing.descriptions, &error))
+		die_error(&error);
+	for (word = options->arguments; *word; word++)
+		add_pattern(&listing, *word);
+	if (!listing.patterns.len)
+		add_pattern(&listing, "*");
+	if (!listing.board->chip)
+		warning("no BlueField counters found, so these are the metrics of every chip");
+	list_matches(&listing);
+	vec_free_items(&listing.patterns);
+	descriptions_free(&listing.descriptions);
 	if (!listing.found)
 		die("no block, metric or event matches '%s'", options->arguments[0]);
 	return EXIT_SUCCESS;
 }
+
+const struct command list_command = {
+	.name = "list",
+	.help = "describe the blocks, metrics and events",
+	.keys = "mNh",
+	.arguments = " [PATTERN...]",
+	.run = run_list,
+};

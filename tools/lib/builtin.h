@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The text of the files in data/. */
-#ifndef BFPMU_BUILTIN_H
-#define BFPMU_BUILTIN_H
+#ifndef BFPMU_LIB_BUILTIN_H
+#define BFPMU_LIB_BUILTIN_H
 
 extern const char builtin_bf2[];
 extern const char builtin_bf3[];

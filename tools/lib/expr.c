@@ -9,6 +9,7 @@
  *	-a, (a), min(a, b), max(a, b), d_ratio(a, b), source_count(name), number, name
  */
 #include <ctype.h>
+#include <errno.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -16,12 +17,12 @@
 #include <string.h>
 
 #include "lib/expr.h"
-#include "lib/util.h"
 
 struct parser {
 	const char *text;
 	const char *at;
 	int depth;
+	bool out_of_memory;
 	struct expr *expr;
 	struct expr_error *error;
 };
@@ -45,11 +46,19 @@ static const struct {
 	{ "min", EXPR_MIN }, { "max", EXPR_MAX }, { "d_ratio", EXPR_D_RATIO },
 };
 
-void expr_append(struct expr *expr, const struct expr_step *step)
+int expr_append(struct expr *expr, const struct expr_step *step)
 {
-	if (!(expr->len & (expr->len - 1)))
-		expr->steps = must(reallocarray(expr->steps, 2 * expr->len ?: 1, sizeof(*step)));
+	/* The array doubles as it grows, so it is full when its length is 0 or a power of two. */
+	if (!(expr->len & (expr->len - 1))) {
+		struct expr_step *steps;
+
+		steps = reallocarray(expr->steps, 2 * expr->len ?: 1, sizeof(*steps));
+		if (!steps)
+			return -ENOMEM;
+		expr->steps = steps;
+	}
 	expr->steps[expr->len++] = *step;
+	return 0;
 }
 
 void expr_free(struct expr *expr)
@@ -130,10 +139,16 @@ static bool take_word(struct parser *p, const char *word)
 	return true;
 }
 
+static bool emit_step(struct parser *p, const struct expr_step *step)
+{
+	if (expr_append(p->expr, step))
+		p->out_of_memory = true;
+	return !p->out_of_memory;
+}
+
 static bool emit(struct parser *p, enum expr_op op)
 {
-	expr_append(p->expr, &(struct expr_step){ .op = op });
-	return true;
+	return emit_step(p, &(struct expr_step){ .op = op });
 }
 
 static bool parse_literal(struct parser *p)
@@ -147,8 +162,7 @@ static bool parse_literal(struct parser *p)
 	if (!isfinite(step.number))
 		return fail(p, "number too large");
 	p->at = end;
-	expr_append(p->expr, &step);
-	return true;
+	return emit_step(p, &step);
 }
 
 static bool parse_name(struct parser *p, enum expr_op op)
@@ -162,11 +176,15 @@ static bool parse_name(struct parser *p, enum expr_op op)
 	if (!len)
 		return unexpected(p, op == EXPR_NAME ? "a number, a name or '('" : "an event");
 	step.column = p->at - p->text + 1;
-	step.name = zalloc(len + 1);
+	step.name = calloc(1, len + 1);
+	if (!step.name || !emit_step(p, &step)) {
+		free(step.name);
+		p->out_of_memory = true;
+		return false;
+	}
 	for (to = step.name; len--; p->at++)
 		if (*p->at != '\\')
 			*to++ = *p->at;
-	expr_append(p->expr, &step);
 
 	if (peek(p) != '(')
 		return true;
@@ -230,7 +248,7 @@ static bool parse_binary(struct parser *p, int level)
 	return ok;
 }
 
-/* All unbounded recursion passes through here. */
+/* Every level of nesting passes through here, so the limit on depth bounds the stack. */
 static bool parse_choice(struct parser *p)
 {
 	bool ok;
@@ -245,24 +263,37 @@ static bool parse_choice(struct parser *p)
 	return ok;
 }
 
-bool expr_parse(const char *text, struct expr *expr, struct expr_error *error)
+int expr_parse(const char *text, struct expr *expr, struct expr_error *error)
 {
 	struct parser p = { .text = text, .at = text, .expr = expr, .error = error };
 
 	*expr = (struct expr){};
 	if (strlen(text) > EXPR_MAX_LENGTH) {
 		p.at += EXPR_MAX_LENGTH;
-		return fail(&p, "longer than %d characters", EXPR_MAX_LENGTH);
+		fail(&p, "longer than %d characters", EXPR_MAX_LENGTH);
+		return -EINVAL;
 	}
 	if (parse_choice(&p) && (!peek(&p) || unexpected(&p, "an operator")))
-		return true;
+		return 0;
 	expr_free(expr);
-	return false;
+	return p.out_of_memory ? -ENOMEM : -EINVAL;
 }
 
 static int arity(enum expr_op op)
 {
-	return op == EXPR_IF ? 3 : op > EXPR_NEGATE ? 2 : op == EXPR_NEGATE;
+	switch (op) {
+	case EXPR_NUMBER:
+	case EXPR_DURATION:
+	case EXPR_NAME:
+	case EXPR_SOURCE_COUNT:
+		return 0;
+	case EXPR_NEGATE:
+		return 1;
+	case EXPR_IF:
+		return 3;
+	default:
+		return 2;
+	}
 }
 
 static double apply(const struct expr_step *step, const double *arg,
@@ -301,7 +332,9 @@ static double apply(const struct expr_step *step, const double *arg,
 	case EXPR_D_RATIO:
 		return arg[1] ? arg[0] / arg[1] : 0;
 	case EXPR_IF:
-		return isnan(arg[1]) ? NAN : arg[1] ? arg[0] : arg[2];
+		if (isnan(arg[1]))
+			return NAN;
+		return arg[1] ? arg[0] : arg[2];
 	}
 	return NAN;
 }
@@ -322,7 +355,10 @@ double expr_eval(const struct expr *expr, const struct expr_operand *operands, d
 	return stack[0];
 }
 
-/* A positive term's powers of counts and of time; NaN for anything else. */
+/*
+ * The dimension of a term, as its powers of counts and of time: "64 * a / duration_time" has
+ * 1 and -1. Both are NaN for a term that may fall as a count grows, or that mixes dimensions.
+ */
 struct degree {
 	float counts;
 	float time;

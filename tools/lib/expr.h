@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Formulas in perf's metric language: parsing and arithmetic, with no knowledge of events. */
-#ifndef BFPMU_EXPR_H
-#define BFPMU_EXPR_H
+#ifndef BFPMU_LIB_EXPR_H
+#define BFPMU_LIB_EXPR_H
 
 #include <stdbool.h>
 #include <stddef.h>
+
+#include "lib/macros.h"
 
 #define EXPR_MAX_LENGTH		4096
 #define EXPR_MAX_DEPTH		32
@@ -52,14 +54,19 @@ struct expr_operand {
 	double sources;
 };
 
-bool expr_parse(const char *text, struct expr *expr, struct expr_error *error);
-void expr_append(struct expr *expr, const struct expr_step *step);
+/* Returns 0, -ENOMEM, or -EINVAL with @error filled in. */
+__must_check int expr_parse(const char *text, struct expr *expr, struct expr_error *error);
+/* On success, the step's name belongs to @expr. */
+__must_check int expr_append(struct expr *expr, const struct expr_step *step);
 void expr_free(struct expr *expr);
 
 /* NaN stands for "no value", in an operand and in the result. */
 double expr_eval(const struct expr *expr, const struct expr_operand *operands, double seconds);
 
-/* Whether the result is a growing sum of the operands per second, and so can be a counter. */
+/*
+ * Whether the formula is a sum of counts, with positive factors, divided by the time. Such a
+ * rate has a running total that never falls, which Prometheus can take as a counter.
+ */
 bool expr_is_rate(const struct expr *expr);
 
 #endif

@@ -1,15 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Sharing a session's counters out among perf groups. Each group costs a read, and takes
- * turns with its PMU's other groups, so there should be few. The events of a formula stay
- * together if they fit, because a ratio of counts from different moments can be far off.
- * This is first-fit decreasing: bundles from the largest down, then pairs, then singles.
+ * Sharing counters out among perf groups. Each group costs a read, and takes turns with its
+ * PMU's other groups, so there should be few. The events of a formula stay together if they
+ * fit, because a ratio of counts from different moments can be far off.
+ *
+ * This is first-fit decreasing: the bundles from the largest down, then the chained events,
+ * which take two hardware counters, then the rest.
  */
+#include <errno.h>
+
+#include "lib/counter.h"
 #include "lib/grouping.h"
 
 static unsigned int capacity(const struct pmu *pmu)
 {
-	return pmu->counters && pmu->counters < PACK_MAX_GROUP ? pmu->counters : PACK_MAX_GROUP;
+	if (pmu->counters && pmu->counters < GROUP_MAX_COUNTERS)
+		return pmu->counters;
+	return GROUP_MAX_COUNTERS;
 }
 
 static unsigned int unplaced_cost(const struct vec *bundle)
@@ -28,48 +35,52 @@ static bool has_room(const struct group *group, unsigned int cost)
 	return group->cost + cost <= capacity(group->pmu);
 }
 
-static struct group *group_with_room(struct session *session, const struct pmu *pmu,
-				     unsigned int cost)
+/* A new one if need be; NULL if out of memory. */
+static struct group *group_with_room(struct vec *groups, const struct pmu *pmu, unsigned int cost)
 {
 	struct group *group;
 
-	vec_for_each(group, &session->groups)
+	vec_for_each(group, groups)
 		if (group->pmu == pmu && has_room(group, cost))
 			return group;
-	group = zalloc(sizeof(*group));
-	group->pmu = pmu;
-	vec_add(&session->groups, group);
+	group = vec_add_new(groups, sizeof(*group));
+	if (group)
+		group->pmu = pmu;
 	return group;
 }
 
-static void place(struct counter *counter, struct group *group)
+static int place(struct counter *counter, struct group *group)
 {
 	counter->group = group;
 	group->cost += counter->encoding.cost;
-	vec_add(&group->counters, counter);
+	return vec_add(&group->counters, counter);
 }
 
-static void place_bundle(struct session *session, const struct vec *bundle)
+/* What this leaves without a group is placed one by one at the end. */
+static int place_bundle(struct vec *groups, const struct vec *bundle)
 {
 	const struct counter *first = bundle->items[0];
 	unsigned int cost = unplaced_cost(bundle);
 	struct group *group = NULL;
 	struct counter *counter;
 
-	if (cost > capacity(first->pmu))
-		return;
-	/* Formulas overlap: join the events that another has brought in already. */
+	if (!cost || cost > capacity(first->pmu))
+		return 0;
+	/* Formulas share events, so some of these may have a group already. Join them there. */
 	vec_for_each(counter, bundle)
 		if (counter->group && has_room(counter->group, cost))
 			group = counter->group;
 	/* A lone event has no one to stay with, and can fill a gap later. */
 	if (!group && bundle->len == 1)
-		return;
-	if (!group && cost)
-		group = group_with_room(session, first->pmu, cost);
+		return 0;
+	if (!group)
+		group = group_with_room(groups, first->pmu, cost);
+	if (!group)
+		return -ENOMEM;
 	vec_for_each(counter, bundle)
-		if (!counter->group)
-			place(counter, group);
+		if (!counter->group && place(counter, group))
+			return -ENOMEM;
+	return 0;
 }
 
 static bool touches_placed(const struct vec *bundle)
@@ -82,34 +93,45 @@ static bool touches_placed(const struct vec *bundle)
 	return false;
 }
 
-/* One that overlaps a placed bundle goes first, before strangers fill that group. */
+/* A bundle that is partly placed needs room in that very group, so it goes before all others. */
 static unsigned int urgency(const struct vec *bundle)
 {
-	return unplaced_cost(bundle) + (touches_placed(bundle) ? 2 * PACK_MAX_GROUP : 0);
+	return unplaced_cost(bundle) + (touches_placed(bundle) ? 2 * GROUP_MAX_COUNTERS : 0);
 }
 
-static struct vec *take_most_urgent(struct vec *bundles)
+/* Move the most urgent of the first @left bundles to the last of those places, and return it. */
+static struct vec *take_most_urgent(struct vec *bundles, size_t left)
 {
 	struct vec *bundle;
 	size_t i, best = 0;
 
-	for (i = 1; i < bundles->len; i++)
+	for (i = 1; i < left; i++)
 		if (urgency(bundles->items[i]) > urgency(bundles->items[best]))
 			best = i;
 	bundle = bundles->items[best];
-	bundles->items[best] = bundles->items[--bundles->len];
+	bundles->items[best] = bundles->items[left - 1];
+	bundles->items[left - 1] = bundle;
 	return bundle;
 }
 
-void pack_groups(struct session *session)
+int group_counters(const struct vec *counters, struct vec *bundles, struct vec *groups)
 {
 	struct counter *counter;
+	struct group *group;
 	unsigned int cost;
+	size_t left;
 
-	while (session->bundles.len)
-		place_bundle(session, take_most_urgent(&session->bundles));
-	for (cost = 2; cost; cost--)
-		vec_for_each(counter, &session->counters)
-			if (!counter->group && counter->encoding.cost == cost)
-				place(counter, group_with_room(session, counter->pmu, cost));
+	for (left = bundles->len; left; left--)
+		if (place_bundle(groups, take_most_urgent(bundles, left)))
+			return -ENOMEM;
+	for (cost = 2; cost; cost--) {
+		vec_for_each(counter, counters) {
+			if (counter->group || counter->encoding.cost != cost)
+				continue;
+			group = group_with_room(groups, counter->pmu, cost);
+			if (!group || place(counter, group))
+				return -ENOMEM;
+		}
+	}
+	return 0;
 }

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Sharing a session's counters out among perf groups. */
-#ifndef BFPMU_PACK_H
-#define BFPMU_PACK_H
+/* Sharing counters out among perf groups. */
+#ifndef BFPMU_LIB_GROUPING_H
+#define BFPMU_LIB_GROUPING_H
 
-#include "lib/session.h"
+#include "lib/vec.h"
 
-/* For PMUs with no limit of their own. The kernel refuses a group whose reading tops 16 KiB. */
-#define PACK_MAX_GROUP	256
-
-void pack_groups(struct session *session);
+/*
+ * Put each of @counters into a group, and add the new groups to @groups. Each of @bundles is a
+ * vec of one PMU's counters that should share a group; their order may change.
+ */
+__must_check int group_counters(const struct vec *counters, struct vec *bundles,
+				struct vec *groups);
 
 #endif

@@ -2,11 +2,14 @@
 /* The driver's record of trouble that may have falsified a block's counts. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "lib/incidents.h"
+#include "lib/sysfs.h"
 
 const struct incident_kind incident_kinds[NR_INCIDENT_KINDS] = {
 	{ "late_polls", "read too late to rule out a missed wrap" },
@@ -26,80 +29,127 @@ static const struct block_incidents *find_block(const struct incidents *incident
 	return NULL;
 }
 
-/* One number tells whether any block's three files need reading. */
-static uint64_t read_chip_total(const struct incidents *incidents)
+/*
+ * Reading three files of every block at every interval would cost more than reading the
+ * counters. The driver also sums them over the chip, so they are read only when that sum moves.
+ */
+static int read_chip_total(struct incidents *incidents, struct error *error)
 {
 	char text[32] = "";
+	ssize_t len = pread(incidents->chip_fd, text, sizeof(text) - 1, 0);
 
-	if (pread(incidents->chip_fd, text, sizeof(text) - 1, 0) <= 0)
-		die("cannot read chip_incidents: %s", strerror(errno));
-	return strtoull(text, NULL, 10);
+	if (len <= 0) {
+		int code = len ? errno : ENODATA;
+
+		return error_system(error, code, "cannot read chip_incidents: %s", strerror(code));
+	}
+	incidents->chip_total = strtoull(text, NULL, 10);
+	return 0;
 }
 
-uint64_t incidents_since_load(const struct pmu *pmu, int kind)
+static int open_chip_total(struct incidents *incidents, const struct pmu *pmu, struct error *error)
 {
-	char *port;
-	bool gone;
+	char path[PATH_MAX];
 
-	if (kind != INCIDENT_DEVICE_GONE)
-		return read_number(pmu->dir, incident_kinds[kind].name, 0);
-	if (!pmu->port)
-		return 0;
-	port = read_text(pmu->dir, "rdma_port");
-	gone = !port || !strcmp(port, "none");
-	free(port);
-	return gone;
+	snprintf(path, sizeof(path), "%s/chip_incidents", pmu->dir);
+	incidents->chip_fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (incidents->chip_fd < 0)
+		return error_system(error, errno, "cannot open %s: %m", path);
+	incidents->has_chip = true;
+	return read_chip_total(incidents, error);
 }
 
-void incidents_watch(struct incidents *incidents, const struct pmu *pmu)
+static bool device_is_gone(const struct pmu *pmu)
+{
+	char port[SYSFS_TEXT_SIZE];
+
+	return !sysfs_read(port, "%s/rdma_port", pmu->dir) || !strcmp(port, "none");
+}
+
+int incidents_since_load(const struct pmu *pmu, uint64_t counts[NR_INCIDENT_KINDS],
+			 struct error *error)
+{
+	int kind, ret;
+
+	/* The other kinds each have a file of their name. */
+	for (kind = 0; kind < INCIDENT_DEVICE_GONE; kind++) {
+		ret = sysfs_read_number(pmu->dir, incident_kinds[kind].name, 0, &counts[kind],
+					error);
+		if (ret)
+			return ret;
+	}
+	counts[INCIDENT_DEVICE_GONE] = pmu->port && device_is_gone(pmu);
+	return 0;
+}
+
+int incidents_watch(struct incidents *incidents, const struct pmu *pmu, struct error *error)
 {
 	struct block_incidents *block;
-	int kind;
+	int ret;
 
 	if (!(pmu->chip || pmu->port) || find_block(incidents, pmu))
-		return;
+		return 0;
 	if (pmu->chip && !incidents->has_chip) {
-		char *path = format("%s/chip_incidents", pmu->dir);
-
-		incidents->chip_fd = open(path, O_RDONLY | O_CLOEXEC);
-		if (incidents->chip_fd < 0)
-			die("cannot open %s: %s", path, strerror(errno));
-		incidents->has_chip = true;
-		incidents->chip_total = read_chip_total(incidents);
-		free(path);
+		ret = open_chip_total(incidents, pmu, error);
+		if (ret)
+			return ret;
 	}
-	block = zalloc(sizeof(*block));
+	block = vec_add_new(&incidents->blocks, sizeof(*block));
+	if (!block)
+		return -ENOMEM;
 	block->pmu = pmu;
-	for (kind = 0; kind < NR_INCIDENT_KINDS; kind++)
-		block->since_load[kind] = incidents_since_load(pmu, kind);
-	vec_add(&incidents->blocks, block);
+	return incidents_since_load(pmu, block->since_load, error);
 }
 
-static void update_block(struct block_incidents *block, bool may_have_changed)
+static void update_block(struct block_incidents *block, const uint64_t *since_load)
 {
 	int kind;
 
 	for (kind = 0; kind < NR_INCIDENT_KINDS; kind++) {
-		uint64_t last = block->since_load[kind];
-		uint64_t now = may_have_changed ? incidents_since_load(block->pmu, kind) : last;
-		/* A device that has gone spoils every later interval too. */
-		uint64_t count = kind == INCIDENT_DEVICE_GONE ? now : now - last;
+		uint64_t count = since_load[kind];
 
-		block->since_load[kind] = now;
+		/* A device that has gone stays away, so that counts in every later interval too. */
+		if (kind != INCIDENT_DEVICE_GONE)
+			count -= block->since_load[kind];
+		block->since_load[kind] = since_load[kind];
 		block->count[WINDOW_INTERVAL][kind] = count;
 		block->count[WINDOW_TOTAL][kind] += count;
 		block->count[WINDOW_ACCRUED][kind] += count;
 	}
 }
 
-void incidents_read(struct incidents *incidents)
+int incidents_read(struct incidents *incidents, struct error *error)
 {
-	uint64_t total = incidents->has_chip ? read_chip_total(incidents) : 0;
+	uint64_t old_total = incidents->chip_total;
 	struct block_incidents *block;
+	int ret;
 
-	vec_for_each(block, &incidents->blocks)
-		update_block(block, block->pmu->port || total != incidents->chip_total);
-	incidents->chip_total = total;
+	if (incidents->has_chip) {
+		ret = read_chip_total(incidents, error);
+		if (ret)
+			return ret;
+	}
+	vec_for_each(block, &incidents->blocks) {
+		uint64_t since_load[NR_INCIDENT_KINDS];
+
+		memcpy(since_load, block->since_load, sizeof(since_load));
+		/* RDMA ports are not in the chip's sum, so their files are always read. */
+		if (block->pmu->port || incidents->chip_total != old_total) {
+			ret = incidents_since_load(block->pmu, since_load, error);
+			if (ret)
+				return ret;
+		}
+		update_block(block, since_load);
+	}
+	return 0;
+}
+
+void incidents_free(struct incidents *incidents)
+{
+	if (incidents->has_chip)
+		close(incidents->chip_fd);
+	incidents->has_chip = false;
+	vec_free_items(&incidents->blocks);
 }
 
 unsigned int incidents_mask(const struct incidents *incidents, const struct pmu *pmu,
@@ -112,15 +162,4 @@ unsigned int incidents_mask(const struct incidents *incidents, const struct pmu 
 		if (block->count[window][kind])
 			mask |= 1U << kind;
 	return mask;
-}
-
-char *incidents_names(unsigned int mask, const char *separator)
-{
-	char *names = zalloc(1);
-	int kind;
-
-	for (kind = 0; kind < NR_INCIDENT_KINDS; kind++)
-		if (mask & 1U << kind)
-			append(&names, separator, incident_kinds[kind].name);
-	return names;
 }

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The driver's record of trouble that may have falsified a block's counts. */
-#ifndef BFPMU_INCIDENTS_H
-#define BFPMU_INCIDENTS_H
+#ifndef BFPMU_LIB_INCIDENTS_H
+#define BFPMU_LIB_INCIDENTS_H
 
-#include "lib/session.h"
+#include "lib/pmu.h"
+#include "lib/window.h"
 
 enum {
 	INCIDENT_LATE_POLLS,
@@ -26,22 +27,27 @@ struct block_incidents {
 	uint64_t count[NR_WINDOWS][NR_INCIDENT_KINDS];
 };
 
+/* All zeroes is an empty one. */
 struct incidents {
-	struct vec blocks;
-	bool has_chip;
+	struct vec blocks;	/* of struct block_incidents */
+	bool has_chip;		/* whether chip_fd is open */
 	int chip_fd;
 	uint64_t chip_total;
 };
 
-uint64_t incidents_since_load(const struct pmu *pmu, int kind);
-void incidents_watch(struct incidents *incidents, const struct pmu *pmu);
-/* Start a new interval. Reading counters can reveal an incident, so do that first. */
-void incidents_read(struct incidents *incidents);
+/* Read a PMU's incidents of each kind since the driver was loaded. */
+__must_check int incidents_since_load(const struct pmu *pmu, uint64_t counts[NR_INCIDENT_KINDS],
+				      struct error *error);
+
+/* Follow a PMU's incidents from now on, if it is one that records any. */
+__must_check int incidents_watch(struct incidents *incidents, const struct pmu *pmu,
+				 struct error *error);
+/* End an interval. The driver may notice an incident as it reads a counter, so read those first. */
+__must_check int incidents_read(struct incidents *incidents, struct error *error);
+void incidents_free(struct incidents *incidents);
+
 /* A bit for each kind that the block had in the window. */
 unsigned int incidents_mask(const struct incidents *incidents, const struct pmu *pmu,
 			    enum window window);
-
-/* The names of those kinds with a separator between them, to be freed. */
-char *incidents_names(unsigned int mask, const char *separator);
 
 #endif

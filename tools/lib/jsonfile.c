@@ -7,81 +7,117 @@
 #include <string.h>
 
 #include "lib/jsonfile.h"
-#include "lib/util.h"
 
 #define MAX_SIZE	(JSONFILE_MAX_KIB * 1024)
 #define BOM		"\xef\xbb\xbf"
 
-static __noreturn void fail_at(const char *name, const char *text, size_t offset,
-			       const char *cause)
+/* Put the line and column of @offset before the message that @error holds. */
+static int locate(struct error *error, const char *name, const char *text, size_t offset)
 {
 	int line = 1, column = 1;
 
+	if (!error->message)
+		return -ENOMEM;
 	for (; offset && *text; offset--, text++) {
 		line += *text == '\n';
-		/* UTF-8 continuation bytes are not characters. */
+		/* Columns count characters, and a UTF-8 continuation byte starts none. */
 		column = *text == '\n' ? 1 : column + ((*text & 0xc0) != 0x80);
 	}
-	die_usage("%s:%d:%d: %s", name, line, column, cause);
+	return error_input(error, EINVAL, "%s:%d:%d: %s", name, line, column, error->message);
 }
 
-struct json_object *jsonfile_parse(const char *name, const char *text)
+int jsonfile_parse(const char *name, const char *text, struct json_object **root,
+		   struct error *error)
 {
-	struct json_tokener *tokener = must(json_tokener_new_ex(JSONFILE_MAX_DEPTH));
-	struct json_object *root = json_tokener_parse_ex(tokener, text, strlen(text) + 1);
-	enum json_tokener_error error = json_tokener_get_error(tokener);
-	size_t end = tokener->char_offset;
+	struct json_tokener *tokener = json_tokener_new_ex(JSONFILE_MAX_DEPTH);
+	enum json_tokener_error status;
+	struct json_object *parsed;
+	size_t end;
 
+	if (!tokener)
+		return -ENOMEM;
+	parsed = json_tokener_parse_ex(tokener, text, strlen(text) + 1);
+	status = json_tokener_get_error(tokener);
+	end = tokener->char_offset;
 	json_tokener_free(tokener);
-	if (error == json_tokener_error_depth)
-		fail_at(name, text, end, format("nested more than %d deep", JSONFILE_MAX_DEPTH));
-	if (error == json_tokener_continue)
-		error = json_tokener_error_parse_eof;
-	if (error != json_tokener_success)
-		fail_at(name, text, end, format("bad JSON: %s", json_tokener_error_desc(error)));
-	if (end < strlen(text))
-		fail_at(name, text, end, "more text after the end of the JSON list");
-	return root;
+	if (status == json_tokener_success && end >= strlen(text)) {
+		*root = parsed;
+		return 0;
+	}
+
+	json_object_put(parsed);
+	/* The tokener asks for more text, but it has had the whole file. */
+	if (status == json_tokener_continue)
+		status = json_tokener_error_parse_eof;
+	if (status == json_tokener_success)
+		error_input(error, EINVAL, "more text after the end of the JSON list");
+	else if (status == json_tokener_error_depth)
+		error_input(error, EINVAL, "nested more than %d deep", JSONFILE_MAX_DEPTH);
+	else
+		error_input(error, EINVAL, "bad JSON: %s", json_tokener_error_desc(status));
+	return locate(error, name, text, end);
 }
 
-/* How many bytes at the start are UTF-8 text. */
-static size_t valid_length(char *text)
+/* Fail unless all @size bytes are UTF-8 text, which holds no NUL. */
+static int check_utf8(const char *path, char *text, size_t size, struct error *error)
 {
-	size_t left = strlen(text), room = left * sizeof(wchar_t);
 	iconv_t converter = iconv_open("WCHAR_T", "UTF-8");
-	char *wide = zalloc(room), *from = text, *to = wide;
+	size_t left = strlen(text);
+	char *from = text;
+	bool more = true;
 
 	if (converter == (iconv_t)-1)
-		die("cannot decode UTF-8: %s", strerror(errno));
-	iconv(converter, &from, &left, &to, &room);
+		return error_system(error, errno, "cannot decode UTF-8: %m");
+	while (more) {
+		char wide[1024], *to = wide;
+		size_t room = sizeof(wide);
+
+		more = iconv(converter, &from, &left, &to, &room) == (size_t)-1 && errno == E2BIG;
+	}
 	iconv_close(converter);
-	free(wide);
-	return from - text;
+	if (from == text + size)
+		return 0;
+	error_input(error, EINVAL, "not UTF-8 text; save the file as UTF-8");
+	return locate(error, path, text, from - text);
 }
 
-struct json_object *jsonfile_read(const char *path)
+/* @buffer has room for one byte more than is allowed, to tell a file that is too large. */
+static int read_file(const char *path, char *buffer, size_t *size, struct error *error)
 {
-	char *buffer = zalloc(MAX_SIZE + 2), *text = buffer;
 	FILE *file = fopen(path, "re");
-	struct json_object *root;
-	size_t size = 0, valid;
+	int ret = 0;
 
-	if (file)
-		size = fread(buffer, 1, MAX_SIZE + 1, file);
-	if (!file || ferror(file))
-		die_usage("cannot read %s: %s", path, strerror(errno));
+	if (!file)
+		return error_input(error, errno, "cannot read %s: %m", path);
+	*size = fread(buffer, 1, MAX_SIZE + 1, file);
+	if (ferror(file))
+		ret = error_input(error, errno, "cannot read %s: %m", path);
+	else if (*size > MAX_SIZE)
+		ret = error_input(error, EFBIG, "%s: larger than %d KiB", path, JSONFILE_MAX_KIB);
 	fclose(file);
-	if (size > MAX_SIZE)
-		die_usage("%s: larger than %d KiB", path, JSONFILE_MAX_KIB);
+	return ret;
+}
 
+int jsonfile_read(const char *path, struct json_object **root, struct error *error)
+{
+	char *buffer = calloc(1, MAX_SIZE + 2), *text = buffer;
+	size_t size = 0;
+	int ret;
+
+	if (!buffer)
+		return -ENOMEM;
+	ret = read_file(path, buffer, &size, error);
+	if (ret)
+		goto out;
 	if (!strncmp(text, BOM, strlen(BOM)))
 		text += strlen(BOM);
-	valid = valid_length(text);
-	if (text + valid < buffer + size)
-		fail_at(path, text, valid, "not UTF-8 text; save the file as UTF-8");
-	root = jsonfile_parse(path, text);
+	ret = check_utf8(path, text, buffer + size - text, error);
+	if (ret)
+		goto out;
+	ret = jsonfile_parse(path, text, root, error);
+out:
 	free(buffer);
-	return root;
+	return ret;
 }
 
 const char *jsonfile_text(struct json_object *object, const char *key)

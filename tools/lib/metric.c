@@ -1,23 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The catalogue of metrics: built-in ones and the user's, in perf's pmu-events format. */
+/* One metric, and its entry in a file of perf's pmu-events format. */
 #include <ctype.h>
+#include <errno.h>
 #include <math.h>
 #include <regex.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/builtin.h"
 #include "lib/jsonfile.h"
 #include "lib/metric.h"
-#include "lib/pmu.h"
-#include "lib/metric_rows.h"
+#include "lib/syntax.h"
 
 #define MAX_UNIT	16
 #define MAX_COMPAT	64
 
-static struct vec catalogue;
-
-/* Any other key may be a typing error: a lost ScaleUnit would change the result. */
 static const char *const known_keys[] = {
 	"MetricName", "MetricExpr", "MetricGroup", "ScaleUnit", "BriefDescription",
 	"PublicDescription", "Compat", "Unit", "Confidence",
@@ -26,22 +23,35 @@ static const char *const known_keys[] = {
 	"DefaultShowEvents", "AggregationMode", "PerPkg", "Deprecated",
 };
 
-static void check_member(const char *place, const char *key, struct json_object *value)
+static const char *known_key(const char *key)
 {
-	size_t i = 0;
+	size_t i;
 
-	while (i < ARRAY_SIZE(known_keys) && strcasecmp(key, known_keys[i]))
-		i++;
-	if (i == ARRAY_SIZE(known_keys))
-		warning("%s: ignoring the unknown key '%.64s'", place, key);
-	if (i == ARRAY_SIZE(known_keys) || !value)
-		return;
-	if (strcmp(key, known_keys[i]))
-		die_usage("%s: '%s' must be spelled '%s'", place, key, known_keys[i]);
+	for (i = 0; i < ARRAY_SIZE(known_keys); i++)
+		if (!strcasecmp(key, known_keys[i]))
+			return known_keys[i];
+	return NULL;
+}
+
+static int check_member(const char *place, const char *key, struct json_object *value,
+			struct vec *warnings, struct error *error)
+{
+	const char *known = known_key(key);
+
+	/* It may be a typing error, and a ScaleUnit that was lost so would change the result. */
+	if (!known && !vec_add_text(warnings, "%s: ignoring the unknown key '%.64s'", place, key))
+		return -ENOMEM;
+	if (!known || !value)
+		return 0;
+	if (strcmp(key, known))
+		return error_input(error, EINVAL, "%s: '%s' must be spelled '%s'", place, key,
+				   known);
 	if (!json_object_is_type(value, json_type_string))
-		die_usage("%s: %s must be a string, in double quotes", place, key);
+		return error_input(error, EINVAL, "%s: %s must be a string, in double quotes",
+				   place, key);
 	if (strlen(json_object_get_string(value)) != (size_t)json_object_get_string_len(value))
-		die_usage("%s: %s holds a NUL character", place, key);
+		return error_input(error, EINVAL, "%s: %s holds a NUL character", place, key);
+	return 0;
 }
 
 /* An empty member counts as absent, as it does for perf. */
@@ -49,7 +59,7 @@ static const char *member(struct json_object *entry, const char *key)
 {
 	const char *text = jsonfile_text(entry, key);
 
-	return text && *text ? format("%s", text) : NULL;
+	return text && *text ? text : NULL;
 }
 
 static bool is_name(const char *text)
@@ -61,146 +71,116 @@ static bool is_name(const char *text)
 	return !*end && end - text <= METRIC_MAX_NAME && isalpha((unsigned char)*text);
 }
 
-static void parse_scale(struct metric *metric, const char *text)
+static int parse_scale(struct metric *metric, const char *text, struct error *error)
 {
 	char *unit;
 
 	metric->scale = strtod(text, &unit);
 	if (!(metric->scale > 0 && isfinite(metric->scale)) || (*unit && strchr(",.", *unit)))
-		die_usage("%s: ScaleUnit '%.64s' is not a positive number and a unit, like '%s'",
-			  metric->place, text, "1e-9GB/s");
+		return error_input(error, EINVAL,
+				   "%s: ScaleUnit '%.64s' is not a positive number and a unit, like '1e-9GB/s'",
+				   metric->place, text);
 	metric->unit = unit + strspn(unit, " ");
 	if (strlen(metric->unit) > MAX_UNIT)
-		die_usage("%s: ScaleUnit's unit is longer than %d bytes", metric->place, MAX_UNIT);
+		return error_input(error, EINVAL, "%s: ScaleUnit's unit is longer than %d bytes",
+				   metric->place, MAX_UNIT);
+	return 0;
 }
 
-static bool is_compatible(const struct metric *metric)
+static char *place_of(const char *source, size_t index, const char *name)
 {
-	const char *chip = pmus_chip();
-	regmatch_t match;
-	char cause[128];
-	regex_t regex;
-	bool found;
-	int error;
+	char *place;
+	int len;
 
-	if (!metric->compat)
-		return true;
-	/* Repeat counts and back-references can take regcomp() and regexec() all but for ever. */
-	if (strlen(metric->compat) > MAX_COMPAT || strpbrk(metric->compat, "{\\"))
-		die_usage("%s: Compat may have %d characters, and no '{' or '\\'",
-			  metric->place, MAX_COMPAT);
-	error = regcomp(&regex, metric->compat, REG_EXTENDED | REG_ICASE);
-	if (error) {
-		regerror(error, &regex, cause, sizeof(cause));
-		die_usage("%s: Compat: %s", metric->place, cause);
-	}
-	found = chip && !regexec(&regex, chip, 1, &match, 0) && !match.rm_so && !chip[match.rm_eo];
-	regfree(&regex);
-	return found;
+	if (name)
+		len = asprintf(&place, "%s: metric %zu (%.64s)", source, index + 1, name);
+	else
+		len = asprintf(&place, "%s: metric %zu", source, index + 1);
+	return len < 0 ? NULL : place;
 }
 
-static void add(struct metric *metric)
+int metric_read(struct metric *metric, const char *source, size_t index,
+		struct json_object *entry, struct vec *warnings, struct error *error)
 {
-	struct expr_error error;
-	struct metric *other;
-
-	if (!expr_parse(metric->formula, &metric->expr, &error))
-		die_usage("%s: MetricExpr, column %d: %s", metric->place, error.column,
-			  error.cause);
-	metric->on_this_chip = is_compatible(metric);
-
-	vec_for_each(other, &catalogue) {
-		if (strcasecmp(other->name, metric->name))
-			continue;
-		if (!(other->on_this_chip && metric->on_this_chip) &&
-		    strcmp(other->compat ?: "", metric->compat ?: ""))
-			continue;
-		if (other->file)
-			die_usage("%s: the name is taken by %s", metric->place, other->place);
-		/* So that a new built-in metric never breaks a file that used the name first. */
-		other->replaced = true;
-	}
-	vec_add(&catalogue, metric);
-}
-
-static void add_entry(const char *source, const char *file, size_t index,
-		      struct json_object *entry)
-{
-	struct metric *metric = zalloc(sizeof(*metric));
+	int ret;
 
 	if (!json_object_is_type(entry, json_type_object))
-		die_usage("%s: metric %zu: expected an object, in braces", source, index + 1);
-	metric->file = file;
+		return error_input(error, EINVAL, "%s: metric %zu: expected an object, in braces",
+				   source, index + 1);
 	metric->name = member(entry, "MetricName");
-	metric->place = metric->name ?
-			format("%s: metric %zu (%.64s)", source, index + 1, metric->name) :
-			format("%s: metric %zu", source, index + 1);
-	json_object_object_foreach(entry, key, value)
-		check_member(metric->place, key, value);
+	metric->place = place_of(source, index, metric->name);
+	if (!metric->place)
+		return -ENOMEM;
+	json_object_object_foreach(entry, key, value) {
+		ret = check_member(metric->place, key, value, warnings, error);
+		if (ret)
+			return ret;
+	}
 
 	metric->formula = member(entry, "MetricExpr");
 	if (!metric->name || !metric->formula)
-		die_usage("%s: no %s", metric->place, metric->name ? "MetricExpr" : "MetricName");
+		return error_input(error, EINVAL, "%s: no %s", metric->place,
+				   metric->name ? "MetricExpr" : "MetricName");
 	if (!is_name(metric->name))
-		die_usage("%s: MetricName must be a letter, then up to %d of A-Z a-z 0-9 _ .",
-			  metric->place, METRIC_MAX_NAME - 1);
+		return error_input(error, EINVAL,
+				   "%s: MetricName must be a letter, then up to %d of A-Z a-z 0-9 _ .",
+				   metric->place, METRIC_MAX_NAME - 1);
 	metric->brief = member(entry, "BriefDescription");
 	metric->details = member(entry, "PublicDescription");
 	metric->confidence = member(entry, "Confidence");
 	metric->compat = member(entry, "Compat");
 	metric->pmu = member(entry, "Unit");
-	metric->groups = split_list(jsonfile_text(entry, "MetricGroup") ?: "", ';');
-	parse_scale(metric, member(entry, "ScaleUnit") ?: "1");
-	add(metric);
+	ret = parse_list(member(entry, "MetricGroup") ?: "", ';', &metric->groups);
+	if (ret)
+		return ret;
+	return parse_scale(metric, member(entry, "ScaleUnit") ?: "1", error);
 }
 
-static void add_document(const char *source, const char *file, struct json_object *root)
+static int match_chip(struct metric *metric, const char *chip, struct error *error)
 {
-	size_t i, count;
+	regmatch_t match;
+	char cause[128];
+	regex_t regex;
+	int status;
 
-	if (!json_object_is_type(root, json_type_array))
-		die_usage("%s: expected a list of metrics, in square brackets", source);
-	count = json_object_array_length(root);
-	if (count > METRIC_MAX_PER_FILE)
-		die_usage("%s: more than %d metrics", source, METRIC_MAX_PER_FILE);
-	for (i = 0; i < count; i++)
-		add_entry(source, file, i, json_object_array_get_idx(root, i));
-	json_object_put(root);
-}
-
-const struct vec *metrics(void)
-{
-	struct metric *metric;
-
-	if (catalogue.len)
-		return &catalogue;
-	add_document("bf3.json", NULL, jsonfile_parse("bf3.json", builtin_bf3));
-	add_document("bf2.json", NULL, jsonfile_parse("bf2.json", builtin_bf2));
-	for (metric = system_metrics; metric->name; metric++) {
-		metric->place = metric->name;
-		vec_add(&metric->groups, METRIC_DEFAULT_GROUP);
-		vec_add(&metric->groups, metric->pmu);
-		add(metric);
+	/* Repeat counts and back-references can make regcomp() and regexec() run for hours. */
+	if (strlen(metric->compat) > MAX_COMPAT || strpbrk(metric->compat, "{\\"))
+		return error_input(error, EINVAL,
+				   "%s: Compat may have %d characters, and no '{' or '\\'",
+				   metric->place, MAX_COMPAT);
+	status = regcomp(&regex, metric->compat, REG_EXTENDED | REG_ICASE);
+	if (status) {
+		regerror(status, &regex, cause, sizeof(cause));
+		return error_input(error, EINVAL, "%s: Compat: %s", metric->place, cause);
 	}
-	return &catalogue;
+	metric->on_this_chip = chip && !regexec(&regex, chip, 1, &match, 0) &&
+			       !match.rm_so && !chip[match.rm_eo];
+	regfree(&regex);
+	return 0;
 }
 
-void metrics_load(const char *path)
+int metric_compile(struct metric *metric, const char *chip, struct error *error)
 {
-	metrics();
-	add_document(path, path, jsonfile_read(path));
+	struct expr_error syntax;
+	int ret;
+
+	ret = expr_parse(metric->formula, &metric->expr, &syntax);
+	if (ret == -EINVAL)
+		return error_input(error, EINVAL, "%s: MetricExpr, column %d: %s", metric->place,
+				   syntax.column, syntax.cause);
+	if (ret)
+		return ret;
+	if (metric->compat)
+		return match_chip(metric, chip, error);
+	metric->on_this_chip = true;
+	return 0;
 }
 
-const struct metric *metric_find(const char *name, const struct metric *from)
+void metric_free(struct metric *metric)
 {
-	bool builtin_only = from && !from->file;
-	const struct metric *metric;
-
-	vec_for_each(metric, metrics())
-		if (metric->on_this_chip && !strcasecmp(metric->name, name) &&
-		    (builtin_only ? !metric->file : !metric->replaced))
-			return metric;
-	return NULL;
+	expr_free(&metric->expr);
+	vec_free_items(&metric->groups);
+	free(metric->place);
 }
 
 bool metric_matches(const struct metric *metric, const char *pattern)
@@ -208,12 +188,12 @@ bool metric_matches(const struct metric *metric, const char *pattern)
 	const char *group;
 
 	vec_for_each(group, &metric->groups)
-		if (matches(pattern, group))
+		if (glob_matches(pattern, group))
 			return true;
-	return matches(pattern, metric->name);
+	return glob_matches(pattern, metric->name);
 }
 
 bool metric_is_default(const struct metric *metric)
 {
-	return metric->file || metric_matches(metric, METRIC_DEFAULT_GROUP);
+	return !metric->builtin || metric_matches(metric, METRIC_DEFAULT_GROUP);
 }

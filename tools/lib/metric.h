@@ -1,18 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The catalogue of metrics: built-in ones and the user's, in perf's pmu-events format. */
-#ifndef BFPMU_METRIC_H
-#define BFPMU_METRIC_H
+/* One metric, and its entry in a file of perf's pmu-events format. */
+#ifndef BFPMU_LIB_METRIC_H
+#define BFPMU_LIB_METRIC_H
 
+#include "lib/error.h"
 #include "lib/expr.h"
-#include "lib/util.h"
+#include "lib/vec.h"
 
 #define METRIC_MAX_NAME		64
-#define METRIC_MAX_PER_FILE	1000
 #define METRIC_DEFAULT_GROUP	"summary"
 
-struct report;
+struct json_object;
 
+/*
+ * A metric in perf's format has one value for the whole chip. The other kinds have one for
+ * each core or port, so no file can define them and no formula can use them.
+ */
+enum metric_kind {
+	METRIC_FORMULA,
+	METRIC_IDLE_RESIDENCY,
+	METRIC_IDLE_STATE,
+	METRIC_RDMA_ERRORS,
+};
+
+/* The constant strings point into the JSON document, which must outlive the metric. */
 struct metric {
+	enum metric_kind kind;
 	const char *name;
 	const char *brief;
 	const char *details;
@@ -21,25 +34,26 @@ struct metric {
 	const char *compat;	/* a regular expression for the chips; NULL for any */
 	const char *pmu;	/* where events without a PMU are looked for; NULL for anywhere */
 	const char *unit;
-	const char *file;	/* NULL if built in */
-	const char *place;	/* for messages */
+	char *place;		/* the file and the entry, for messages */
 	double scale;
-	struct vec groups;
+	struct vec groups;	/* names */
 	struct expr expr;
+	bool builtin;
 	bool on_this_chip;
 	bool replaced;		/* by one of the user's */
-
-	/* For those that are per core or per port, which perf's format cannot say. */
-	void (*add_rows)(struct report *report, const struct metric *metric);
 };
 
-/* Both exit on an error in a file. */
-const struct vec *metrics(void);
-void metrics_load(const char *path);
+/*
+ * Fill a zeroed @metric from entry @index of the file @source, and add a message to @warnings
+ * for each key that is ignored. Call metric_free() even if this fails.
+ */
+__must_check int metric_read(struct metric *metric, const char *source, size_t index,
+			     struct json_object *entry, struct vec *warnings, struct error *error);
+/* Parse the formula, and see whether the metric is for @chip, which is NULL if there is none. */
+__must_check int metric_compile(struct metric *metric, const char *chip, struct error *error);
+void metric_free(struct metric *metric);
 
-/* The metric of this chip that a name means in @from's formula, or to the user if that is NULL. */
-const struct metric *metric_find(const char *name, const struct metric *from);
-/* By its name or by one of its groups. */
+/* Match a glob against its name and its groups. */
 bool metric_matches(const struct metric *metric, const char *pattern);
 bool metric_is_default(const struct metric *metric);
 

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The metrics of the idle and RDMA modules, which have a row for each core or port. */
-#ifndef BFPMU_SYSTEM_H
-#define BFPMU_SYSTEM_H
+/* The rows of a metric: a formula with its blocks, or one for each core or RDMA port. */
+#ifndef BFPMU_LIB_METRIC_ROWS_H
+#define BFPMU_LIB_METRIC_ROWS_H
 
-#include "lib/metric.h"
+#include "lib/measurement.h"
+#include "lib/resolve.h"
 
-/* Ends with one that has no name. */
-extern struct metric system_metrics[];
-
-const char *system_state_name(unsigned int state);
+/* Does nothing if the metric has its rows already. After -EUNRESOLVED, others may be added. */
+__must_check int add_metric_rows(struct measurement *measurement, const struct metric *metric,
+				 struct error *error);
 
 #endif

@@ -1,46 +1,43 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The BlueField PMUs that sysfs describes, and how their events are encoded. */
-#ifndef BFPMU_PMU_H
-#define BFPMU_PMU_H
+/* One BlueField PMU, as sysfs describes it. */
+#ifndef BFPMU_LIB_PMU_H
+#define BFPMU_LIB_PMU_H
 
-#include "lib/util.h"
+#include <stdint.h>
 
+#include "lib/error.h"
+#include "lib/vec.h"
+
+#define PMU_ROOT	"/sys/bus/event_source/devices"
 #define PMU_PREFIX	"bf_pmc_"
 
 struct pmu {
+	char *dir;
 	const char *name;	/* bf_pmc_llt_3 */
 	const char *block;	/* llt_3 */
-	const char *kind;	/* llt */
-	const char *dir;
-	const char *chip;	/* bf1, bf2 or bf3; NULL for idle and rdma */
-	const char *port;	/* mlx5_0/1; NULL but for rdma */
+	char *kind;		/* llt */
+	char *chip;		/* bf1, bf2 or bf3; NULL for idle and rdma */
+	char *port;		/* mlx5_0/1; NULL but for rdma */
 	uint32_t type;
 	int cpu;
 	unsigned int counters;	/* 0 if there is no limit */
 	unsigned int width;
 	uint64_t clock_hz;	/* 0 if unknown */
 	struct vec events;	/* names */
+	struct vec idle_states;	/* names; empty but for idle */
 };
 
-struct encoding {
-	uint64_t config[3];
-	unsigned int cost;	/* in hardware counters */
-	const char *unit;	/* NULL for a plain count */
-	bool snapshot;		/* a state, not a count */
-};
+/* Fill a zeroed @pmu from its folder. Call pmu_free() even if that fails. */
+__must_check int pmu_read(struct pmu *pmu, const char *name, struct error *error);
+void pmu_free(struct pmu *pmu);
 
-/* Every PMU, in natural order. */
-const struct vec *pmus(void);
-/* The chip's identifier, or NULL if no counter block is registered. */
-const char *pmus_chip(void);
-struct vec pmus_matching(const char *pattern);
-
-/* As in perf, the number may be left out; here the prefix may too. */
+/* Match a glob against the name, with or without the prefix and the instance's number. */
 bool pmu_matches(const struct pmu *pmu, const char *pattern);
+/* The event's name as sysfs spells it, or NULL if there is none. */
 const char *pmu_find_event(const struct pmu *pmu, const char *name);
+/* Whether its events take a term such as "chain". */
 bool pmu_has_field(const struct pmu *pmu, const char *field);
-
-/* Encode "name", "name,field=1" or "field=0x4c,...". Returns NULL, or else why not. */
-char *pmu_encode(const struct pmu *pmu, const char *terms, struct encoding *encoding);
+/* What users know it by: an RDMA PMU's port, or any other's block. */
+const char *pmu_label(const struct pmu *pmu);
 
 #endif

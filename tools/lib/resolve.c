@@ -1,9 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Giving the names in a metric's formula their meaning on this board. */
+/* Resolving the names in a metric's formula to the events of this board. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/encoding.h"
 #include "lib/resolve.h"
+
+struct resolver {
+	const struct catalogue *catalogue;
+	struct binding *binding;
+	struct error *error;
+};
 
 /* The metrics whose formulas are being written out, innermost first. */
 struct chain {
@@ -13,122 +20,203 @@ struct chain {
 };
 
 /* "pmu@terms@", as perf writes pmu/terms/ in a formula. */
-static char *find_qualified(const char *name, struct source *source)
+static int find_qualified(const struct board *board, const char *name, struct source *source,
+			  struct error *error)
 {
 	const char *first = strchr(name, '@'), *last = strchr(first + 1, '@');
 	struct encoding encoding;
-	const struct pmu *pmu;
-	char *error = NULL, *pattern;
+	char *pattern;
+	size_t i;
+	int ret;
 
 	if (first == name || !last || last == first + 1 || last[1])
-		return format("'%s' is not of the form pmu@event@", name);
-	pattern = must(strndup(name, first - name));
-	source->terms = must(strndup(first + 1, last - first - 1));
-	source->pmus = pmus_matching(pattern);
-	if (!source->pmus.len)
-		error = format("this board has no PMU '%s'", pattern);
-	vec_for_each(pmu, &source->pmus)
-		error = error ?: pmu_encode(pmu, source->terms, &encoding);
+		return error_input(error, EINVAL, "'%s' is not of the form pmu@event@", name);
+	source->terms = strndup(first + 1, last - first - 1);
+	if (!source->terms)
+		return -ENOMEM;
+	pattern = strndup(name, first - name);
+	if (!pattern)
+		return -ENOMEM;
+
+	ret = board_find_all(board, pattern, &source->pmus);
+	if (!ret && !source->pmus.len)
+		ret = error_input(error, ENODEV, "this board has no PMU '%s'", pattern);
+	for (i = 0; !ret && i < source->pmus.len; i++)
+		ret = encode_event(source->pmus.items[i], source->terms, &encoding, error);
 	free(pattern);
-	return error;
+	return ret;
 }
 
-static char *find_bare(const char *name, const char *unit, struct source *source)
+/* An event's name alone. @unit, if not NULL, says on which PMUs to look for it. */
+static int find_bare(const struct board *board, const char *name, const char *unit,
+		     struct source *source, struct error *error)
 {
 	const struct pmu *pmu, *first;
 
-	source->terms = name;
-	vec_for_each(pmu, pmus())
-		if (pmu_matches(pmu, unit ?: "*") && pmu_find_event(pmu, name))
-			vec_add(&source->pmus, pmu);
+	source->terms = strdup(name);
+	if (!source->terms)
+		return -ENOMEM;
+	vec_for_each(pmu, &board->pmus) {
+		if (!pmu_matches(pmu, unit ?: "*") || !pmu_find_event(pmu, name))
+			continue;
+		if (vec_add(&source->pmus, pmu))
+			return -ENOMEM;
+	}
 	first = vec_at(&source->pmus, 0);
 	if (!first)
-		return format("this board has no event or metric '%s'%s%s", name,
-			      unit ? " on " : "", unit ?: "");
-	/* A sum over unlike blocks, of clock_cycles say, is never what was meant. */
+		return error_input(error, ENOENT, "this board has no event or metric '%s'%s%s",
+				   name, unit ? " on " : "", unit ?: "");
+	/* Several types of block have clock_cycles, say, and a sum over them means nothing. */
 	vec_for_each(pmu, &source->pmus)
 		if (strcmp(pmu->kind, first->kind))
-			return format("both %s and %s have '%s'; write " PMU_PREFIX "%s@%s@",
-				      first->kind, pmu->kind, name, first->kind, name);
-	return NULL;
+			return error_input(error, EINVAL,
+					   "both %s and %s have '%s'; write %s%s@%s@", first->kind,
+					   pmu->kind, name, PMU_PREFIX, first->kind, name);
+	return 0;
 }
 
-static bool same_source(const struct source *a, const struct source *b)
+static void source_free(struct source *source)
 {
-	return !strcasecmp(a->terms, b->terms) && vec_equal(&a->pmus, &b->pmus);
+	vec_free(&source->pmus);
+	free(source->terms);
+	free(source);
 }
 
-static char *bind_event(struct binding *binding, const struct metric *metric,
-			struct expr_step *step)
+/* The index of an equal source, or else the number of sources. */
+static size_t find_operand(const struct binding *binding, const struct source *source)
 {
-	struct source *source = zalloc(sizeof(*source));
-	char *error = strchr(step->name, '@') ? find_qualified(step->name, source) :
-						find_bare(step->name, metric->pmu, source);
+	const struct source *other;
 
-	if (error)
-		return error;
-	for (step->operand = 0; step->operand < binding->sources.len; step->operand++) {
-		if (same_source(source, binding->sources.items[step->operand])) {
-			free(source->pmus.items);
-			free(source);
-			return NULL;
-		}
-	}
-	vec_add(&binding->sources, source);
-	return NULL;
+	vec_for_each(other, &binding->sources)
+		if (!strcasecmp(other->terms, source->terms) &&
+		    vec_equal(&other->pmus, &source->pmus))
+			return other_i;
+	return binding->sources.len;
 }
 
-static char *check_reference(const struct metric *other, const struct chain *chain)
+/* Set the operand of a step that names an event. */
+static int resolve_event(const struct resolver *resolver, const struct metric *metric,
+			 struct expr_step *step)
 {
-	if (other->add_rows)
-		return format("'%s' has no single value to use in a formula", other->name);
+	const struct board *board = resolver->catalogue->board;
+	struct source *source = calloc(1, sizeof(*source));
+	struct binding *binding = resolver->binding;
+	int ret;
+
+	if (!source)
+		return -ENOMEM;
+	if (strchr(step->name, '@'))
+		ret = find_qualified(board, step->name, source, resolver->error);
+	else
+		ret = find_bare(board, step->name, metric->pmu, source, resolver->error);
+	if (ret)
+		goto unused;
+
+	step->operand = find_operand(binding, source);
+	if (step->operand < binding->sources.len)
+		goto unused;
+	ret = vec_add(&binding->sources, source);
+	if (ret)
+		goto unused;
+	return 0;
+
+unused:
+	source_free(source);
+	return ret;
+}
+
+/* The metric that a step of @from's formula names, or NULL if it names none. */
+static const struct metric *find_reference(const struct catalogue *catalogue,
+					   const struct metric *from, const struct expr_step *step)
+{
+	if (step->op != EXPR_NAME)
+		return NULL;
+	/* A user's file may replace dram_read_bw, which must not change the built-in dram_bw. */
+	if (from->builtin)
+		return catalogue_find_builtin(catalogue, step->name);
+	return catalogue_find(catalogue, step->name);
+}
+
+static int check_reference(const struct metric *other, const struct chain *chain,
+			   struct error *error)
+{
+	if (other->kind != METRIC_FORMULA)
+		return error_input(error, EINVAL, "'%s' has no single value to use in a formula",
+				   other->name);
 	if (chain->depth == EXPR_MAX_DEPTH)
-		return format("metrics refer to each other more than %d deep", EXPR_MAX_DEPTH);
+		return error_input(error, ELOOP, "metrics refer to each other more than %d deep",
+				   EXPR_MAX_DEPTH);
 	for (; chain; chain = chain->outer)
 		if (chain->metric == other)
-			return format("'%s' is defined in terms of itself", other->name);
-	return NULL;
+			return error_input(error, ELOOP, "'%s' is defined in terms of itself",
+					   other->name);
+	return 0;
 }
 
-static void write_out(struct binding *binding, const struct chain *chain)
+static int append_step(const struct resolver *resolver, const struct metric *metric,
+		       struct expr_step *step)
+{
+	struct expr *expr = &resolver->binding->expr;
+
+	if (expr->len == EXPR_MAX_STEPS)
+		return error_input(resolver->error, EUNRESOLVED,
+				   "%s: makes a formula of more than %d terms", metric->place,
+				   EXPR_MAX_STEPS);
+	/* The name belongs to the metric, and from here on the operand stands for it. */
+	step->name = NULL;
+	return expr_append(expr, step);
+}
+
+/* Append the innermost metric's formula, with those of the metrics that it names written out. */
+static int write_out(const struct resolver *resolver, const struct chain *chain)
 {
 	const struct metric *metric = chain->metric;
+	struct error *error = resolver->error;
+	int ret = 0;
 	size_t i;
 
-	for (i = 0; i < metric->expr.len && !binding->error; i++) {
+	for (i = 0; !ret && i < metric->expr.len; i++) {
 		struct expr_step step = metric->expr.steps[i];
-		const struct metric *other = step.op == EXPR_NAME ?
-					     metric_find(step.name, metric) : NULL;
-		char *error = NULL;
+		const struct metric *other = find_reference(resolver->catalogue, metric, &step);
 
 		if (other)
-			error = check_reference(other, chain);
+			ret = check_reference(other, chain, error);
 		else if (step.name)
-			error = bind_event(binding, metric, &step);
+			ret = resolve_event(resolver, metric, &step);
+		if (ret && error->bad_input)
+			return error_input(error, EUNRESOLVED, "%s: MetricExpr, column %d: %s",
+					   metric->place, step.column, error->message);
+		if (ret)
+			return ret;
 
-		if (error)
-			binding->error = format("%s: MetricExpr, column %d: %s", metric->place,
-						step.column, error);
-		else if (other)
-			write_out(binding, &(struct chain){ other, chain, chain->depth + 1 });
-		else if (binding->expr.len < EXPR_MAX_STEPS)
-			expr_append(&binding->expr, &step);
+		if (other)
+			ret = write_out(resolver, &(struct chain){ other, chain, chain->depth + 1 });
 		else
-			binding->error = format("%s: makes a formula of more than %d terms",
-						metric->place, EXPR_MAX_STEPS);
-		free(error);
+			ret = append_step(resolver, metric, &step);
 	}
+	return ret;
 }
 
-const struct binding *bind_metric(const struct metric *metric)
+int resolve_metric(const struct catalogue *catalogue, const struct metric *metric,
+		   struct binding *binding, struct error *error)
 {
-	struct binding *binding = zalloc(sizeof(*binding));
+	struct resolver resolver = { catalogue, binding, error };
 
-	if (!metric->add_rows)
-		write_out(binding, &(struct chain){ .metric = metric });
-	else if (!pmus_matching(metric->pmu).len)
-		binding->error = format("%s: needs the module bluefield_pmu_%s%s", metric->name,
-					metric->pmu,
-					strcmp(metric->pmu, "rdma") ? "" : " and an RDMA device");
-	return binding;
+	if (metric->kind == METRIC_FORMULA)
+		return write_out(&resolver, &(struct chain){ .metric = metric });
+	if (board_find(catalogue->board, metric->pmu))
+		return 0;
+	return error_input(error, EUNRESOLVED, "%s: needs the module bluefield_pmu_%s%s",
+			   metric->name, metric->pmu,
+			   metric->kind == METRIC_RDMA_ERRORS ? " and an RDMA device" : "");
+}
+
+void binding_free(struct binding *binding)
+{
+	struct source *source;
+
+	vec_for_each(source, &binding->sources)
+		source_free(source);
+	vec_free(&binding->sources);
+	expr_free(&binding->expr);
 }

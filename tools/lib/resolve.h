@@ -1,23 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Giving the names in a metric's formula their meaning on this board. */
-#ifndef BFPMU_BIND_H
-#define BFPMU_BIND_H
+/* Resolving the names in a metric's formula to the events of this board. */
+#ifndef BFPMU_LIB_RESOLVE_H
+#define BFPMU_LIB_RESOLVE_H
 
-#include "lib/metric.h"
-#include "lib/pmu.h"
+#include <errno.h>
+
+#include "lib/catalogue.h"
+
+/* The board lacks what a metric needs, or its formula cannot work. Other metrics still may. */
+#define EUNRESOLVED	EOPNOTSUPP
 
 /* One event, summed over PMUs. */
 struct source {
-	const char *terms;
+	char *terms;
 	struct vec pmus;
 };
 
 struct binding {
 	struct expr expr;	/* with the formulas of other metrics written out */
 	struct vec sources;	/* one for each operand */
-	char *error;		/* why the metric cannot be measured, or NULL */
 };
 
-const struct binding *bind_metric(const struct metric *metric);
+/*
+ * Fill a zeroed @binding, and call binding_free() even if that fails. It stays empty for a
+ * metric that is not a METRIC_FORMULA. The errors include -EUNRESOLVED.
+ */
+__must_check int resolve_metric(const struct catalogue *catalogue, const struct metric *metric,
+				struct binding *binding, struct error *error);
+void binding_free(struct binding *binding);
 
 #endif

@@ -1,188 +1,228 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Turning the arguments of -M and -e into a report's rows. */
+/* Finding the metrics and events that the arguments of -M and -e stand for. */
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/event_rows.h"
+#include "lib/metric_rows.h"
 #include "lib/selection.h"
+#include "lib/syntax.h"
 
 #define NO_DRIVER	"no BlueField counters found; 'bfpmu doctor' tells why"
 
-/* One that was not asked for by name may be missing from a board without spoiling the rest. */
-static void add_metric(struct report *report, const struct metric *metric, bool by_name)
-{
-	const char *error = report_add_metric(report, metric);
+struct selector {
+	struct measurement *measurement;
+	struct vec *warnings;
+	struct error *error;
+	bool found;		/* an event for the current argument of -e */
+};
 
-	if (error && (by_name || metric->file))
-		die_usage("%s", error);
-	if (error && !metric->add_rows)
-		warning("leaving out %s:%s", metric->name, strrchr(error, ':') + 1);
+/*
+ * A board may lack a block or a module, which should cost only the metrics that need it. So a
+ * built-in metric that cannot be resolved is left out, unless it is @required.
+ */
+static int add_metric(struct selector *selector, const struct metric *metric, bool required)
+{
+	struct error *error = selector->error;
+	int ret;
+
+	ret = add_metric_rows(selector->measurement, metric, error);
+	if (ret != -EUNRESOLVED || required || !metric->builtin)
+		return ret;
+
+	ret = 0;
+	/* The idle and RDMA modules are optional, so their absence is not worth a warning. */
+	if (metric->kind == METRIC_FORMULA) {
+		const char *cause = strrchr(error->message, ':') + 1;
+
+		if (!vec_add_text(selector->warnings, "leaving out %s:%s", metric->name, cause))
+			ret = -ENOMEM;
+	}
+	error_clear(error);
+	return ret;
 }
 
-static void select_metrics(struct report *report, const char *pattern)
+static int select_metrics(struct selector *selector, const char *pattern)
 {
-	const struct metric *metric = metric_find(pattern, NULL), *elsewhere = NULL;
-	bool found = false;
+	const struct catalogue *catalogue = selector->measurement->catalogue;
+	const struct metric *metric = catalogue_find(catalogue, pattern), *elsewhere = NULL;
+	const char *chip = catalogue->board->chip;
+	bool found = false, required;
+	int ret;
 
-	if (metric) {
-		add_metric(report, metric, true);
-		return;
-	}
-	vec_for_each(metric, metrics()) {
+	if (metric)
+		return add_metric(selector, metric, true);
+	vec_for_each(metric, &catalogue->metrics) {
 		if (metric->replaced || !metric_matches(metric, pattern))
 			continue;
 		if (!metric->on_this_chip) {
 			elsewhere = metric;
 			continue;
 		}
-		/* The groups idle and rdma are all or nothing. */
-		add_metric(report, metric, metric->add_rows && matches(metric->pmu, pattern));
+		/* Whoever asks for the group idle or rdma must hear that its module is missing. */
+		required = metric->kind != METRIC_FORMULA && glob_matches(metric->pmu, pattern);
+		ret = add_metric(selector, metric, required);
+		if (ret)
+			return ret;
 		found = true;
 	}
 	if (found)
-		return;
+		return 0;
 	if (!elsewhere)
-		die_usage("no metric or group matches '%s'; see 'bfpmu list'", pattern);
-	if (!pmus_chip())
-		die(NO_DRIVER);
-	die_usage("'%s' is for %s, and this is a %s", pattern, elsewhere->compat, pmus_chip());
+		return error_input(selector->error, ENOENT,
+				   "no metric or group matches '%s'; see 'bfpmu list'", pattern);
+	if (!chip)
+		return error_system(selector->error, ENODEV, NO_DRIVER);
+	return error_input(selector->error, ENODEV, "'%s' is for %s, and this is a %s", pattern,
+			   elsewhere->compat, chip);
 }
 
-static void select_defaults(struct report *report)
+static int select_defaults(struct selector *selector)
 {
+	const struct catalogue *catalogue = selector->measurement->catalogue;
 	const struct metric *metric;
+	int ret;
 
-	if (!pmus_chip())
-		warning(NO_DRIVER);
-	vec_for_each(metric, metrics())
-		if (metric->on_this_chip && !metric->replaced && metric_is_default(metric))
-			add_metric(report, metric, false);
-}
-
-/* The instances of a block type share a row, and each has a part of it. */
-static void add_event(struct report *report, const struct pmu *pmu, const char *terms)
-{
-	const struct counter *counter = session_counter(&report->session, pmu, terms);
-	char *name = format(PMU_PREFIX "%s/%s/", pmu->kind, terms);
-	struct row *row, *part;
-
-	vec_for_each(row, &report->rows)
-		if (!strcmp(row->name, name))
-			break;
-	if (row) {
-		free(name);
-		if (vec_has(row->operands.items[0], counter))
-			return;
-	} else {
-		row = row_new(ROW_EVENT, name, NULL);
-		vec_add(&report->rows, row);
-	}
-	part = row_new(ROW_EVENT, row->name, pmu->port ?: pmu->block);
-	row_add_counter(part, 0, counter);
-	row_add_counter(row, 0, counter);
-	vec_add(&row->parts, part);
-}
-
-/* Add the events that match the first term, each with the other terms. Returns whether any do. */
-static bool add_matching(struct report *report, const struct pmu *pmu, const char *terms)
-{
-	const char *rest = terms + strcspn(terms, ","), *event;
-	char *pattern = must(strndup(terms, rest - terms));
-	bool found = false;
-
-	vec_for_each(event, &pmu->events) {
-		char *full;
-
-		if (!matches(pattern, event))
+	if (!catalogue->board->chip && !vec_add_text(selector->warnings, NO_DRIVER))
+		return -ENOMEM;
+	vec_for_each(metric, &catalogue->metrics) {
+		if (!metric->on_this_chip || metric->replaced || !metric_is_default(metric))
 			continue;
-		found = true;
-		full = format("%s%s", event, rest);
-		/* There is no state of all cores together. */
-		if (!strcmp(full, "idle_state"))
-			add_metric(report, metric_find(full, &(struct metric){}), true);
-		else
-			add_event(report, pmu, full);
+		ret = add_metric(selector, metric, false);
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
+static int add_event(struct selector *selector, const struct pmu *pmu, const char *terms)
+{
+	struct measurement *measurement = selector->measurement;
+
+	selector->found = true;
+	/* States cannot be summed over the cores, so show each core's, as the metric does. */
+	if (!strcmp(terms, "idle_state"))
+		return add_metric(selector, catalogue_find_builtin(measurement->catalogue, terms),
+				  true);
+	return add_event_row(measurement, pmu, terms, selector->error);
+}
+
+/* The first of @terms is a glob. Add the events that it matches, each with the other terms. */
+static int add_matching(struct selector *selector, const struct pmu *pmu, const char *terms)
+{
+	const char *rest = strchrnul(terms, ',');
+	char *full, *pattern = strndup(terms, rest - terms);
+	int ret = 0;
+	size_t i;
+
+	if (!pattern)
+		return -ENOMEM;
+	for (i = 0; !ret && i < pmu->events.len; i++) {
+		const char *event = pmu->events.items[i];
+
+		if (!glob_matches(pattern, event))
+			continue;
+		if (asprintf(&full, "%s%s", event, rest) < 0) {
+			ret = -ENOMEM;
+			break;
+		}
+		ret = add_event(selector, pmu, full);
 		free(full);
 	}
 	free(pattern);
-	return found;
+	return ret;
 }
 
-static bool select_qualified(struct report *report, const char *item)
+static int select_on_pmus(struct selector *selector, const char *pattern, const char *terms)
 {
-	const char *first = strchr(item, '/'), *last = strchrnul(first + 1, '/');
-	char *pattern = must(strndup(item, first - item));
-	char *terms = must(strndup(first + 1, last - first - 1));
-	struct vec chosen = pmus_matching(pattern);
+	const struct board *board = selector->measurement->board;
+	/* As in "event=0x57": the first term sets a field, and names no event. */
+	bool raw = terms[strcspn(terms, ",=")] == '=';
 	const struct pmu *pmu;
-	bool found = false;
+	int ret;
 
-	if (!*terms || !*last || last[1])
-		die_usage("'%s' is not of the form pmu/event/", item);
-	if (!chosen.len)
-		die_usage("no PMU matches '%s'; see 'bfpmu list'", pattern);
-	vec_for_each(pmu, &chosen) {
-		if (terms[strcspn(terms, ",=")] == '=') {
-			add_event(report, pmu, terms);
-			found = true;
-		} else {
-			found |= add_matching(report, pmu, terms);
-		}
+	if (!board_find(board, pattern))
+		return error_input(selector->error, ENODEV, "no PMU matches '%s'; see 'bfpmu list'",
+				   pattern);
+	vec_for_each(pmu, &board->pmus) {
+		if (!pmu_matches(pmu, pattern))
+			continue;
+		ret = raw ? add_event(selector, pmu, terms) : add_matching(selector, pmu, terms);
+		if (ret)
+			return ret;
 	}
-	return found;
+	return 0;
 }
 
-static void select_events(struct report *report, const char *item)
+/* "pmu/terms/" */
+static int select_qualified(struct selector *selector, const char *item)
+{
+	char *copy = strdup(item), *rest = copy;
+	const char *pattern, *terms;
+	int ret;
+
+	if (!copy)
+		return -ENOMEM;
+	pattern = strsep(&rest, "/");
+	terms = strsep(&rest, "/");
+	if (!*terms || !rest || *rest)
+		ret = error_input(selector->error, EINVAL, "'%s' is not of the form pmu/event/",
+				  item);
+	else
+		ret = select_on_pmus(selector, pattern, terms);
+	free(copy);
+	return ret;
+}
+
+/* Without slashes: a PMU, which stands for all its events, or an event of any PMU. */
+static int select_bare(struct selector *selector, const char *item)
 {
 	const struct pmu *pmu;
-	bool found = false;
+	int ret;
 
-	if (strchr(item, '/'))
-		found = select_qualified(report, item);
-	else
-		vec_for_each(pmu, pmus())
-			found |= add_matching(report, pmu, pmu_matches(pmu, item) ? "*" : item);
-	if (!found && metric_find(item, NULL))
-		die_usage("'%s' is a metric; use -M", item);
-	if (!found)
-		die_usage("no event matches '%s'; see 'bfpmu list'", item);
+	vec_for_each(pmu, &selector->measurement->board->pmus) {
+		ret = add_matching(selector, pmu, pmu_matches(pmu, item) ? "*" : item);
+		if (ret)
+			return ret;
+	}
+	return 0;
 }
 
-/* A sum over only some of the instances says which. */
-static void name_blocks(struct row *row)
+static int select_events(struct selector *selector, const char *item)
 {
-	const struct counter *first = vec_at(row->operands.items[0], 0);
-	struct vec instances = pmus_matching(first->pmu->kind);
-	const struct row *part;
-	char *names = zalloc(1);
+	int ret;
 
-	if (row->parts.len > 1 && row->parts.len == instances.len)
-		append(&names, "", ALL_BLOCKS);
-	else
-		vec_for_each(part, &row->parts)
-			append(&names, "+", part->block);
-	row->block = names;
-	if (row->parts.len == 1)
-		row->parts.len = 0;
-	free(instances.items);
+	selector->found = false;
+	ret = strchr(item, '/') ? select_qualified(selector, item) : select_bare(selector, item);
+	if (ret || selector->found)
+		return ret;
+	if (catalogue_find(selector->measurement->catalogue, item))
+		return error_input(selector->error, EINVAL, "'%s' is a metric; use -M", item);
+	return error_input(selector->error, ENOENT, "no event matches '%s'; see 'bfpmu list'",
+			   item);
 }
 
-void select_rows(struct report *report, const struct vec *metric_patterns,
-		 const struct vec *event_patterns)
+int select_rows(struct measurement *measurement, const struct vec *metric_patterns,
+		const struct vec *event_patterns, struct vec *warnings, struct error *error)
 {
-	const char *pattern;
-	struct row *row;
+	struct selector selector = { measurement, warnings, error };
+	int ret = 0;
+	size_t i;
 
-	if (!pmus()->len)
-		die(NO_DRIVER);
+	if (!measurement->board->pmus.len)
+		return error_system(error, ENODEV, NO_DRIVER);
 	if (!metric_patterns->len && !event_patterns->len)
-		select_defaults(report);
-	vec_for_each(pattern, metric_patterns)
-		select_metrics(report, pattern);
-	vec_for_each(pattern, event_patterns)
-		select_events(report, pattern);
-	vec_for_each(row, &report->rows)
-		if (row->kind == ROW_EVENT)
-			name_blocks(row);
-	if (!report->rows.len)
-		die("this board has nothing of what was asked for; see 'bfpmu list'");
+		ret = select_defaults(&selector);
+	for (i = 0; !ret && i < metric_patterns->len; i++)
+		ret = select_metrics(&selector, metric_patterns->items[i]);
+	for (i = 0; !ret && i < event_patterns->len; i++)
+		ret = select_events(&selector, event_patterns->items[i]);
+	if (ret)
+		return ret;
+	if (!measurement->rows.len)
+		return error_system(error, ENODEV,
+				    "this board has nothing of what was asked for; see 'bfpmu list'");
+	return finish_event_rows(measurement);
 }

@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Turning the arguments of -M and -e into a report's rows. */
-#ifndef BFPMU_SELECTION_H
-#define BFPMU_SELECTION_H
+/* Finding the metrics and events that the arguments of -M and -e stand for. */
+#ifndef BFPMU_LIB_SELECTION_H
+#define BFPMU_LIB_SELECTION_H
 
 #include "lib/measurement.h"
 
-/* With neither metrics nor events, the defaults. Exits on an error. */
-void select_rows(struct report *report, const struct vec *metric_patterns,
-		 const struct vec *event_patterns);
+/*
+ * Add their rows to @measurement, or those of the default metrics if both lists are empty.
+ * Messages about what was left out are added to @warnings, even if this fails.
+ */
+__must_check int select_rows(struct measurement *measurement, const struct vec *metric_patterns,
+			     const struct vec *event_patterns, struct vec *warnings,
+			     struct error *error);
 
 #endif

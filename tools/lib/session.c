@@ -2,63 +2,65 @@
 /* A set of perf events that are opened together and read over the same windows. */
 #include <errno.h>
 #include <linux/perf_event.h>
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "lib/clock.h"
 #include "lib/grouping.h"
 #include "lib/session.h"
 
-/* For whatever else is open: inherited files, the output, sysfs. */
+/* The process has other files open too: inherited ones, the output, sysfs. */
 #define SPARE_FILES	64
 
-struct group_reading {
-	uint64_t nr;
-	uint64_t enabled;
-	uint64_t running;
-	uint64_t values[PACK_MAX_GROUP];
-};
-
-struct counter *session_counter(struct session *session, const struct pmu *pmu,
-				const char *terms)
+int session_counter(struct session *session, const struct pmu *pmu, const char *terms,
+		    const struct counter **found, struct error *error)
 {
+	const char *name = pmu_find_event(pmu, terms) ?: terms;
+	size_t name_size = strlen(name) + 1;
 	struct encoding encoding;
 	struct counter *counter;
-	char *error = pmu_encode(pmu, terms, &encoding);
+	int ret;
 
-	if (error)
-		die_usage("%s", error);
+	ret = encode_event(pmu, terms, &encoding, error);
+	if (ret)
+		return ret;
 	vec_for_each(counter, &session->counters)
 		if (counter->pmu == pmu &&
 		    !memcmp(counter->encoding.config, encoding.config, sizeof(encoding.config)))
-			return counter;
-
-	counter = zalloc(sizeof(*counter));
-	counter->pmu = pmu;
-	counter->name = pmu_find_event(pmu, terms) ?: format("%s", terms);
-	counter->encoding = encoding;
-	vec_add(&session->counters, counter);
-	return counter;
+			break;
+	if (!counter) {
+		counter = vec_add_new(&session->counters, sizeof(*counter) + name_size);
+		if (!counter)
+			return -ENOMEM;
+		counter->pmu = pmu;
+		counter->encoding = encoding;
+		counter->fd = -1;
+		memcpy(counter->name, name, name_size);
+	}
+	*found = counter;
+	return 0;
 }
 
-void session_bundle(struct session *session, const struct vec *counters)
+int session_bundle(struct session *session, const struct board *board, const struct vec *counters)
 {
 	const struct counter *counter;
 	const struct pmu *pmu;
 
-	vec_for_each(pmu, pmus()) {
-		struct vec bundle = {};
+	vec_for_each(pmu, &board->pmus) {
+		struct vec *bundle = NULL;
 
-		vec_for_each(counter, counters)
-			if (counter->pmu == pmu)
-				vec_add_once(&bundle, counter);
-		if (bundle.len)
-			vec_add(&session->bundles,
-				memcpy(zalloc(sizeof(bundle)), &bundle, sizeof(bundle)));
+		vec_for_each(counter, counters) {
+			if (counter->pmu != pmu || (bundle && vec_has(bundle, counter)))
+				continue;
+			if (!bundle)
+				bundle = vec_add_new(&session->bundles, sizeof(*bundle));
+			if (!bundle || vec_add(bundle, counter))
+				return -ENOMEM;
+		}
 	}
+	return 0;
 }
 
 static int open_event(const struct pmu *pmu, const struct encoding *encoding, int leader)
@@ -80,12 +82,17 @@ static int open_event(const struct pmu *pmu, const struct encoding *encoding, in
 int session_probe(const struct pmu *pmu)
 {
 	struct encoding encoding;
-	int fd;
+	struct error error = {};
+	int fd, ret;
 
-	free(pmu_encode(pmu, vec_at(&pmu->events, 0) ?: "event=0", &encoding));
+	/* Any event will do, so terms that cannot be encoded are no reason to stop. */
+	ret = encode_event(pmu, vec_at(&pmu->events, 0) ?: "event=0", &encoding, &error);
+	error_clear(&error);
+	if (ret == -ENOMEM)
+		return ret;
 	fd = open_event(pmu, &encoding, -1);
 	if (fd < 0)
-		return errno;
+		return -errno;
 	close(fd);
 	return 0;
 }
@@ -97,9 +104,9 @@ static void allow_files(struct session *session)
 
 	getrlimit(RLIMIT_NOFILE, &limit);
 	session->file_limit = limit;
-	/* Only root may raise the hard limit; for others, open_group() reports the shortage. */
 	limit.rlim_cur = limit.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &limit);
+	/* Only root may raise the hard limit; for others, open_group() reports the shortage. */
 	if (limit.rlim_max < events + SPARE_FILES) {
 		limit.rlim_max = events + SPARE_FILES;
 		limit.rlim_cur = limit.rlim_max;
@@ -107,9 +114,9 @@ static void allow_files(struct session *session)
 	}
 }
 
-static const char *remedy(int error)
+static const char *remedy(int code)
 {
-	switch (error) {
+	switch (code) {
 	case EACCES:
 	case EPERM:
 		return "; run as root, or see 'bfpmu doctor'";
@@ -120,7 +127,7 @@ static const char *remedy(int error)
 	}
 }
 
-static void open_group(const struct group *group)
+static int open_group(const struct group *group, struct error *error)
 {
 	struct counter *counter;
 	int leader = -1;
@@ -128,11 +135,12 @@ static void open_group(const struct group *group)
 	vec_for_each(counter, &group->counters) {
 		counter->fd = open_event(group->pmu, &counter->encoding, leader);
 		if (counter->fd < 0)
-			die("cannot open %s/%s/: %s%s", group->pmu->name, counter->name,
-			    strerror(errno), remedy(errno));
+			return error_system(error, errno, "cannot open %s/%s/: %m%s",
+					    group->pmu->name, counter->name, remedy(errno));
 		if (leader < 0)
 			leader = counter->fd;
 	}
+	return 0;
 }
 
 static int leader_fd(const struct group *group)
@@ -142,125 +150,99 @@ static int leader_fd(const struct group *group)
 	return leader->fd;
 }
 
-double group_counted(const struct group *group, enum window window)
-{
-	if (!group->enabled[window])
-		return 0;
-	return fmin(1, (double)group->running[window] / group->enabled[window]);
-}
-
-static long double scaled(uint64_t count, const struct group *group, enum window window)
-{
-	if (!group->running[window])
-		return NAN;
-	if (group->running[window] >= group->enabled[window])
-		return count;
-	return roundl((long double)count * group->enabled[window] / group->running[window]);
-}
-
-static void update_counter(struct counter *counter, uint64_t value)
-{
-	const struct group *group = counter->group;
-	uint64_t delta = value - counter->last;
-	int window;
-
-	counter->last = value;
-	if (counter->encoding.snapshot) {
-		for (window = 0; window < NR_WINDOWS; window++)
-			counter->count[window] = value;
-		return;
-	}
-	counter->sum += delta;
-	counter->count[WINDOW_INTERVAL] = scaled(delta, group, WINDOW_INTERVAL);
-	counter->count[WINDOW_TOTAL] = scaled(counter->sum, group, WINDOW_TOTAL);
-	if (group->running[WINDOW_INTERVAL])
-		counter->count[WINDOW_ACCRUED] += counter->count[WINDOW_INTERVAL];
-}
-
-static void advance(uint64_t *windows, uint64_t *last, uint64_t now)
-{
-	windows[WINDOW_INTERVAL] = now - *last;
-	windows[WINDOW_TOTAL] += now - *last;
-	windows[WINDOW_ACCRUED] += now - *last;
-	*last = now;
-}
-
-static void read_group(struct group *group, bool first)
+/*
+ * Groups are read one after another, each a little later than the last. Keeping to the same
+ * order gives all of them windows of the same length.
+ */
+static int read_groups(struct session *session,
+		       void (*take)(struct group *group, const struct group_reading *reading),
+		       struct error *error)
 {
 	struct group_reading reading;
-	ssize_t size = offsetof(struct group_reading, values) +
-		       group->counters.len * sizeof(reading.values[0]);
-	ssize_t got = read(leader_fd(group), &reading, size);
-	size_t i;
-
-	if (got != size)
-		die("cannot read %s: %s", group->pmu->name,
-		    got < 0 ? strerror(errno) : "the kernel has broken up a group");
-	if (first) {
-		group->last_enabled = reading.enabled;
-		group->last_running = reading.running;
-	}
-	advance(group->enabled, &group->last_enabled, reading.enabled);
-	advance(group->running, &group->last_running, reading.running);
-	for (i = 0; i < group->counters.len; i++) {
-		struct counter *counter = group->counters.items[i];
-
-		if (first)
-			counter->last = reading.values[i];
-		update_counter(counter, reading.values[i]);
-	}
-}
-
-/* Always in the same order, so that every group's window has the same length. */
-static void read_groups(struct session *session, bool first)
-{
 	struct group *group;
 
-	vec_for_each(group, &session->groups)
-		read_group(group, first);
+	vec_for_each(group, &session->groups) {
+		ssize_t size = offsetof(struct group_reading, values) +
+			       group->counters.len * sizeof(reading.values[0]);
+		ssize_t got = read(leader_fd(group), &reading, size);
+
+		if (got < 0)
+			return error_system(error, errno, "cannot read %s: %m", group->pmu->name);
+		if (got != size)
+			return error_system(error, EIO,
+					    "cannot read %s: the kernel has broken up a group",
+					    group->pmu->name);
+		take(group, &reading);
+	}
+	return 0;
 }
 
-void session_start(struct session *session)
+int session_start(struct session *session, struct error *error)
 {
 	const struct group *group;
+	int ret;
 
-	pack_groups(session);
+	ret = group_counters(&session->counters, &session->bundles, &session->groups);
+	if (ret)
+		return ret;
 	allow_files(session);
-	vec_for_each(group, &session->groups)
-		open_group(group);
+	vec_for_each(group, &session->groups) {
+		ret = open_group(group, error);
+		if (ret)
+			return ret;
+	}
 	vec_for_each(group, &session->groups)
 		if (ioctl(leader_fd(group), PERF_EVENT_IOC_ENABLE, 0))
-			die("cannot start %s: %s", group->pmu->name, strerror(errno));
+			return error_system(error, errno, "cannot start %s: %m", group->pmu->name);
+
 	session->start_ns = now_ns();
+	session->previous_ns = session->start_ns;
 	session->read_ns = session->start_ns;
-	read_groups(session, true);
+	return read_groups(session, group_set_baseline, error);
 }
 
-void session_read(struct session *session)
+int session_read(struct session *session, struct error *error)
 {
-	advance(session->length_ns, &session->read_ns, now_ns());
-	read_groups(session, false);
-}
-
-uint64_t session_next_tick(const struct session *session, uint64_t interval_ns)
-{
-	return session->read_ns + interval_ns - session->length_ns[WINDOW_TOTAL] % interval_ns;
+	session->previous_ns = session->read_ns;
+	session->read_ns = now_ns();
+	return read_groups(session, group_update, error);
 }
 
 void session_flush(const struct session *session)
 {
 	const struct group *group;
 
-	/* An RDMA port is queried ten times a second, and whenever an event is opened. */
+	/* The driver also queries a port whenever an event is opened on it. */
 	vec_for_each(group, &session->groups)
 		if (group->pmu->port)
 			session_probe(group->pmu);
 }
 
-void session_close(struct session *session)
+void session_free(struct session *session)
 {
 	const struct counter *counter;
+	struct group *group;
 
 	vec_for_each(counter, &session->counters)
-		close(counter->fd);
+		if (counter->fd >= 0)
+			close(counter->fd);
+	vec_free_items(&session->counters);
+	vec_for_each(group, &session->groups)
+		vec_free(&group->counters);
+	vec_free_items(&session->groups);
+	vec_free_vecs(&session->bundles);
+}
+
+uint64_t session_length_ns(const struct session *session, enum window window)
+{
+	if (window == WINDOW_INTERVAL)
+		return session->read_ns - session->previous_ns;
+	return session->read_ns - session->start_ns;
+}
+
+uint64_t session_next_tick(const struct session *session, uint64_t interval_ns)
+{
+	uint64_t late = session_length_ns(session, WINDOW_TOTAL) % interval_ns;
+
+	return session->read_ns - late + interval_ns;
 }

@@ -1,25 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A report in Prometheus's text format. Whatever can be is a counter in base units, one for
- * each block, so that nothing between two scrapes is lost.
+ * Prometheus's text format. A scrape sees only the latest values, so whatever can be is written
+ * as a counter, which loses nothing in between. Counters are in base units, one for each block.
  */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "cmd/options.h"
-#include "output/output.h"
-#include "output/prometheus.h"
-#include "output/terminal.h"
+#include "lib/version.h"
+#include "output/fields.h"
+#include "output/format.h"
+#include "output/message.h"
+#include "output/xalloc.h"
+
+/* A metric's name, with room for "bfpmu_" and the suffixes. */
+#define NAME_SIZE	(METRIC_MAX_NAME + 32)
 
 struct family {
-	const char *name;
+	char name[NAME_SIZE];
 	const char *help;
 	bool counter;
 	double factor;		/* to the base unit */
-	const struct row *row;
+	const struct row *row;	/* NULL for the fixed ones */
 };
 
+/* In a base unit a name changes too: dram_read_bw in GB/s becomes dram_read_bytes. */
 static const struct base_unit {
 	const char *unit;
 	bool counter;
@@ -55,16 +59,28 @@ static const struct family fixed[] = {
 	[RDMA_ERRORS] = { "bfpmu_rdma_errors_total", "RDMA transport errors", true },
 };
 
-static struct family *family_of(const struct row *row)
+/* Prometheus's names have no dots, and by convention no capitals. */
+static void make_stem(char *stem, const char *name)
 {
-	struct family *family = zalloc(sizeof(*family));
-	char *stem = format("%s", row->name), *c;
+	for (; *name; name++, stem++) {
+		if (*name == '.')
+			*stem = '_';
+		else if (*name >= 'A' && *name <= 'Z')
+			*stem = *name - 'A' + 'a';
+		else
+			*stem = *name;
+	}
+	*stem = '\0';
+}
+
+static void describe_family(struct family *family, const struct row *row)
+{
+	char stem[METRIC_MAX_NAME + 1];
 	const struct base_unit *base;
 	const char *suffix = "";
 
 	*family = (struct family){ .counter = expr_is_rate(row->expr), .factor = 1, .row = row };
-	for (c = stem; *c; c++)
-		*c = *c == '.' ? '_' : *c >= 'A' && *c <= 'Z' ? *c - 'A' + 'a' : *c;
+	make_stem(stem, row->name);
 	for (base = base_units; base < base_units + ARRAY_SIZE(base_units); base++) {
 		size_t cut = strlen(base->old_suffix), len = strlen(stem);
 
@@ -75,10 +91,9 @@ static struct family *family_of(const struct row *row)
 		family->factor = base->factor;
 		suffix = base->suffix;
 	}
-	family->name = format("bfpmu_%s%s%s", stem, suffix, family->counter ? "_total" : "");
+	snprintf(family->name, sizeof(family->name), "bfpmu_%s%s%s", stem, suffix,
+		 family->counter ? "_total" : "");
 	family->help = row->metric->brief ?: row->name;
-	free(stem);
-	return family;
 }
 
 static void check_unique(const struct family *family, const struct family *other)
@@ -88,26 +103,30 @@ static void check_unique(const struct family *family, const struct family *other
 			  family->name, other->row ? other->row->name : "bfpmu itself");
 }
 
-void prometheus_init(struct prometheus *prometheus, const struct report *report, bool per_unit)
+/* Make an array with a family for each formula, which ends with one that has no row. */
+static void prometheus_prepare(struct output *output)
 {
-	const struct family *family, *other;
+	const struct vec *rows = &output->measurement->rows;
+	struct family *families = xzalloc((rows->len + 1) * sizeof(*families)), *family = families;
+	const struct family *other;
 	const struct row *row;
 
-	*prometheus = (struct prometheus){ .report = report, .per_unit = per_unit };
-	vec_for_each(row, &report->rows) {
+	output->priv = families;
+	vec_for_each(row, rows) {
 		if (row->kind != ROW_METRIC)
 			continue;
-		family = family_of(row);
+		describe_family(family, row);
 		for (other = fixed; other < fixed + ARRAY_SIZE(fixed); other++)
 			check_unique(family, other);
-		vec_for_each(other, &prometheus->families)
+		for (other = families; other < family; other++)
 			check_unique(family, other);
-		vec_add(&prometheus->families, family);
+		family++;
 	}
 }
 
 struct writer {
 	FILE *file;
+	const struct measurement *measurement;
 	const struct family *open;	/* whose heading came last */
 };
 
@@ -124,11 +143,22 @@ static void put_heading(FILE *file, const struct family *family)
 	fprintf(file, "\n# TYPE %s %s\n", family->name, family->counter ? "counter" : "gauge");
 }
 
+static void put_label(FILE *file, const char *text)
+{
+	fputc('"', file);
+	for (; *text; text++) {
+		if (strchr("\"\\\n", *text))
+			fputc('\\', file);
+		fputc(*text == '\n' ? 'n' : *text, file);
+	}
+	fputc('"', file);
+}
+
 /* The second label may be NULL. What was not measured has no sample. */
 static void put_sample(struct writer *writer, const struct family *family, long double value,
 		       const char *label, const char *text, const char *label2, const char *text2)
 {
-	char digits[VALUE_SIZE];
+	char digits[FIELD_SIZE];
 	FILE *file = writer->file;
 
 	if (!isfinite(value))
@@ -137,111 +167,125 @@ static void put_sample(struct writer *writer, const struct family *family, long 
 		put_heading(file, family);
 	writer->open = family;
 	fprintf(file, "%s{%s=", family->name, label);
-	text_put_label(file, text);
+	put_label(file, text);
 	if (label2) {
 		fprintf(file, ",%s=", label2);
-		text_put_label(file, text2);
+		put_label(file, text2);
 	}
-	fprintf(file, "} %s\n", output_exact(digits, value));
+	fprintf(file, "} %s\n", value_exact(digits, value));
 }
 
-static void put_formula(struct writer *writer, const struct report *report,
-			const struct family *family, const struct row *row)
+static void put_formula(struct writer *writer, const struct family *family, const struct row *row)
 {
-	long double value = family->counter ? report_accrued(row) :
-					      report_value(report, row, WINDOW_INTERVAL).value;
+	long double value;
 
+	if (family->counter)
+		value = row_accrued(row);
+	else
+		value = row_evaluate(writer->measurement, row, WINDOW_INTERVAL).value;
 	put_sample(writer, family, value * family->factor, "block", row->block, NULL, NULL);
 }
 
-static void put_formulas(struct writer *writer, const struct prometheus *prometheus)
+static void put_formulas(struct writer *writer, const struct output *output)
 {
 	const struct family *family;
 	const struct row *part;
 
-	vec_for_each(family, &prometheus->families) {
-		/* A counter's sum is for the query to take; a ratio's cannot be. */
+	for (family = output->priv; family->row; family++) {
+		/*
+		 * A query can add up the blocks of a counter, and would count a sum beside them
+		 * twice. It cannot add up ratios, so a gauge always has the whole chip's value.
+		 */
 		if (!family->counter || !family->row->parts.len)
-			put_formula(writer, prometheus->report, family, family->row);
-		if (family->counter || prometheus->per_unit)
+			put_formula(writer, family, family->row);
+		if (family->counter || output->per_unit)
 			vec_for_each(part, &family->row->parts)
-				put_formula(writer, prometheus->report, family, part);
+				put_formula(writer, family, part);
 	}
 }
 
-static bool was_named(const struct report *report, const struct counter *counter)
+static bool was_named(const struct measurement *measurement, const struct counter *counter)
 {
 	const struct row *row;
 
-	vec_for_each(row, &report->rows)
+	vec_for_each(row, &measurement->rows)
 		if (row->kind == ROW_EVENT && vec_has(row->operands.items[0], counter))
 			return true;
 	return false;
 }
 
-static void put_events(struct writer *writer, const struct report *report)
+static void put_events(struct writer *writer, const struct measurement *measurement)
 {
 	const struct counter *counter;
 
-	/* Idle and RDMA counts have families of their own. */
-	vec_for_each(counter, &report->session.counters)
+	/* Idle and RDMA counts have families of their own, so they come here only from -e. */
+	vec_for_each(counter, &measurement->session.counters)
 		if (counter->group->running[WINDOW_ACCRUED] && !counter->encoding.snapshot &&
-		    (counter->pmu->chip || was_named(report, counter)))
+		    (counter->pmu->chip || was_named(measurement, counter)))
 			put_sample(writer, &fixed[EVENTS], counter->count[WINDOW_ACCRUED],
-				   "block", counter->pmu->port ?: counter->pmu->block,
-				   "event", counter->name);
+				   "block", pmu_label(counter->pmu), "event", counter->name);
 }
 
-static void put_health(struct writer *writer, const struct report *report)
+static void put_health(struct writer *writer, const struct measurement *measurement)
 {
 	const struct block_incidents *block;
 	const struct group *group;
 	int kind;
 
-	vec_for_each(block, &report->incidents.blocks) {
+	vec_for_each(block, &measurement->incidents.blocks) {
 		double counted = 1;
 
-		vec_for_each(group, &report->session.groups)
+		vec_for_each(group, &measurement->session.groups)
 			if (group->pmu == block->pmu)
 				counted = fmin(counted, group_counted(group, WINDOW_INTERVAL));
 		if (block->pmu->chip)
 			put_sample(writer, &fixed[COUNTED], counted, "block", block->pmu->block,
 				   NULL, NULL);
 	}
-	vec_for_each(block, &report->incidents.blocks)
+	/* An RDMA port is never polled for wraps, and a block of the chip is never removed. */
+	vec_for_each(block, &measurement->incidents.blocks)
 		for (kind = 0; kind < NR_INCIDENT_KINDS; kind++)
 			if (kind != (block->pmu->port ? INCIDENT_LATE_POLLS : INCIDENT_DEVICE_GONE))
 				put_sample(writer, &fixed[INCIDENTS], block->since_load[kind],
-					   "block", block->pmu->port ?: block->pmu->block,
+					   "block", pmu_label(block->pmu),
 					   "kind", incident_kinds[kind].name);
 }
 
-/* The rows of a kind follow one another, as the samples of a family must. */
-static void put_system(struct writer *writer, const struct report *report)
+/* A family's samples must not be split up. They are not, as the rows of a kind are together. */
+static void put_cores_and_ports(struct writer *writer, const struct measurement *measurement)
 {
 	const struct row *row;
 
-	vec_for_each(row, &report->rows) {
+	vec_for_each(row, &measurement->rows) {
 		if (row->kind == ROW_IDLE_RESIDENCY)
 			put_sample(writer, &fixed[IDLE_SECONDS],
-				   report_accrued(row) / row->metric->scale,
+				   row_accrued(row) / row->metric->scale,
 				   "cpu", row->block + strlen("cpu"), NULL, NULL);
 		else if (row->kind == ROW_IDLE_STATE)
-			put_sample(writer, &fixed[IDLE_STATE], report_accrued(row),
+			put_sample(writer, &fixed[IDLE_STATE], row_accrued(row),
 				   "cpu", row->block + strlen("cpu"), NULL, NULL);
 		else if (row->kind == ROW_RDMA_ERROR)
-			put_sample(writer, &fixed[RDMA_ERRORS], report_accrued(row),
+			put_sample(writer, &fixed[RDMA_ERRORS], row_accrued(row),
 				   "port", row->block, "error", row->name);
 	}
 }
 
-void prometheus_write(const struct prometheus *prometheus, FILE *file)
+static void prometheus_write(const struct output *output, FILE *file, enum window window)
 {
-	struct writer writer = { .file = file };
+	const struct measurement *measurement = output->measurement;
+	struct writer writer = { .file = file, .measurement = measurement };
 
-	put_sample(&writer, &fixed[INFO], 1, "chip", pmus_chip() ?: "", "version", BFPMU_VERSION);
-	put_formulas(&writer, prometheus);
-	put_events(&writer, prometheus->report);
-	put_system(&writer, prometheus->report);
-	put_health(&writer, prometheus->report);
+	put_sample(&writer, &fixed[INFO], 1, "chip", measurement->board->chip ?: "",
+		   "version", BFPMU_VERSION);
+	put_formulas(&writer, output);
+	put_events(&writer, measurement);
+	put_cores_and_ports(&writer, measurement);
+	put_health(&writer, measurement);
 }
+
+const struct format prometheus_format = {
+	.name = "prometheus",
+	.cumulative = true,
+	.prepare = prometheus_prepare,
+	.write = prometheus_write,
+};

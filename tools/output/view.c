@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* bfpmu top: a live view, with a history of each figure and a bar for each block. */
+/* The full-screen view, with a history of each figure and a bar for each block. */
 #include <curses.h>
+#include <inttypes.h>
 #include <langinfo.h>
 #include <math.h>
 #include <poll.h>
@@ -10,9 +11,12 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "output/output.h"
-#include "lib/selection.h"
+#include "lib/clock.h"
+#include "output/fields.h"
+#include "output/message.h"
+#include "output/view.h"
 #include "output/terminal.h"
+#include "output/xalloc.h"
 
 #define HISTORY		60
 #define VALUE_WIDTH	9
@@ -34,12 +38,13 @@ static const struct glyphs unicode = {
 
 struct trace {
 	const struct row *row;
+	char *title;
 	double values[HISTORY];	/* a ring */
 	double part_peaks[HISTORY];
 };
 
 struct view {
-	struct report report;
+	const struct measurement *measurement;
 	struct vec traces;
 	const struct glyphs *glyphs;
 	uint64_t interval_ns, samples;
@@ -64,8 +69,8 @@ static __printf(3, 4) void put(struct view *view, attr_t attributes, const char 
 	va_start(args, fmt);
 	vsnprintf(raw, sizeof(raw), fmt, args);
 	va_end(args);
-	text = text_printable(raw);
-	width = text_width(text);
+	text = terminal_escape(raw);
+	width = terminal_width(text);
 	if (y >= 0 && y < page_lines() && view->column + width <= COLS) {
 		attrset(attributes);
 		mvaddstr(y + 1, view->column, text);
@@ -80,7 +85,7 @@ static void end_line(struct view *view)
 	view->column = 0;
 }
 
-/* Text that may be cut short, unlike a number. */
+/* Text that is too long loses its start, because the names of events differ at their ends. */
 static void put_label(struct view *view, attr_t attributes, const char *text, int width)
 {
 	int len = strlen(text), start = view->column;
@@ -95,18 +100,24 @@ static void put_label(struct view *view, attr_t attributes, const char *text, in
 /* A mark follows it: ! for an incident, * for a scaled value. */
 static void put_value(struct view *view, attr_t attributes, const struct row *row, int width)
 {
-	struct reading reading = report_value(&view->report, row, WINDOW_INTERVAL);
-	bool scaled = reading.counted && reading.counted < 1;
-	char buffer[VALUE_SIZE];
-	const char *text = view->samples ? output_rounded(buffer, row, &reading) : "";
+	struct reading reading = row_evaluate(view->measurement, row, WINDOW_INTERVAL);
+	char buffer[FIELD_SIZE], mark = ' ';
+	const char *text = view->samples ? value_rounded(buffer, row, &reading) : "";
 
-	put(view, reading.incidents ? COLOR_PAIR(ALERT) : attributes, "%*s%c", width, text,
-	    reading.incidents ? '!' : scaled ? '*' : ' ');
+	if (reading.incidents) {
+		attributes = COLOR_PAIR(ALERT);
+		mark = '!';
+	} else if (reading.counted && reading.counted < 1) {
+		mark = '*';
+	}
+	put(view, attributes, "%*s%c", width, text, mark);
 }
 
 static double present_value(const struct view *view, const struct row *row)
 {
-	return view->samples ? report_value(&view->report, row, WINDOW_INTERVAL).value : NAN;
+	if (!view->samples)
+		return NAN;
+	return row_evaluate(view->measurement, row, WINDOW_INTERVAL).value;
 }
 
 /* The value that fills a bar. */
@@ -138,7 +149,8 @@ static void put_bar(struct view *view, double value, double scale, int width)
 
 static void put_history(struct view *view, const struct trace *trace)
 {
-	uint64_t i, shown = MIN(view->samples, (uint64_t)MAX(MIN(COLS - view->column, HISTORY), 0));
+	uint64_t room = MAX(MIN(COLS - view->column, HISTORY), 0);
+	uint64_t i, shown = MIN(view->samples, room);
 	double scale = full_scale(trace->row, trace->values);
 
 	for (i = view->samples - shown; i < view->samples; i++) {
@@ -154,7 +166,7 @@ static int begin_cell(struct view *view, int text_columns)
 {
 	int per_line = MAX(COLS / (text_columns + MIN_BAR), 1), width;
 
-	/* Blocks come in powers of two. */
+	/* Blocks come in powers of two, so that many to a line leave no line half full. */
 	while (per_line & (per_line - 1))
 		per_line--;
 	width = COLS / per_line;
@@ -185,25 +197,22 @@ static void draw_trace(struct view *view, const struct trace *trace)
 {
 	int room = COLS - view->value_width - view->unit_width - 2;
 	const struct row *row = trace->row;
-	char *name = strcmp(row->block, ALL_BLOCKS) ? format("%s %s", row->name, row->block) :
-						      format("%s", row->name);
 
-	put_label(view, A_BOLD, name, MAX(MIN(view->name_width, room), 2));
+	put_label(view, A_BOLD, trace->title, MAX(MIN(view->name_width, room), 2));
 	put_value(view, A_BOLD, row, view->value_width);
 	put(view, A_NORMAL, "%s", row_unit(row));
-	view->column += view->unit_width - text_width(row_unit(row)) + 1;
+	view->column += view->unit_width - terminal_width(row_unit(row)) + 1;
 	put_history(view, trace);
 	end_line(view);
 	if (!view->hide_parts)
 		draw_parts(view, trace);
-	free(name);
 }
 
 static const struct row *find_row(const struct view *view, enum row_kind kind, const char *block)
 {
 	const struct row *row;
 
-	vec_for_each(row, &view->report.rows)
+	vec_for_each(row, &view->measurement->rows)
 		if (row->kind == kind && (!block || !strcmp(row->block, block)))
 			return row;
 	return NULL;
@@ -221,12 +230,13 @@ static void draw_cores(struct view *view)
 	put_label(view, A_BOLD, first->kind == ROW_IDLE_STATE ? "idle_state" : "idle_residency %",
 		  MIN(COLS, 16));
 	end_line(view);
-	vec_for_each(row, &view->report.rows) {
+	vec_for_each(row, &view->measurement->rows) {
 		const struct row *state = find_row(view, ROW_IDLE_STATE, row->block);
 		int bar;
 
 		if (row->kind != first->kind)
 			continue;
+		/* A space, the core's name, its residency and its state. */
 		bar = begin_cell(view, 1 + 5 + 8 + 9);
 		put(view, A_NORMAL, " %-5s", row->block);
 		if (row != state) {
@@ -236,7 +246,7 @@ static void draw_cores(struct view *view)
 			view->column += 8 + bar;
 		}
 		put(view, A_NORMAL, " %-8.8s", state && view->samples ?
-		    report_value(&view->report, state, WINDOW_INTERVAL).state : "");
+		    row_evaluate(view->measurement, state, WINDOW_INTERVAL).state : "");
 	}
 	end_line(view);
 }
@@ -246,14 +256,14 @@ static void draw_incidents(struct view *view)
 	const struct block_incidents *block;
 	int kind;
 
-	vec_for_each(block, &view->report.incidents.blocks) {
+	vec_for_each(block, &view->measurement->incidents.blocks) {
 		for (kind = 0; kind < NR_INCIDENT_KINDS; kind++) {
 			if (!block->count[WINDOW_TOTAL][kind])
 				continue;
-			put(view, COLOR_PAIR(ALERT), "! %s", block->pmu->port ?: block->pmu->block);
+			put(view, COLOR_PAIR(ALERT), "! %s", pmu_label(block->pmu));
 			put(view, COLOR_PAIR(ALERT), " %s", incident_kinds[kind].name);
 			if (kind != INCIDENT_DEVICE_GONE)
-				put(view, COLOR_PAIR(ALERT), " +%lu",
+				put(view, COLOR_PAIR(ALERT), " +%" PRIu64,
 				    block->count[WINDOW_TOTAL][kind]);
 			put(view, A_NORMAL, " (%s)", incident_kinds[kind].meaning);
 			end_line(view);
@@ -269,7 +279,7 @@ static void draw_body(struct view *view)
 	view->line = 0;
 	draw_incidents(view);
 	vec_for_each(trace, &view->traces) {
-		struct reading total = report_value(&view->report, trace->row, WINDOW_TOTAL);
+		struct reading total = row_evaluate(view->measurement, trace->row, WINDOW_TOTAL);
 
 		if (row_is_notable(trace->row, &total))
 			draw_trace(view, trace);
@@ -277,6 +287,7 @@ static void draw_body(struct view *view)
 	draw_cores(view);
 }
 
+/* Frees @text. */
 static void draw_band(int y, char *text)
 {
 	attrset(A_REVERSE);
@@ -285,33 +296,38 @@ static void draw_band(int y, char *text)
 	free(text);
 }
 
-static void draw(struct view *view)
+void view_draw(struct view *view)
 {
+	uint64_t elapsed_ns = session_length_ns(&view->measurement->session, WINDOW_TOTAL);
+	const char *more = "";
 	int last;
 
+	/* Only drawing the body tells how long it is, and so how far it can be scrolled. */
 	draw_body(view);
 	last = MAX(view->line - page_lines(), 0);
 	if (view->scroll < 0 || view->scroll > last) {
 		view->scroll = view->scroll < 0 ? 0 : last;
 		draw_body(view);
 	}
+	if (view->scroll < last)
+		more = "Down: more  ";
+	else if (view->scroll)
+		more = "Up: more  ";
+
 	if (LINES > 2)
-		draw_band(LINES - 1, format("q quit  u units  %s* scaled  ! suspect",
-					    view->scroll < last ? "Down: more  " :
-					    view->scroll ? "Up: more  " : ""));
-	draw_band(0, format("bfpmu top  %s  every %g s  for %.0f s", pmus_chip() ?: "no chip",
-			    view->interval_ns / 1e9,
-			    view->report.session.length_ns[WINDOW_TOTAL] / 1e9));
+		draw_band(LINES - 1, xasprintf("q quit  u units  %s* scaled  ! suspect", more));
+	draw_band(0, xasprintf("bfpmu top  %s  every %g s  for %.0f s",
+			       view->measurement->board->chip ?: "no chip",
+			       view->interval_ns / 1e9, elapsed_ns / 1e9));
 	refresh();
 }
 
-static void sample(struct view *view)
+void view_add_interval(struct view *view)
 {
 	size_t slot = view->samples++ % HISTORY;
 	const struct row *part;
 	struct trace *trace;
 
-	report_read(&view->report);
 	vec_for_each(trace, &view->traces) {
 		trace->values[slot] = present_value(view, trace->row);
 		trace->part_peaks[slot] = 0;
@@ -323,18 +339,21 @@ static void sample(struct view *view)
 
 static void add_trace(struct view *view, const struct row *row)
 {
-	int extra = strcmp(row->block, ALL_BLOCKS) ? 1 + strlen(row->block) : 0;
-	struct trace *trace = zalloc(sizeof(*trace));
+	struct trace *trace = xzalloc(sizeof(*trace));
 	const struct row *part;
 
 	trace->row = row;
-	vec_add(&view->traces, trace);
-	view->name_width = MAX(view->name_width, (int)strlen(row->name) + extra);
-	view->unit_width = MAX(view->unit_width, text_width(row_unit(row)));
-	/* Events are counts, of a dozen digits. */
+	if (strcmp(row->block, ALL_BLOCKS))
+		trace->title = xasprintf("%s %s", row->name, row->block);
+	else
+		trace->title = xasprintf("%s", row->name);
+	xvec_add(&view->traces, trace);
+	view->name_width = MAX(view->name_width, (int)strlen(trace->title));
+	view->unit_width = MAX(view->unit_width, terminal_width(row_unit(row)));
+	/* An event is shown as a whole count, which may have a dozen digits. */
 	view->value_width = MAX(view->value_width, row->kind == ROW_EVENT ? 13 : VALUE_WIDTH);
 	vec_for_each(part, &row->parts)
-		view->block_width = MAX(view->block_width, text_width(part->block));
+		view->block_width = MAX(view->block_width, terminal_width(part->block));
 }
 
 /* Returns false to quit. */
@@ -372,16 +391,36 @@ static bool take_key(struct view *view, int key)
 	return true;
 }
 
-static void leave_screen(void)
+/* A terminal that has hung up gives no key, but at once, so waiting for one would spin. */
+static bool terminal_is_gone(void)
 {
-	endwin();
+	struct pollfd input = { .fd = STDIN_FILENO };
+
+	return poll(&input, 1, 0) > 0;
 }
 
-static void enter_screen(struct view *view)
+bool view_wait(struct view *view, uint64_t deadline_ns)
 {
+	uint64_t now = now_ns();
+
+	timeout(deadline_ns > now ? (deadline_ns - now) / NSEC_PER_MSEC + 1 : 0);
+	return take_key(view, getch()) && !terminal_is_gone();
+}
+
+struct view *view_open(const struct measurement *measurement, uint64_t interval_ns)
+{
+	struct view *view = xzalloc(sizeof(*view));
+	const struct row *row;
+
+	view->measurement = measurement;
+	view->interval_ns = interval_ns;
+	/* The cores have a grid of their own, without a history. */
+	vec_for_each(row, &measurement->rows)
+		if (row->kind != ROW_IDLE_RESIDENCY && row->kind != ROW_IDLE_STATE)
+			add_trace(view, row);
+
 	if (!newterm(NULL, stdout, stdin))
 		die("cannot drive a terminal of type '%s'; try TERM=vt100", getenv("TERM") ?: "");
-	before_message = leave_screen;
 	view->glyphs = strcmp(nl_langinfo(CODESET), "UTF-8") ? &ascii : &unicode;
 	cbreak();
 	noecho();
@@ -392,41 +431,16 @@ static void enter_screen(struct view *view)
 	init_pair(BAR, COLOR_GREEN, -1);
 	init_pair(PAST, COLOR_CYAN, -1);
 	init_pair(ALERT, COLOR_RED, -1);
+	return view;
 }
 
-/* Reading from a terminal that has gone returns at once, for ever. */
-static bool terminal_is_gone(void)
+void view_close(struct view *view)
 {
-	struct pollfd input = { .fd = STDIN_FILENO };
+	struct trace *trace;
 
-	return poll(&input, 1, 0) > 0;
-}
-
-int cmd_top(const struct options *options)
-{
-	struct view view = { .interval_ns = options->interval_ns ?: NSEC_PER_SEC };
-	const struct row *row;
-
-	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
-		die_usage("top needs a terminal; for a pipe or a file use 'bfpmu stat -I 1000'");
-	select_rows(&view.report, &options->metrics, &options->events);
-	vec_for_each(row, &view.report.rows)
-		if (row->kind != ROW_IDLE_RESIDENCY && row->kind != ROW_IDLE_STATE)
-			add_trace(&view, row);
-	report_start(&view.report);
-	enter_screen(&view);
-
-	do {
-		uint64_t due = session_next_tick(&view.report.session, view.interval_ns), now;
-
-		if (now_ns() >= due) {
-			sample(&view);
-			due = session_next_tick(&view.report.session, view.interval_ns);
-		}
-		draw(&view);
-		now = now_ns();
-		timeout(due > now ? (due - now) / NSEC_PER_MSEC + 1 : 0);
-	} while (take_key(&view, getch()) && !terminal_is_gone());
-	leave_screen();
-	return EXIT_SUCCESS;
+	endwin();
+	vec_for_each(trace, &view->traces)
+		free(trace->title);
+	vec_free_items(&view->traces);
+	free(view);
 }

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The subcommands, and the options that they are run with. */
+#ifndef BFPMU_CMD_COMMAND_H
+#define BFPMU_CMD_COMMAND_H
+
+#include "cmd/context.h"
+#include "output/format.h"
+
+struct options {
+	uint64_t interval_ns;	/* 0 if not given */
+	uint64_t count;		/* of intervals; 0 for no end */
+	struct vec metrics;	/* patterns */
+	struct vec events;
+	bool per_unit;
+	const char *names;	/* "metrics" or "events", to list nothing but those */
+	const struct format *format;
+	const char *output;
+	char **arguments;	/* what follows the options; ends with NULL */
+};
+
+struct command {
+	const char *name;
+	const char *help;
+	const char *keys;	/* of the options that it takes, as in options.c */
+	const char *arguments;	/* for the usage line; empty if it takes none */
+	bool runs_program;	/* its first argument starts the command line of another program */
+	/* Returns the exit status. */
+	int (*run)(struct context *context, const struct options *options);
+};
+
+extern const struct command stat_command;
+extern const struct command top_command;
+extern const struct command list_command;
+extern const struct command doctor_command;
+
+#endif

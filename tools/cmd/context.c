@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What the commands share: the board and its metrics, loaded when they are first needed. */
+#include "cmd/context.h"
+#include "lib/selection.h"
+#include "output/message.h"
+
+const struct catalogue *context_catalogue(struct context *context)
+{
+	struct error error = {};
+
+	if (context->loaded)
+		return &context->catalogue;
+	if (board_discover(&context->board, &error))
+		die_error(&error);
+	if (catalogue_init(&context->catalogue, &context->board, &error))
+		die_error(&error);
+	context->loaded = true;
+	return &context->catalogue;
+}
+
+void context_add_metrics(struct context *context, const char *path)
+{
+	struct vec warnings = {};
+	struct error error = {};
+	int ret;
+
+	context_catalogue(context);
+	ret = catalogue_add_file(&context->catalogue, path, &warnings, &error);
+	show_warnings(&warnings);
+	if (ret)
+		die_error(&error);
+}
+
+void context_select(struct context *context, const struct vec *metrics, const struct vec *events,
+		    struct measurement *measurement)
+{
+	struct vec warnings = {};
+	struct error error = {};
+	int ret;
+
+	measurement_init(measurement, context_catalogue(context));
+	ret = select_rows(measurement, metrics, events, &warnings, &error);
+	show_warnings(&warnings);
+	if (ret)
+		die_error(&error);
+}
+
+void context_free(struct context *context)
+{
+	catalogue_free(&context->catalogue);
+	board_free(&context->board);
+}

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Parsing a subcommand's options, and its --help. */
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cmd/options.h"
+#include "lib/clock.h"
+#include "lib/syntax.h"
+#include "output/message.h"
+#include "output/xalloc.h"
+
+#define MIN_INTERVAL_MS	10
+#define MAX_INTERVAL_MS	86400000
+
+static const struct option_info {
+	int key;
+	bool has_short;
+	const char *name;
+	const char *argument;
+	const char *help;
+} option_infos[] = {
+	{ 'I', true, "interval", "MS", "report every MS milliseconds" },
+	{ 'n', true, "count", "N", "stop after N intervals" },
+	{ 'M', true, "metric", "LIST", "metrics or their groups; globs are allowed" },
+	{ 'e', true, "event", "LIST", "events, as in 'bf_pmc_llt_*/gdc_*/'" },
+	{ 'u', false, "per-unit", NULL, "show each block as well as the sum" },
+	{ 'f', false, "format", "FORMAT", "table, csv, json or prometheus" },
+	{ 'o', true, "output", "FILE", "write there instead of to standard output" },
+	{ 'm', false, "metrics", "FILE", "add the metrics in a JSON file" },
+	{ 'N', false, "names", "KIND", "only the names of metrics or of events, for scripts" },
+	{ 'h', true, "help", NULL, "show this help" },
+};
+
+static const struct format *const formats[] = {
+	&table_format, &csv_format, &json_format, &prometheus_format,
+};
+
+static void print_help(const struct command *command)
+{
+	const struct option_info *info;
+
+	printf("Usage: bfpmu %s [OPTION...]%s\n", command->name, command->arguments);
+	printf("%s\n\n", command->help);
+	for (info = option_infos; info < option_infos + ARRAY_SIZE(option_infos); info++) {
+		if (!strchr(command->keys, info->key))
+			continue;
+		if (info->has_short)
+			printf("  -%c, ", info->key);
+		else
+			fputs("      ", stdout);
+		printf("--%s %-*s%s\n", info->name, 16 - (int)strlen(info->name),
+		       info->argument ?: "", info->help);
+	}
+}
+
+static uint64_t number_option(const char *what, uint64_t least, uint64_t most)
+{
+	uint64_t value;
+
+	if (!parse_number(optarg, 10, &value) || value < least || value > most)
+		die_usage("%s must be a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+			  what, least, most, optarg);
+	return value;
+}
+
+static void list_option(struct vec *list, int key)
+{
+	size_t before = list->len;
+
+	if (parse_list(optarg, ',', list))
+		out_of_memory();
+	if (list->len == before)
+		die_usage("-%c was given an empty list", key);
+}
+
+static const struct format *format_option(void)
+{
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(formats); i++)
+		if (!strcasecmp(optarg, formats[i]->name))
+			return formats[i];
+	die_usage("the format must be table, csv, json or prometheus, not '%s'", optarg);
+}
+
+static void take_option(struct options *options, const struct command *command,
+			struct context *context, int key)
+{
+	switch (key) {
+	case 'I':
+		options->interval_ns = NSEC_PER_MSEC * number_option("the interval in ms",
+								     MIN_INTERVAL_MS,
+								     MAX_INTERVAL_MS);
+		break;
+	case 'n':
+		options->count = number_option("the count", 1, UINT32_MAX);
+		break;
+	case 'M':
+		list_option(&options->metrics, key);
+		break;
+	case 'e':
+		list_option(&options->events, key);
+		break;
+	case 'u':
+		options->per_unit = true;
+		break;
+	case 'f':
+		options->format = format_option();
+		break;
+	case 'o':
+		options->output = optarg;
+		break;
+	case 'm':
+		context_add_metrics(context, optarg);
+		break;
+	case 'N':
+		options->names = optarg;
+		break;
+	case 'h':
+		print_help(command);
+		exit(EXIT_SUCCESS);
+	default:
+		die_usage("see 'bfpmu %s --help'", command->name);
+	}
+}
+
+void options_parse(struct options *options, const struct command *command,
+		   struct context *context, int argc, char **argv)
+{
+	struct option longs[ARRAY_SIZE(option_infos) + 1] = {}, *next_long = longs;
+	char shorts[2 * ARRAY_SIZE(option_infos) + 2] = "", *next_short = shorts;
+	const struct option_info *info;
+	int key;
+
+	/* The options after a program's name are that program's, and "+" has getopt stop there. */
+	if (command->runs_program)
+		*next_short++ = '+';
+	for (info = option_infos; info < option_infos + ARRAY_SIZE(option_infos); info++) {
+		if (!strchr(command->keys, info->key))
+			continue;
+		*next_long++ = (struct option){ info->name, !!info->argument, NULL, info->key };
+		if (info->has_short)
+			next_short += sprintf(next_short, info->argument ? "%c:" : "%c", info->key);
+	}
+
+	*options = (struct options){ .format = &table_format };
+	/* getopt starts its messages with argv[0], which here is the subcommand. */
+	argv[0] = "bfpmu";
+	while ((key = getopt_long(argc, argv, shorts, longs, NULL)) != -1)
+		take_option(options, command, context, key);
+	options->arguments = argv + optind;
+	if (optind < argc && !*command->arguments)
+		die_usage("%s takes no argument, but was given '%s'", command->name, argv[optind]);
+}
+
+void options_free(struct options *options)
+{
+	vec_free_items(&options->metrics);
+	vec_free_items(&options->events);
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A perf event, the group that it is read with, and the counts that follow from the readings. */
+#ifndef BFPMU_LIB_COUNTER_H
+#define BFPMU_LIB_COUNTER_H
+
+#include "lib/encoding.h"
+#include "lib/window.h"
+
+/* The kernel refuses a group whose reading tops 16 KiB, so even a PMU with no limit needs one. */
+#define GROUP_MAX_COUNTERS	256
+
+struct group {
+	const struct pmu *pmu;
+	struct vec counters;	/* the first is the leader */
+	unsigned int cost;	/* in hardware counters */
+	uint64_t last_enabled, last_running;
+	uint64_t enabled[NR_WINDOWS];	/* ns */
+	uint64_t running[NR_WINDOWS];
+};
+
+struct counter {
+	const struct pmu *pmu;
+	struct encoding encoding;
+	struct group *group;
+	int fd;
+	uint64_t last, sum;
+	/* Scaled for multiplexing; NaN if it never ran. Holds any 64-bit count exactly. */
+	long double count[NR_WINDOWS];
+	char name[];
+};
+
+/* What read(2) gives for a group's leader. */
+struct group_reading {
+	uint64_t nr;
+	uint64_t enabled;
+	uint64_t running;
+	uint64_t values[GROUP_MAX_COUNTERS];
+};
+
+/* Take the reading from which the windows start. */
+void group_set_baseline(struct group *group, const struct group_reading *reading);
+/* End an interval with this reading. */
+void group_update(struct group *group, const struct group_reading *reading);
+/* The share of the window in which the group had the hardware. */
+double group_counted(const struct group *group, enum window window);
+
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A row's value over a window, and how far it can be trusted. */
+#ifndef BFPMU_LIB_EVALUATE_H
+#define BFPMU_LIB_EVALUATE_H
+
+#include "lib/measurement.h"
+
+struct reading {
+	long double value;	/* NaN if there is none */
+	const char *state;	/* the value's name, if it is an idle state */
+	double seconds;
+	double counted;		/* the least share of the time that any of its events had */
+	unsigned int incidents;	/* a bit for each kind that any of its blocks had */
+};
+
+struct reading row_evaluate(const struct measurement *measurement, const struct row *row,
+			    enum window window);
+/*
+ * The row's value if all the counts so far had come in one second. For a rate, such as bytes a
+ * second, that is the running total: the bytes.
+ */
+long double row_accrued(const struct row *row);
+/* A port has dozens of error counters and most stay at zero, so people are spared those. */
+bool row_is_notable(const struct row *row, const struct reading *reading);
+
+#endif

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Searching the kernel's log. */
+#ifndef BFPMU_LIB_KERNEL_LOG_H
+#define BFPMU_LIB_KERNEL_LOG_H
+
+#include "lib/vec.h"
+
+/* Add copies of the lines that match a glob. A user who may not read the log finds none. */
+__must_check int kernel_log_find(const char *pattern, struct vec *lines);
+
+#endif

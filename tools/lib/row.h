@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One figure to show: its name and block, and the counters that it follows from. */
+#ifndef BFPMU_LIB_ROW_H
+#define BFPMU_LIB_ROW_H
+
+#include "lib/counter.h"
+#include "lib/metric.h"
+
+#define ALL_BLOCKS	"all"
+
+enum row_kind {
+	ROW_METRIC,
+	ROW_EVENT,
+	ROW_IDLE_RESIDENCY,
+	ROW_IDLE_STATE,
+	ROW_RDMA_ERRORS,	/* a port's sum */
+	ROW_RDMA_ERROR,		/* one of its counters */
+};
+
+/* It owns its parts, and borrows everything else. */
+struct row {
+	enum row_kind kind;
+	const char *name;
+	const char *block;		/* all, llt_3, cpu2 or mlx5_0/1 */
+	const struct metric *metric;	/* gives the unit and scale; NULL for a plain count */
+	const struct expr *expr;	/* NULL for the first operand itself */
+	struct vec operands;		/* each a vec of the counters that it sums */
+	struct vec parts;		/* rows: the same, block by block */
+};
+
+/* Add a row to @rows and return it, or NULL if out of memory. */
+struct row *rows_add(struct vec *rows, enum row_kind kind, const char *name, const char *block);
+void rows_free(struct vec *rows);
+
+/* Add a counter to an operand, which must be an existing one or the next. */
+__must_check int row_add_counter(struct row *row, size_t operand, const struct counter *counter);
+const struct counter *row_first_counter(const struct row *row);
+const char *row_unit(const struct row *row);
+
+#endif

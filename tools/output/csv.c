@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* CSV, with a line for each value. */
+#include <string.h>
+
+#include "output/fields.h"
+#include "output/format.h"
+
+static void put_text(FILE *file, const char *text)
+{
+	/* A spreadsheet runs a cell that starts so as a formula, unless a quote comes first. */
+	bool formula = *text && strchr("=+-@\t\r", *text);
+	bool quoted = strpbrk(text, "\",\r\n");
+
+	if (quoted)
+		fputc('"', file);
+	if (formula)
+		fputc('\'', file);
+	for (; *text; text++) {
+		if (*text == '"')
+			fputc('"', file);
+		fputc(*text, file);
+	}
+	if (quoted)
+		fputc('"', file);
+}
+
+static void csv_write(const struct output *output, FILE *file, enum window window)
+{
+	struct window_fields when = window_fields(output->measurement, window);
+	char value[FIELD_SIZE];
+	const struct row *row;
+
+	vec_for_each(row, &output->rows) {
+		struct reading reading = row_evaluate(output->measurement, row, window);
+
+		fprintf(file, "%s,%s,%s,%.9f,", when.timestamp, when.time, when.name,
+			reading.seconds);
+		put_text(file, row->name);
+		fputc(',', file);
+		put_text(file, row->block);
+		fprintf(file, ",%s,", value_exact(value, reading.value));
+		put_text(file, row_unit(row));
+		fputc(',', file);
+		put_text(file, reading.state ?: "");
+		fprintf(file, ",%g,", percent_counted(&reading));
+		put_incident_names(file, &reading, " ");
+		fputc('\n', file);
+	}
+}
+
+const struct format csv_format = {
+	.name = "csv",
+	.header = "timestamp,time,window,seconds,name,block,value,unit,state,counted,incidents\n",
+	.write = csv_write,
+};

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The fields that several formats have, as text. */
+#include <math.h>
+#include <string.h>
+#include <time.h>
+
+#include "output/fields.h"
+
+struct window_fields window_fields(const struct measurement *measurement, enum window window)
+{
+	struct window_fields fields = { .name = window == WINDOW_INTERVAL ? "interval" : "total" };
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	snprintf(fields.timestamp, FIELD_SIZE, "%.3f", now.tv_sec + now.tv_nsec / 1e9);
+	snprintf(fields.time, FIELD_SIZE, "%.3f",
+		 session_length_ns(&measurement->session, WINDOW_TOTAL) / 1e9);
+	return fields;
+}
+
+const char *value_exact(char *buffer, long double value)
+{
+	if (isnan(value))
+		return "";
+	if (value == floorl(value) && fabsl(value) < 1e24L)
+		snprintf(buffer, FIELD_SIZE, "%.0Lf", value);
+	else
+		snprintf(buffer, FIELD_SIZE, "%.15Lg", value);
+	return buffer;
+}
+
+const char *value_rounded(char *buffer, const struct row *row, const struct reading *reading)
+{
+	long double size = fabsl(reading->value);
+	int decimals = strcmp(row_unit(row), "%") ? 3 : 1;
+
+	if (reading->state)
+		return reading->state;
+	if (!row->expr || isnan(size))
+		return value_exact(buffer, reading->value);
+	/* With fixed decimals a tiny value would read as none, and a huge one would not fit. */
+	if ((size && size < powl(10, -decimals)) || size >= 1e15L)
+		snprintf(buffer, FIELD_SIZE, "%.2Lg", reading->value);
+	else
+		snprintf(buffer, FIELD_SIZE, "%.*Lf", decimals, reading->value);
+	return buffer;
+}
+
+double percent_counted(const struct reading *reading)
+{
+	return floor(reading->counted * 1e4) / 100;
+}
+
+void put_incident_names(FILE *file, const struct reading *reading, const char *separator)
+{
+	const char *before = "";
+	int kind;
+
+	for (kind = 0; kind < NR_INCIDENT_KINDS; kind++) {
+		if (reading->incidents & 1U << kind) {
+			fprintf(file, "%s%s", before, incident_kinds[kind].name);
+			before = separator;
+		}
+	}
+}

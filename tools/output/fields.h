@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The fields that several formats have, as text. */
+#ifndef BFPMU_OUTPUT_FIELDS_H
+#define BFPMU_OUTPUT_FIELDS_H
+
+#include <stdio.h>
+
+#include "lib/evaluate.h"
+
+/* Of the buffers that numbers are written to. */
+#define FIELD_SIZE	32
+
+/* What the rows of one window have in common. */
+struct window_fields {
+	const char *name;
+	char timestamp[FIELD_SIZE];	/* its end, in Unix time */
+	char time[FIELD_SIZE];		/* and in seconds since the start */
+};
+
+struct window_fields window_fields(const struct measurement *measurement, enum window window);
+
+/* A value in full, for programs, or rounded, for people. Both are empty if there is none. */
+const char *value_exact(char *buffer, long double value);
+const char *value_rounded(char *buffer, const struct row *row, const struct reading *reading);
+
+/* Rounded down, so that 100 means all of the time. */
+double percent_counted(const struct reading *reading);
+void put_incident_names(FILE *file, const struct reading *reading, const char *separator);
+
+#endif
