@@ -10,6 +10,7 @@ BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 
+# Includes name their folder, as in "lib/vec.h", hence -I.
 OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	      -Wno-unused-parameter -Wno-missing-field-initializers
 OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard lib/*.c output/*.c cmd/*.c)))

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* bfpmu doctor: a report on the system, to act on or to paste into a bug. */
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -123,7 +122,7 @@ static char *describe(const struct pmu *pmu)
 	}
 	for (kind = 0; kind < INCIDENT_DEVICE_GONE; kind++)
 		if (incidents[kind])
-			fprintf(out, ", %s %" PRIu64, incident_kinds[kind].name, incidents[kind]);
+			fprintf(out, ", %s %lu", incident_kinds[kind].name, incidents[kind]);
 	fclose(out);
 	return xcheck(facts);
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Parsing a subcommand's options, and its --help. */
 #include <getopt.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,7 +60,7 @@ static uint64_t number_option(const char *what, uint64_t least, uint64_t most)
 	uint64_t value;
 
 	if (!parse_number(optarg, 10, &value) || value < least || value > most)
-		die_usage("%s must be a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+		die_usage("%s must be a whole number from %lu to %lu, not '%s'",
 			  what, least, most, optarg);
 	return value;
 }

@@ -7,7 +7,7 @@
 
 struct board {
 	struct vec pmus;	/* in natural order */
-	struct vec cores;	/* their names, such as cpu2; offline ones too, as they may return */
+	struct vec cores;	/* names, such as cpu2; offline ones too, as they may return */
 	const char *chip;	/* bf1, bf2 or bf3; NULL if no counter block is registered */
 };
 

@@ -201,7 +201,7 @@ static const struct expectation {
 	int most;		/* the work should add from 1 to this many buffers of traffic */
 } expectations[] = {
 	{ "read", PHASE_READ, DRAM_READ, 1 },
-	/* A cache may fetch the lines that are about to be overwritten, and so read both buffers. */
+	/* A cache may fetch the lines that are to be overwritten, and so read both buffers. */
 	{ "copy", PHASE_COPY, DRAM_READ, 2 },
 	{ "copy", PHASE_COPY, DRAM_WRITE, 1 },
 };

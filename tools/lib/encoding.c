@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Turning an event's terms into the config words of perf_event_attr. */
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,7 +56,7 @@ static int encode_field(const struct pmu *pmu, const char *name, const char *tex
 	if (text && !parse_number(text, strncasecmp(text, "0x", 2) ? 10 : 16, &value))
 		return error_input(error, EINVAL, "%s=%s: not a number", name, text);
 	if (value > field.max)
-		return error_input(error, ERANGE, "%s=%s: the most that fits is %" PRIu64, name,
+		return error_input(error, ERANGE, "%s=%s: the most that fits is %lu", name,
 				   text, field.max);
 
 	encoding->config[field.word] &= ~(field.max << field.shift);

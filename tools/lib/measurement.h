@@ -29,7 +29,7 @@ struct measurement {
 void measurement_init(struct measurement *measurement, const struct catalogue *catalogue);
 __must_check int measurement_start(struct measurement *measurement, struct error *error);
 __must_check int measurement_read(struct measurement *measurement, struct error *error);
-/* After any error but -EUNRESOLVED, this is all that may be done with it. */
+/* After any error but -EUNRESOLVED (resolve.h), this is all that may be done with it. */
 void measurement_free(struct measurement *measurement);
 
 #endif

@@ -178,6 +178,7 @@ static int write_out(const struct resolver *resolver, const struct chain *chain)
 	for (i = 0; !ret && i < metric->expr.len; i++) {
 		struct expr_step step = metric->expr.steps[i];
 		const struct metric *other = find_reference(resolver->catalogue, metric, &step);
+		struct chain inner = { other, chain, chain->depth + 1 };
 
 		if (other)
 			ret = check_reference(other, chain, error);
@@ -190,7 +191,7 @@ static int write_out(const struct resolver *resolver, const struct chain *chain)
 			return ret;
 
 		if (other)
-			ret = write_out(resolver, &(struct chain){ other, chain, chain->depth + 1 });
+			ret = write_out(resolver, &inner);
 		else
 			ret = append_step(resolver, metric, &step);
 	}

@@ -34,7 +34,7 @@ __must_check int session_start(struct session *session, struct error *error);
 __must_check int session_read(struct session *session, struct error *error);
 /*
  * The driver queries an RDMA port only ten times a second, so its counts lag. Have it query
- * now, so that the next read is up to date.
+ * now, so that the next read is up to date. If that fails the counts only lag, so it is no error.
  */
 void session_flush(const struct session *session);
 void session_free(struct session *session);

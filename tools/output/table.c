@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The format for people: aligned columns, with a note on each value that needs one. */
-#include <inttypes.h>
 #include <math.h>
 #include <sys/param.h>
 
@@ -75,7 +74,7 @@ static void put_incidents(FILE *file, const struct incidents *incidents, enum wi
 	vec_for_each(block, &incidents->blocks)
 		for (kind = 0; kind < INCIDENT_DEVICE_GONE; kind++)
 			if (block->count[window][kind])
-				fprintf(file, "%s: %s +%" PRIu64 " (%s)\n", block->pmu->name,
+				fprintf(file, "%s: %s +%lu (%s)\n", block->pmu->name,
 					incident_kinds[kind].name, block->count[window][kind],
 					incident_kinds[kind].meaning);
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The full-screen view, with a history of each figure and a bar for each block. */
 #include <curses.h>
-#include <inttypes.h>
 #include <langinfo.h>
 #include <math.h>
 #include <poll.h>
@@ -263,7 +262,7 @@ static void draw_incidents(struct view *view)
 			put(view, COLOR_PAIR(ALERT), "! %s", pmu_label(block->pmu));
 			put(view, COLOR_PAIR(ALERT), " %s", incident_kinds[kind].name);
 			if (kind != INCIDENT_DEVICE_GONE)
-				put(view, COLOR_PAIR(ALERT), " +%" PRIu64,
+				put(view, COLOR_PAIR(ALERT), " +%lu",
 				    block->count[WINDOW_TOTAL][kind]);
 			put(view, A_NORMAL, " (%s)", incident_kinds[kind].meaning);
 			end_line(view);
