@@ -22,7 +22,7 @@ struct parser {
 	const char *text;
 	const char *at;
 	int depth;
-	bool out_of_memory;
+	bool no_memory;
 	struct expr *expr;
 	struct expr_error *error;
 };
@@ -142,8 +142,8 @@ static bool take_word(struct parser *p, const char *word)
 static bool emit_step(struct parser *p, const struct expr_step *step)
 {
 	if (expr_append(p->expr, step))
-		p->out_of_memory = true;
-	return !p->out_of_memory;
+		p->no_memory = true;
+	return !p->no_memory;
 }
 
 static bool emit(struct parser *p, enum expr_op op)
@@ -179,7 +179,7 @@ static bool parse_name(struct parser *p, enum expr_op op)
 	step.name = calloc(1, len + 1);
 	if (!step.name || !emit_step(p, &step)) {
 		free(step.name);
-		p->out_of_memory = true;
+		p->no_memory = true;
 		return false;
 	}
 	for (to = step.name; len--; p->at++)
@@ -276,7 +276,7 @@ int expr_parse(const char *text, struct expr *expr, struct expr_error *error)
 	if (parse_choice(&p) && (!peek(&p) || unexpected(&p, "an operator")))
 		return 0;
 	expr_free(expr);
-	return p.out_of_memory ? -ENOMEM : -EINVAL;
+	return p.no_memory ? -ENOMEM : -EINVAL;
 }
 
 static int arity(enum expr_op op)
