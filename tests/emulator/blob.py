@@ -7,7 +7,7 @@ from pathlib import Path
 
 from . import abi, cache, traffic
 from .abi import ABI
-from .boards import CRSPACE, Block, Board
+from .boards import CRSPACE, PROGRAMMABLE, Block, Board
 from .kernels import CROSS
 
 SOURCES = Path(__file__).parent / "firmware"
@@ -49,7 +49,7 @@ def _hardware(board: Board, block: Block) -> tuple[str, int]:
         if block.family in fixed:
             return fixed[block.family]
         if 0 < block.counters <= ABI["MAX_COUNTERS"]:
-            if board.generation < 3:
+            if block.type == PROGRAMMABLE:
                 return "PERFMON", block.counters
             if block.type == CRSPACE and block.counters % 2 == 0:
                 return "CRSPACE", block.counters
@@ -65,10 +65,10 @@ def describe(board: Board) -> bytes:
                        *(switches[i] for i in range(ABI["SWITCHES"])), len(board.blocks))
     for block in board.blocks:
         family, counters = _hardware(board, block)
-        data += struct.pack(f"<{ABI['NAME_SIZE']}s5Qq{ABI['SOURCES']}Q{ABI['SOURCES']}q",
+        data += struct.pack(f"<{ABI['NAME_SIZE']}s6Qq{ABI['SOURCES']}Q{ABI['SOURCES']}q",
                             block.name.encode()[:ABI["NAME_SIZE"] - 1], board.base(block),
                             block.size, counters, ABI[f"FAMILY_{family}"], block.closed,
-                            block.refused, *traffic.rates(board, block),
+                            block.fatal, block.refused, *traffic.rates(board, block),
                             *traffic.shares(board, block))
     return data
 

@@ -42,6 +42,7 @@ class Switches:
     reserved_bits: bool = False  # crspace: unknown bits are set, and must be preserved
     dirty: bool = False  # an earlier user left counters running, filtered and about to wrap
     pcie_saturates: bool = False  # PCIe counts stick at 2^56 - 1 and do not wrap
+    strict: bool = False  # the firmware refuses every access that NVIDIA's driver never makes
     wrong_uid: bool = False  # the SiP service is another vendor's
     old_service: bool = False  # it is version 0.2, without the register calls
     new_service: bool = False  # it is version 1.3
@@ -66,6 +67,7 @@ class Block:
     offset: int = 0  # of its base within a page
     refused: int = 0  # the status of every SMC to it
     closed: bool = False  # reads give 0 and writes are dropped
+    fatal: bool = False  # it is listed, but an access hangs the chip
     forbidden: bool = False  # any access is a violation
 
     @property
@@ -129,10 +131,10 @@ class Board:
                 and bool(self.events(block)) and gates.get(block.family, True))
 
     def counting(self, *families: str) -> list[Block]:
-        """The blocks that should have a PMU, of the given families or of all."""
+        """The blocks that should count, of the given families or of all."""
         return [block for block in self.blocks
                 if self.usable(block) and block.family != "clock_measure"
-                and not (block.refused or block.closed)
+                and not (block.refused or block.closed or block.fatal)
                 and (not families or block.family in families)]
 
     def properties(self) -> dict[str, Value]:

@@ -148,6 +148,10 @@ class Model:
         """Make a block read 0 and drop writes."""
         self._call("CLOSE", self._block(block), closed)
 
+    def make_fatal(self, block: Block | str) -> None:
+        """From now on an access to the block hangs the chip, which ends the guest."""
+        self._call("FATAL", self._block(block), True)
+
     def clear(self, block: Block | str) -> None:
         """Zero a block's counters, as another user of it might."""
         self._call("CLEAR", self._block(block))

@@ -119,6 +119,7 @@ void model_reset(bool registers)
 		b->family = families[info->family];
 		b->counters = info->counters;
 		b->closed = info->closed;
+		b->fatal = info->fatal;
 		b->refusal = (struct refusal){ .status = info->refused };
 		b->accesses = (struct accesses){ };
 		for (unsigned int source = 0; source < BFSIM_SOURCES; source++) {
@@ -181,6 +182,23 @@ static bool refuses(struct refusal *r, bool write)
 	return true;
 }
 
+/* Returns the status with which the firmware refuses the access, or 0. */
+static int firmware_refusal(struct block *b, u64 offset, bool write, u64 value)
+{
+	if (SWITCH(STRICT) && b->family->is_extra && b->family->is_extra(b, offset, write, value))
+		return SMC_DENIED;
+	return refuses(&b->refusal, write) ? b->refusal.status : 0;
+}
+
+/* A real chip would hang until it is reset. Ending the guest is as final, and quicker to see. */
+static void hang(struct block *b)
+{
+	print("bfsim: the chip hangs on ");
+	print(b->info->name);
+	print("\r\n");
+	power_off();
+}
+
 static const char *check(struct block *b, u64 address, unsigned int width, bool smc)
 {
 	if (!b || address - b->info->base + width > b->info->size)
@@ -200,6 +218,7 @@ int model_access(u64 address, unsigned int width, bool write, bool smc, u64 *val
 	struct block *b = find_block(address);
 	const char *wrong = check(b, address, width, smc);
 	u64 written = width == 8 ? *value : (u32)*value;
+	int status;
 
 	*value = 0;
 	all_accesses.reads += !write;
@@ -212,11 +231,14 @@ int model_access(u64 address, unsigned int width, bool write, bool smc, u64 *val
 	b->accesses.reads += !write;
 	b->accesses.writes += write;
 	time_access();
-	if (smc && refuses(&b->refusal, write)) {
+	status = smc ? firmware_refusal(b, address - b->info->base, write, written) : 0;
+	if (status) {
 		b->accesses.refused++;
 		all_accesses.refused++;
-		return b->refusal.status;
+		return status;
 	}
+	if (b->fatal)
+		hang(b);
 	if (b->closed)
 		return 0;
 	if (b->dirty)

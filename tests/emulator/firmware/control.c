@@ -142,6 +142,9 @@ static bool control_block(u64 op, struct block *b, const u64 *arg, u64 *result)
 	case BFSIM_CLOSE:
 		b->closed = arg[0];
 		return true;
+	case BFSIM_FATAL:
+		b->fatal = arg[0];
+		return true;
 	case BFSIM_PEEK ... BFSIM_POKE:
 	case BFSIM_CLEAR ... BFSIM_RETARGET:
 		return control_registers(op, b, arg, result);

@@ -50,16 +50,21 @@ void print_hex(u64 value)
 		write32(UART_DATA, "0123456789abcdef"[value >> shift & 15]);
 }
 
-void crash(void)
+void power_off(void)
 {
 	u64 system_off[4] = { 0x84000008 };
 
+	psci(system_off);
+}
+
+void crash(void)
+{
 	print("bfsim: BUG: unexpected exception ");
 	print_hex(read_sysreg(esr_el2));
 	print(" at ");
 	print_hex(read_sysreg(elr_el2));
 	print("\r\n");
-	psci(system_off);
+	power_off();
 }
 
 static void prepare_el1(u64 entry)

@@ -141,6 +141,14 @@ static const char *crspace_write(struct block *b, u64 offset, u64 value)
 	return NULL;
 }
 
+/* It chains nothing, enables only together with a clear, and writes only 0 to a counter. */
+static bool crspace_is_extra(struct block *b, u64 offset, bool write, u64 value)
+{
+	if (write && offset == CTL(b))
+		return value & ~b->control & (value & CTL_CLR ? CTL_CHAIN : CTL_CHAIN | CTL_EN);
+	return write && is_value(b, offset) && value;
+}
+
 static void crspace_retarget(struct block *b, unsigned int code)
 {
 	for (unsigned int i = 0; i < b->counters / 2; i++)
@@ -167,6 +175,7 @@ const struct family crspace_family = {
 	.write = crspace_write,
 	.route = crspace_route,
 	.update = crspace_update,
+	.is_extra = crspace_is_extra,
 	.soil = crspace_soil,
 	.stop = crspace_stop,
 	.retarget = crspace_retarget,

@@ -32,7 +32,7 @@
 /* The board description, as blob.py lays it out. */
 struct block_info {
 	char name[BFSIM_NAME_SIZE];
-	u64 base, size, counters, family, closed;
+	u64 base, size, counters, family, closed, fatal;
 	s64 refused;
 	u64 rate[BFSIM_SOURCES];	/* for the clock monitors: values, by offset */
 	s64 share[BFSIM_SOURCES];	/* n: gets 1/n of the lines read; -n: of those written */
@@ -57,7 +57,7 @@ struct counter {
 	unsigned int source;
 	bool running, filtered, latched;
 	u32 latch;
-	u64 control, select, shown, pending;	/* perfmon only */
+	u64 control, select, shown, pending, command;	/* perfmon only */
 };
 
 struct refusal {
@@ -73,7 +73,7 @@ struct block {
 	const struct block_info *info;
 	const struct family *family;
 	unsigned int counters;
-	bool closed, dirty;
+	bool closed, fatal, dirty;
 	struct refusal refusal;
 	struct accesses accesses;
 	u32 control, count_clock, filter[2], select[BFSIM_MAX_COUNTERS / 2];
@@ -91,6 +91,8 @@ struct family {
 	/* Bring a counter's value up to date. */
 	void (*update)(struct block *b, unsigned int i);
 	/* Optional from here on. */
+	/* Whether NVIDIA's own driver never makes such an access. */
+	bool (*is_extra)(struct block *b, u64 offset, bool write, u64 value);
 	void (*soil)(struct block *b);
 	void (*stop)(struct block *b);
 	void (*retarget)(struct block *b, unsigned int code);
@@ -111,6 +113,7 @@ void stall(u64 ns);
 void print(const char *text);
 void print_hex(u64 value);
 void crash(void);
+void power_off(void);
 
 /* trap.c */
 void trap(u64 *x);

@@ -100,6 +100,14 @@ static const char *l3_write(struct block *b, u64 offset, u64 value)
 	return NULL;
 }
 
+/* It leaves the further filters alone, and enables only just after a reset. */
+static bool l3_is_extra(struct block *b, u64 offset, bool write, u64 value)
+{
+	if (write && offset == CFG)
+		return value & CFG_EN && !(b->control & CFG_RST);
+	return offset == CFG_1 || offset == CFG_2;
+}
+
 static void l3_retarget(struct block *b, unsigned int code)
 {
 	b->select[0] = code * 0x01010101 & SEL_FIELDS;
@@ -127,6 +135,7 @@ const struct family l3_family = {
 	.write = l3_write,
 	.route = l3_route,
 	.update = l3_update,
+	.is_extra = l3_is_extra,
 	.soil = l3_soil,
 	.stop = l3_stop,
 	.retarget = l3_retarget,

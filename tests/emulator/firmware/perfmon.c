@@ -61,8 +61,10 @@ static const char *perfmon_read(struct block *b, u64 offset, u64 *value)
 
 	if (i >= 2 * b->counters)
 		return "no such register";
-	if (i >= b->counters)
+	if (i >= b->counters) {
 		*value = b->counter[i - b->counters].shown;
+		b->counter[i - b->counters].command = 0;
+	}
 	return NULL;
 }
 
@@ -79,6 +81,7 @@ static const char *perfmon_write(struct block *b, u64 offset, u64 value)
 		return NULL;
 
 	c = &b->counter[i];
+	c->command = value;
 	before = c->pending;
 	perfmon_update(b, i);
 	if (value & CONFIG_WRITE) {
@@ -96,6 +99,18 @@ static const char *perfmon_write(struct block *b, u64 offset, u64 value)
 	}
 	c->shown = SWITCH(PERFMON_LAGS) ? before : c->pending;
 	return NULL;
+}
+
+/* It enables, selects and zeroes, and follows a command to read the count or event with a read. */
+static bool perfmon_is_extra(struct block *b, u64 offset, bool write, u64 value)
+{
+	u64 i = offset / 8, index = CONFIG_INDEX(value), data = CONFIG_DATA(value);
+
+	if (!write || i >= b->counters)
+		return false;
+	if (!(value & CONFIG_WRITE))
+		return index == PERFCTL || value == b->counter[i].command;
+	return index == PERFCTL ? !(data & CTL_EN) : index == PERFACC0 && data;
 }
 
 static void perfmon_soil(struct block *b)
@@ -129,6 +144,7 @@ const struct family perfmon_family = {
 	.write = perfmon_write,
 	.route = perfmon_route,
 	.update = perfmon_update,
+	.is_extra = perfmon_is_extra,
 	.soil = perfmon_soil,
 	.stop = perfmon_stop,
 	.retarget = perfmon_retarget,

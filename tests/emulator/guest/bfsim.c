@@ -36,6 +36,7 @@ static const struct command {
 	{ "refuse", BFSIM_REFUSE, "bnNNNNN", 0,
 	  "BLOCK STATUS [DIRECTIONS [ONE_IN [SEED [SKIP [LIMIT]]]]]" },
 	{ "close", BFSIM_CLOSE, "bn", 0, "BLOCK 0|1" },
+	{ "fatal", BFSIM_FATAL, "bn", 0, "BLOCK 0|1" },
 	{ "clear", BFSIM_CLEAR, "b", 0, "BLOCK" },
 	{ "stop", BFSIM_STOP, "b", 0, "BLOCK" },
 	{ "retarget", BFSIM_RETARGET, "be", 0, "BLOCK EVENT" },

@@ -48,6 +48,7 @@ enum bfsim_op {
 	BFSIM_POKE,		/* block, counter, value */
 	BFSIM_REFUSE,		/* block, status, directions, one in, seed, skip, limit */
 	BFSIM_CLOSE,		/* block, closed */
+	BFSIM_FATAL,		/* block, whether touching it hangs the chip */
 	BFSIM_CLEAR,		/* block */
 	BFSIM_STOP,		/* block */
 	BFSIM_POWER_LOSS,	/* block */
@@ -79,6 +80,7 @@ enum bfsim_switch {
 	BFSIM_SW_RESERVED_BITS,
 	BFSIM_SW_DIRTY,
 	BFSIM_SW_PCIE_SATURATES,
+	BFSIM_SW_STRICT,
 	BFSIM_SW_WRONG_UID,
 	BFSIM_SW_OLD_SERVICE,
 	BFSIM_SW_NEW_SERVICE,
