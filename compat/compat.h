@@ -40,6 +40,31 @@ void hrtimer_setup(struct hrtimer *timer, enum hrtimer_restart (*function)(struc
 #define HK_TYPE_TIMER	HK_FLAG_TIMER
 #endif
 
+/* Before 5.10, but for later updates of 5.4. */
+#ifndef BF_PMC_HAVE_SYSFS_EMIT
+#define sysfs_emit(buf, ...)		scnprintf(buf, PAGE_SIZE, __VA_ARGS__)
+#define sysfs_emit_at(buf, at, ...)	scnprintf((buf) + (at), PAGE_SIZE - (at), __VA_ARGS__)
+#endif
+
+/* Before 5.9, likewise. We never defer the probe. */
+#ifndef BF_PMC_HAVE_DEV_ERR_PROBE
+#define dev_err_probe(dev, err, ...)	({ dev_err(dev, __VA_ARGS__); err; })
+#endif
+
+/* Before 5.8. */
+#ifndef BF_PMC_HAVE_PERFMON_CAPABLE
+#define perfmon_capable()		capable(CAP_SYS_ADMIN)
+#endif
+
+/* Before 5.8, an RDMA client's add returns nothing. */
+#ifdef BF_PMC_HAVE_RDMA_ADD_RESULT
+#define BF_PMC_RDMA_ADD_TYPE		int
+#define BF_PMC_RDMA_ADDED		0
+#else
+#define BF_PMC_RDMA_ADD_TYPE		void
+#define BF_PMC_RDMA_ADDED
+#endif
+
 /* Binary attributes became const after 6.12, in two steps. */
 #ifdef BF_PMC_HAVE_CONST_BIN_READ
 #define BF_PMC_BIN_READ_CONST	const
@@ -59,6 +84,7 @@ void bf_pmc_set_sampling(struct pmu *pmu, bool samples);
 bool bf_pmc_has_extra_config(const struct perf_event_attr *attr);
 
 /* perf_core.c */
+unsigned int bf_pmc_core_migrate(struct pmu *pmu, unsigned int from, unsigned int to);
 bool bf_pmc_core_holds_events(struct pmu *pmu);
 void bf_pmc_core_unregister(struct pmu *pmu);
 void bf_pmc_core_mend_leader(struct perf_event *leader);

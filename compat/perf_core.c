@@ -50,6 +50,30 @@ static bool bf_pmc_context_in_use(struct pmu *pmu, unsigned int cpu)
 
 #endif
 
+static unsigned int bf_pmc_events_on(struct pmu *pmu, unsigned int cpu)
+{
+#ifdef BF_PMC_HAVE_CPU_PMU_CONTEXT
+	return READ_ONCE(bf_pmc_context(pmu, cpu)->epc.nr_events);
+#else
+	return READ_ONCE(bf_pmc_context(pmu, cpu)->ctx.nr_events);
+#endif
+}
+
+/*
+ * From 6.2 until it was fixed, and so Ubuntu's 6.8. perf_pmu_migrate_context() loses its
+ * place in the tree of groups when it takes one out, and moves only the first. So it is
+ * called until none is left, at most once for each event. Returns how many still are.
+ */
+unsigned int bf_pmc_core_migrate(struct pmu *pmu, unsigned int from, unsigned int to)
+{
+	unsigned int calls;
+
+	perf_pmu_migrate_context(pmu, from, to);
+	for (calls = bf_pmc_events_on(pmu, from); calls && bf_pmc_events_on(pmu, from); calls--)
+		perf_pmu_migrate_context(pmu, from, to);
+	return bf_pmc_events_on(pmu, from);
+}
+
 /*
  * All kernels. A software event that has been in a group with one of a PMU's events
  * stays in that PMU's context when the others have closed. It does not pin the PMU's

@@ -18,6 +18,7 @@
 #include <linux/workqueue.h>
 #include <trace/events/power.h>
 
+#include "../compat/compat.h"
 #include "soft.h"
 
 #define BF_IDLE_EVENT		GENMASK_ULL(7, 0)
@@ -291,6 +292,7 @@ static DEVICE_ATTR_RO(states);
 static struct attribute *bf_idle_attrs[] = {
 	&dev_attr_states.attr,
 	&bf_pmc_owner_cpumask.attr,
+	&bf_pmc_owner_stranded.attr,
 	NULL
 };
 

@@ -256,6 +256,7 @@ static struct attribute *bf_rdma_attrs[] = {
 	&dev_attr_access_errors.attr,
 	&dev_attr_interference.attr,
 	&bf_pmc_owner_cpumask.attr,
+	&bf_pmc_owner_stranded.attr,
 	NULL
 };
 
@@ -467,22 +468,22 @@ static int bf_rdma_add_port(struct ib_device *ibdev, u32 port)
 	return ret;
 }
 
-static int bf_rdma_add_device(struct ib_device *ibdev)
+static BF_PMC_RDMA_ADD_TYPE bf_rdma_add_device(struct ib_device *ibdev)
 {
 	unsigned int port;
 	int ret;
 
 	if (!ibdev->ops.get_hw_stats)
-		return -EOPNOTSUPP;
+		return BF_PMC_RDMA_ADDED;
 
 	mutex_lock(&bf_rdma_lock);
 	rdma_for_each_port(ibdev, port) {
 		ret = bf_rdma_add_port(ibdev, port);
 		if (ret)
-			pr_warn("no PMU for %s/%u: %pe\n", ibdev->name, port, ERR_PTR(ret));
+			pr_warn("no PMU for %s/%u: error %d\n", ibdev->name, port, ret);
 	}
 	mutex_unlock(&bf_rdma_lock);
-	return 0;
+	return BF_PMC_RDMA_ADDED;
 }
 
 static void bf_rdma_remove_device(struct ib_device *ibdev, void *unused)

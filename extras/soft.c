@@ -6,6 +6,7 @@
 #include <linux/bitops.h>
 #include <linux/module.h>
 
+#include "../compat/compat.h"
 #include "soft.h"
 
 ssize_t bf_pmc_soft_format_show(struct device *dev, struct device_attribute *attr, char *buf)

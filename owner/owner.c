@@ -37,6 +37,25 @@ static unsigned int bf_pmc_owner_pick(const struct bf_pmc_owner *owner, int leav
 	return best;
 }
 
+/* An event that stays behind stops when its CPU goes offline, yet perf shows it as counted. */
+static void bf_pmc_owned_move(struct bf_pmc_owned *owned, unsigned int from, unsigned int to)
+{
+	unsigned int left;
+
+	WRITE_ONCE(owned->moving, true);
+	left = bf_pmc_core_migrate(&owned->pmu, from, to);
+	WRITE_ONCE(owned->moving, false);
+	if (owned->moved)
+		owned->moved(owned);
+	if (!left)
+		return;
+
+	WRITE_ONCE(owned->stranded, owned->stranded + left);
+	WRITE_ONCE(owned->owner->stranded, owned->owner->stranded + left);
+	pr_warn_ratelimited("%s: %u events of %s stayed on CPU %u, and stop if it goes offline\n",
+			    module_name(owned->pmu.module), left, owned->pmu.name, from);
+}
+
 static void bf_pmc_owner_move(struct bf_pmc_owner *owner, unsigned int to)
 {
 	unsigned int from = owner->cpu;
@@ -47,13 +66,8 @@ static void bf_pmc_owner_move(struct bf_pmc_owner *owner, unsigned int to)
 		return;
 
 	WRITE_ONCE(owner->cpu, to);
-	list_for_each_entry(owned, &owner->pmus, node) {
-		WRITE_ONCE(owned->moving, true);
-		perf_pmu_migrate_context(&owned->pmu, from, to);
-		WRITE_ONCE(owned->moving, false);
-		if (owned->moved)
-			owned->moved(owned);
-	}
+	list_for_each_entry(owned, &owner->pmus, node)
+		bf_pmc_owned_move(owned, from, to);
 	if (owner->settled)
 		owner->settled(owner);
 }
@@ -247,3 +261,12 @@ static ssize_t cpumask_store(struct device *dev, struct device_attribute *attr,
 }
 
 struct device_attribute bf_pmc_owner_cpumask = __ATTR_RW(cpumask);
+
+static ssize_t stranded_events_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct pmu *pmu = dev_get_drvdata(dev);
+
+	return sysfs_emit(buf, "%lu\n", READ_ONCE(to_bf_pmc_owned(pmu)->stranded));
+}
+
+struct device_attribute bf_pmc_owner_stranded = __ATTR_RO(stranded_events);

@@ -22,6 +22,7 @@ struct bf_pmc_owner {
 	struct list_head pmus;
 	unsigned int cpu;
 	int wanted;			/* the operator's choice, which may be offline */
+	unsigned long stranded;		/* the sum for all @pmus */
 	enum cpuhp_state state;
 	struct hlist_node node;
 	/* Optional. Called for the first @cpu and after each move, with CPU hotplug held off. */
@@ -34,6 +35,7 @@ struct bf_pmc_owned {
 	struct list_head node;
 	/* Set while the core deletes the events on one CPU and adds them on the next. */
 	bool moving;
+	unsigned long stranded;		/* events that moves have left behind */
 	bool awaited;			/* the log has said that it is waited for */
 	/* Optional. Called after its events have moved, with CPU hotplug held off. */
 	void (*moved)(struct bf_pmc_owned *owned);
@@ -43,6 +45,8 @@ struct bf_pmc_owned {
 
 /* A PMU's cpumask file, which shows the owner and takes a new one. */
 extern struct device_attribute bf_pmc_owner_cpumask;
+/* Its stranded_events file. */
+extern struct device_attribute bf_pmc_owner_stranded;
 
 int bf_pmc_owner_init(struct bf_pmc_owner *owner, const char *name, int wanted);
 void bf_pmc_owner_exit(struct bf_pmc_owner *owner);

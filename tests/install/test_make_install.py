@@ -71,8 +71,9 @@ def test_the_versions_agree():
 
 
 def test_dkms_skips_only_kernels_that_are_too_old():
-    old = ["4.18.0-553.el8.aarch64", "5.4.0-1105-bluefield", "5.9.16"]
-    new = ["5.10.0-32-arm64", "5.14.0-427.el9.aarch64+64k", "5.15.0-1093-bluefield",
+    old = ["4.18.0-553.el8.aarch64", "5.3.18"]
+    new = ["5.4.0-1105-bluefield", "5.9.16",
+           "5.10.0-32-arm64", "5.14.0-427.el9.aarch64+64k", "5.15.0-1093-bluefield",
            "6.8.0-1022-bluefield-64k", "7.3.8", "10.0.0"]
     pattern = dkms_setting("BUILD_EXCLUSIVE_KERNEL")
     assert [release for release in old + new if re.search(pattern, release)] == new

@@ -215,6 +215,17 @@ static void fake_fill_set(struct fake_set *set, const struct fake_counter *count
 	}
 }
 
+static int fake_register(struct ib_device *ibdev, const char *name)
+{
+#ifdef BF_PMC_HAVE_RDMA_DMA_ARGUMENT
+	return ib_register_device(ibdev, name, NULL);
+#else
+	/* Before Linux 5.10 the device brings its own means of DMA, though this one does none. */
+	ibdev->dev.dma_ops = &dma_virt_ops;
+	return ib_register_device(ibdev, name);
+#endif
+}
+
 static int fake_create(const struct fake_model *model, struct fake_device **created)
 {
 	struct fake_device *fake = ib_alloc_device(fake_device, ibdev);
@@ -245,7 +256,7 @@ static int fake_create(const struct fake_model *model, struct fake_device **crea
 	if (model->of_port)
 		ib_set_device_ops(&fake->ibdev, &fake_port_stats_ops);
 
-	err = ib_register_device(&fake->ibdev, model->name, NULL);
+	err = fake_register(&fake->ibdev, model->name);
 	if (err) {
 		debugfs_remove(dir);
 		ib_dealloc_device(&fake->ibdev);

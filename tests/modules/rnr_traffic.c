@@ -11,6 +11,8 @@
 #include <rdma/ib_cache.h>
 #include <rdma/ib_verbs.h>
 
+#include "../../compat/compat.h"
+
 #define PORT		1
 #define RNR_RETRIES	3
 
@@ -150,13 +152,13 @@ static int rnr_run(struct ib_device *ibdev, const struct ib_gid_attr *gid)
 	return err;
 }
 
-static int rnr_add(struct ib_device *ibdev)
+static BF_PMC_RDMA_ADD_TYPE rnr_add(struct ib_device *ibdev)
 {
 	const struct ib_gid_attr *gid;
 	union ib_gid wanted;
 
 	if (strcmp(dev_name(&ibdev->dev), device))
-		return -ENODEV;
+		return BF_PMC_RDMA_ADDED;
 
 	ipv6_addr_set_v4mapped(in_aton(address), (struct in6_addr *)&wanted);
 	gid = rdma_find_gid_by_port(ibdev, &wanted, IB_GID_TYPE_ROCE_UDP_ENCAP, PORT, NULL);
@@ -165,7 +167,7 @@ static int rnr_add(struct ib_device *ibdev)
 		result = rnr_run(ibdev, gid);
 		rdma_put_gid_attr(gid);
 	}
-	return result;
+	return BF_PMC_RDMA_ADDED;
 }
 
 static struct ib_client rnr_client = {
