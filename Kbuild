@@ -19,11 +19,12 @@ endif
 subdir-ccflags-y += -I$(obj) -std=gnu11
 
 obj-$(CONFIG_BLUEFIELD_PMU) += bluefield_pmu.o
-bluefield_pmu-y := chip/probe.o chip/acpi.o chip/blocks.o chip/events.o \
-		   bluefield_pmu-main.o perf/parking.o perf/sysfs.o \
+bluefield_pmu-y := chip/probe.o chip/acpi.o chip/names.o chip/events.o chip/listing.o \
+		   bluefield_pmu-main.o perf/first_use.o perf/parking.o perf/sysfs.o \
+		   perf/event_files.o \
 		   pool/pool.o pool/layout.o pool/lock.o pool/totals.o pool/interference.o \
-		   pool/program.o pool/poll.o pool/timers.o \
-		   bluefield_pmu_hw.o hw/chain.o hw/io.o
+		   pool/program.o pool/open.o pool/poll.o pool/timers.o \
+		   bluefield_pmu_hw.o hw/chain.o hw/io.o hw/survey.o
 bluefield_pmu-$(CONFIG_BLUEFIELD_PMU_SAMPLING) += perf/sample.o compat/overflow.o
 bluefield_pmu-$(CONFIG_BLUEFIELD_PMU_HWMON) += legacy/hwmon.o legacy/slots.o
 

@@ -42,11 +42,9 @@ static int bf_pmc_parse_config(const struct bf_pmc_pmu *pmu, u64 config)
 static bool bf_pmc_member_fits(struct pmu *pmu, struct bf_pmc_layout *trial,
 			       struct perf_event *member)
 {
-	const struct bf_pmc_event *state = member->pmu_private;
-
 	if (member->pmu != pmu)
 		return is_software_event(member);
-	return bf_pmc_layout_get(trial, state->config) >= 0;
+	return bf_pmc_layout_get(trial, bf_pmc_event_config(member)) >= 0;
 }
 
 static bool bf_pmc_group_fits(struct perf_event *event)
@@ -96,9 +94,10 @@ static int bf_pmc_event_init(struct perf_event *event)
 	INIT_LIST_HEAD(&state->ref.node);
 	event->pmu_private = state;
 
-	if (!bf_pmc_group_fits(event))
+	err = bf_pmc_open_block(to_bf_pmc_pmu(event->pmu));
+	if (!err && !bf_pmc_group_fits(event))
 		err = -EINVAL;
-	else if (is_sampling_event(event))
+	if (!err && is_sampling_event(event))
 		err = bf_pmc_sample_init(event);
 	if (err) {
 		kfree(state);
@@ -240,6 +239,7 @@ static void bf_pmc_pmu_unregister(void *data)
 
 	if (pmu->registered)
 		bf_pmc_owner_unregister(&pmu->owned);
+	cancel_delayed_work_sync(&pmu->first_use);
 }
 
 static int bf_pmc_pmu_init(struct bf_pmc_pmu *pmu, struct bf_pmc_pmu *previous)
@@ -248,14 +248,13 @@ static int bf_pmc_pmu_init(struct bf_pmc_pmu *pmu, struct bf_pmc_pmu *previous)
 	struct device *dev = block->chip->dev;
 	int err;
 
-	snprintf(pmu->name, sizeof(pmu->name), "bf_pmc_%s_%u", block->type->pmu_name,
+	snprintf(pmu->name, sizeof(pmu->name), BF_PMC_PREFIX "%s_%u", block->type->pmu_name,
 		 block->instance);
 	pmu->config_bits = BF_PMC_EVENT;
 	if (block->caps->has_modes)
-		pmu->config_bits |= BF_PMC_CLOCK;
-	if (block->chainable)
-		pmu->config_bits |= BF_PMC_CHAIN;
+		pmu->config_bits |= BF_PMC_CLOCK | BF_PMC_CHAIN;
 
+	bf_pmc_first_use_init(pmu);
 	raw_spin_lock_init(&pmu->lock);
 	INIT_LIST_HEAD(&pmu->parked);
 	pmu->owned.moved = bf_pmc_end_move;

@@ -9,6 +9,7 @@
 #include <linux/types.h>
 
 #define BF_PMC_MAX_COUNTERS	32
+#define BF_PMC_PREFIX		"bf_pmc_"
 
 /* As for_each_set_bit(), but over a value: the body may change what @mask was taken from. */
 #define for_each_counter(i, mask) \
@@ -47,14 +48,23 @@ struct bf_pmc_event_name {
 	bool is_clock;			/* counts the block's clock cycles */
 };
 
+/* An event that stands for a fixed amount of data, under a name that shows it in bytes. */
+struct bf_pmc_traffic {
+	const char *name;
+	u8 code;
+	u8 bytes;
+};
+
 /**
  * struct bf_pmc_type - blocks that have the same events
  * @name: how their names begin in ACPI
  * @pmu_name: their part of a PMU's name, or NULL if they have no counters
- * @chips: the generations that this row is for
- * @family: their registers, or NULL if they must never be touched
+ * @chips: the generations that are known to have them
+ * @family: the registers that we expect of them, or NULL if they must never be touched
  * @events: in NVIDIA's order and spelling
  * @nr_events: length of @events
+ * @traffic: optional, and ends with an empty row
+ * @headline: the event for a first look; only types seen to work on a card have one
  * @zero_is_off: selector 0 counts nothing
  * @has_halves: ACPI lists each instance as two blocks, "half0" and "half1"
  * @count_property: gives the number of instances that are not fused off
@@ -69,6 +79,8 @@ struct bf_pmc_type {
 	const struct bf_pmc_family *family;
 	const struct bf_pmc_event_name *events;
 	unsigned int nr_events;
+	const struct bf_pmc_traffic *traffic;
+	const char *headline;
 	bool zero_is_off;
 	bool has_halves;
 	const char *count_property;
@@ -107,8 +119,9 @@ struct bf_pmc_block {
 	const char *name;		/* in ACPI */
 	unsigned int instance;
 	unsigned int nr_counters;
-	u64 clock_hz;			/* 0 if unknown */
-	unsigned long chainable;	/* even counters that can lead a pair */
+	u8 max_listed_code;		/* the type's events above it are beyond this block */
+	struct bf_pmc_block *clock_source;	/* the block that measures its clock, or NULL */
+	unsigned long chainable;	/* once it is open: even counters that can lead a pair */
 
 	/* Incidents that may have falsified counts. Written under the pool's lock. */
 	unsigned long access_errors;

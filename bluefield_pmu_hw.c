@@ -40,28 +40,65 @@ static int bf_pmc_read_pair(struct bf_pmc_block *block, u32 low, u32 high, u64 *
 	return -EIO;
 }
 
+static bool bf_pmc_may(const struct bf_pmc_block *block, enum bf_pmc_extra extra)
+{
+	return !(block->hw->refused & BIT(extra));
+}
+
 /* Perfmon: every block of BlueField-1 and -2 but L3 and PCIe. Its counters share nothing. */
 
-static int perfmon_set(struct bf_pmc_block *block, unsigned int i, u32 inner, u32 data)
+int bf_pmc_perfmon_set(struct bf_pmc_block *block, unsigned int i, u32 inner, u64 data)
 {
 	return bf_pmc_io_write(block, PERFMON_CONFIG(i),
 			       FIELD_PREP(PERFMON_DATA, data) | FIELD_PREP(PERFMON_INNER, inner) |
 			       PERFMON_STROBE | PERFMON_WRITE);
 }
 
-static int perfmon_get(struct bf_pmc_block *block, unsigned int i, u32 inner, u64 *data)
+static int perfmon_command(struct bf_pmc_block *block, unsigned int i, u32 inner)
 {
-	u64 command = FIELD_PREP(PERFMON_INNER, inner) | PERFMON_STROBE;
-	int err;
+	return bf_pmc_io_write(block, PERFMON_CONFIG(i),
+			       FIELD_PREP(PERFMON_INNER, inner) | PERFMON_STROBE);
+}
 
-	err = bf_pmc_io_write(block, PERFMON_CONFIG(i), command);
-	if (err)
-		return err;
-	/* No document promises that VALUE is ready at once: it may answer the command before. */
-	err = bf_pmc_io_write(block, PERFMON_CONFIG(i), command);
+/* NVIDIA's way to read an inner register. */
+int bf_pmc_perfmon_get_once(struct bf_pmc_block *block, unsigned int i, u32 inner, u64 *data)
+{
+	int err = perfmon_command(block, i, inner);
+
 	if (err)
 		return err;
 	return bf_pmc_io_read(block, PERFMON_VALUE(block->nr_counters, i), data);
+}
+
+/*
+ * No document promises that VALUE is ready at once: it may answer the command before.
+ * So the command is given twice, or if the firmware objects, the whole read is done twice.
+ */
+int bf_pmc_perfmon_get(struct bf_pmc_block *block, unsigned int i, u32 inner, u64 *data)
+{
+	int err;
+
+	if (bf_pmc_may(block, BF_PMC_EXTRA_PERFMON_REPEAT))
+		err = perfmon_command(block, i, inner);
+	else
+		err = bf_pmc_perfmon_get_once(block, i, inner, data);
+	if (err)
+		return err;
+	return bf_pmc_perfmon_get_once(block, i, inner, data);
+}
+
+static void perfmon_probe(struct bf_pmc_block *block)
+{
+	struct bf_pmc_hw *hw = block->hw;
+	u64 value;
+
+	hw->refused = 0;
+	if (bf_pmc_perfmon_get(block, 0, PERFEVT, &value))
+		hw->refused |= BIT(BF_PMC_EXTRA_PERFMON_REPEAT);
+	if (bf_pmc_perfmon_get(block, 0, PERFCTL, &value))
+		hw->refused |= BIT(BF_PMC_EXTRA_PERFMON_CONTROL);
+	if (bf_pmc_perfmon_set(block, 0, PERFCTL, 0))
+		hw->refused |= BIT(BF_PMC_EXTRA_PERFMON_STOP);
 }
 
 static u32 perfmon_span(u64 n)
@@ -76,13 +113,13 @@ static int perfmon_program(struct bf_pmc_block *block, const u16 *config, unsign
 	int err;
 
 	for_each_counter(i, which) {
-		err = perfmon_set(block, i, PERFCTL, PERFCTL_EN | PERFCTL_WHILE_HIGH);
+		err = bf_pmc_perfmon_set(block, i, PERFCTL, PERFCTL_EN | PERFCTL_WHILE_HIGH);
 		if (err)
 			return err;
-		err = perfmon_set(block, i, PERFEVT, FIELD_PREP(PERFEVT_EVTSEL, config[i]));
+		err = bf_pmc_perfmon_set(block, i, PERFEVT, FIELD_PREP(PERFEVT_EVTSEL, config[i]));
 		if (err)
 			return err;
-		err = perfmon_set(block, i, PERFACC0, 0);
+		err = bf_pmc_perfmon_set(block, i, PERFACC0, 0);
 		if (err)
 			return err;
 	}
@@ -92,16 +129,18 @@ static int perfmon_program(struct bf_pmc_block *block, const u16 *config, unsign
 static int perfmon_verify(struct bf_pmc_block *block, const u16 *config, unsigned long which,
 			  unsigned long *retargeted)
 {
-	u64 control, select;
+	u64 control = PERFCTL_EN, select;
 	bool stopped = false;
 	unsigned int i;
 	int err;
 
 	for_each_counter(i, which) {
-		err = perfmon_get(block, i, PERFCTL, &control);
-		if (err)
-			return err;
-		err = perfmon_get(block, i, PERFEVT, &select);
+		if (bf_pmc_may(block, BF_PMC_EXTRA_PERFMON_CONTROL)) {
+			err = bf_pmc_perfmon_get(block, i, PERFCTL, &control);
+			if (err)
+				return err;
+		}
+		err = bf_pmc_perfmon_get(block, i, PERFEVT, &select);
 		if (err)
 			return err;
 		if (FIELD_GET(PERFEVT_EVTSEL, select) != config[i])
@@ -116,8 +155,12 @@ static int perfmon_stop(struct bf_pmc_block *block)
 	unsigned int i;
 	int err;
 
+	/* mlxbf-pmc never stops these counters, so it does no harm to leave them running. */
+	if (!bf_pmc_may(block, BF_PMC_EXTRA_PERFMON_STOP))
+		return 0;
+
 	for (i = 0; i < block->nr_counters; i++) {
-		err = perfmon_set(block, i, PERFCTL, 0);
+		err = bf_pmc_perfmon_set(block, i, PERFCTL, 0);
 		if (err)
 			return err;
 	}
@@ -126,7 +169,7 @@ static int perfmon_stop(struct bf_pmc_block *block)
 
 static int perfmon_read(struct bf_pmc_block *block, unsigned int i, u16 config, u64 *raw)
 {
-	int err = perfmon_get(block, i, PERFACC0, raw);
+	int err = bf_pmc_perfmon_get(block, i, PERFACC0, raw);
 
 	if (err)
 		return err;
@@ -145,6 +188,7 @@ const struct bf_pmc_family bf_pmc_perfmon = {
 	.wide = true,
 	.max_rate = BF_PMC_MAX_CYCLES_PER_NS,
 	.span = perfmon_span,
+	.probe = perfmon_probe,
 	.program = perfmon_program,
 	.verify = perfmon_verify,
 	.stop = perfmon_stop,
@@ -156,6 +200,49 @@ const struct bf_pmc_family bf_pmc_perfmon = {
 static u32 l3_span(u64 n)
 {
 	return n && n <= L3_COUNTERS ? L3_HIGH(n) : 0;
+}
+
+/* Sets @filtered if CFG_1 or CFG_2 hides some of the traffic. */
+static int l3_read_filters(struct bf_pmc_block *block, bool *filtered)
+{
+	u64 cfg_1, cfg_2;
+	int err;
+
+	*filtered = false;
+	if (!bf_pmc_may(block, BF_PMC_EXTRA_L3_FILTERS))
+		return 0;
+
+	err = bf_pmc_io_read(block, L3_CFG_1, &cfg_1);
+	if (err)
+		return err;
+	err = bf_pmc_io_read(block, L3_CFG_2, &cfg_2);
+	if (err)
+		return err;
+	*filtered = cfg_1 & L3_CFG_1_FILTER_MASK || cfg_2 & L3_CFG_2_FILTER_MASK;
+	return 0;
+}
+
+/* An earlier user may have left them set, but not where the firmware keeps everybody out. */
+static int l3_clear_filters(struct bf_pmc_block *block)
+{
+	int err;
+
+	if (!bf_pmc_may(block, BF_PMC_EXTRA_L3_FILTERS))
+		return 0;
+
+	err = bf_pmc_io_modify(block, L3_CFG_1, L3_CFG_1_FILTER_MASK, 0);
+	if (err)
+		return err;
+	return bf_pmc_io_modify(block, L3_CFG_2, L3_CFG_2_FILTER_MASK, 0);
+}
+
+static void l3_probe(struct bf_pmc_block *block)
+{
+	bool filtered;
+
+	block->hw->refused = 0;
+	if (l3_read_filters(block, &filtered))
+		block->hw->refused |= BIT(BF_PMC_EXTRA_L3_FILTERS);
 }
 
 static int l3_stop(struct bf_pmc_block *block)
@@ -177,12 +264,7 @@ static int l3_program(struct bf_pmc_block *block, const u16 *config, unsigned lo
 	err = l3_stop(block);
 	if (err)
 		return err;
-
-	/* A filter that an earlier user left would hide some of the traffic. */
-	err = bf_pmc_io_modify(block, L3_CFG_1, L3_CFG_1_FILTER_MASK, 0);
-	if (err)
-		return err;
-	err = bf_pmc_io_modify(block, L3_CFG_2, L3_CFG_2_FILTER_MASK, 0);
+	err = l3_clear_filters(block);
 	if (err)
 		return err;
 
@@ -205,17 +287,15 @@ static int l3_program(struct bf_pmc_block *block, const u16 *config, unsigned lo
 static int l3_verify(struct bf_pmc_block *block, const u16 *config, unsigned long which,
 		     unsigned long *retargeted)
 {
-	u64 cfg, cfg_1, cfg_2, select[L3_SEL_WORDS];
+	u64 cfg, select[L3_SEL_WORDS];
 	unsigned int i;
+	bool filtered;
 	int err;
 
 	err = bf_pmc_io_read(block, L3_CFG, &cfg);
 	if (err)
 		return err;
-	err = bf_pmc_io_read(block, L3_CFG_1, &cfg_1);
-	if (err)
-		return err;
-	err = bf_pmc_io_read(block, L3_CFG_2, &cfg_2);
+	err = l3_read_filters(block, &filtered);
 	if (err)
 		return err;
 	for (i = 0; i < L3_SEL_WORDS; i++) {
@@ -224,8 +304,7 @@ static int l3_verify(struct bf_pmc_block *block, const u16 *config, unsigned lon
 			return err;
 	}
 
-	if (cfg & L3_CFG_FILTER_MASKS || cfg_1 & L3_CFG_1_FILTER_MASK ||
-	    cfg_2 & L3_CFG_2_FILTER_MASK)
+	if (cfg & L3_CFG_FILTER_MASKS || filtered)
 		*retargeted |= which;
 	for_each_counter(i, which) {
 		if ((select[L3_SEL_WORD(i)] >> L3_SEL_SHIFT(i) & L3_SEL_MAX) != config[i])
@@ -253,7 +332,9 @@ const struct bf_pmc_family bf_pmc_l3 = {
 	},
 	.kind = BF_PMC_KIND_COUNTERS,
 	.max_rate = 16,
+	.counters = L3_COUNTERS,
 	.span = l3_span,
+	.probe = l3_probe,
 	.program = l3_program,
 	.verify = l3_verify,
 	.stop = l3_stop,

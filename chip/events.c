@@ -783,11 +783,48 @@ static const struct bf_pmc_event_name clock_measure_events[] = {
 	{ 0x6c, "REFERENCE_WINDOW_WIDTH_REF_156" },
 };
 
+/* The sizes are those of tools/data/, which says where each comes from and how sure it is. */
+static const struct bf_pmc_traffic tile_traffic[] = {
+	{ "llc_read_bytes", 0x4c, 64 },
+	{ "llc_write_bytes", 0x4d, 64 },
+	{ "dma_bytes", 0x5e, 64 },
+	{ }
+};
+
+static const struct bf_pmc_traffic l3cache_traffic[] = {
+	{ "dram_read_bytes_bank0", 0x10, 64 },
+	{ "dram_read_bytes_bank1", 0x11, 64 },
+	{ "dram_write_bytes_bank0", 0x12, 32 },
+	{ "dram_write_bytes_bank1", 0x13, 32 },
+	{ }
+};
+
+static const struct bf_pmc_traffic llt_traffic[] = {
+	{ "llc_read_bytes_bank0", 0x54, 64 },
+	{ "llc_read_bytes_bank1", 0x7b, 64 },
+	{ "llc_write_bytes_bank0", 0x55, 64 },
+	{ "llc_write_bytes_bank1", 0x7c, 64 },
+	{ }
+};
+
+static const struct bf_pmc_traffic llt_miss_traffic[] = {
+	{ "llc_miss_read_bytes", 0x00, 64 },
+	{ "llc_miss_write_bytes", 0x01, 64 },
+	{ }
+};
+
+static const struct bf_pmc_traffic bf3_mss_traffic[] = {
+	{ "dram_read_bytes", 0x01, 64 },
+	{ "dram_write_bytes", 0x06, 64 },
+	{ }
+};
+
 #define EVENTS(...)	.events = __VA_ARGS__, .nr_events = ARRAY_SIZE(__VA_ARGS__)
 #define BF1_BF2		(BF_PMC_BF1 | BF_PMC_BF2)
 
 const struct bf_pmc_type bf_pmc_types[] = {
 	{ "tile", "tile", BF1_BF2, &bf_pmc_perfmon, EVENTS(tile_events),
+	  .traffic = tile_traffic, .headline = "MEMORY_READS",
 	  .zero_is_off = true, .count_property = "tile_num" },
 	{ "tilenet", "tilenet", BF_PMC_BF2, &bf_pmc_perfmon, EVENTS(tilenet_events),
 	  .zero_is_off = true, .count_property = "tile_num" },
@@ -799,13 +836,18 @@ const struct bf_pmc_type bf_pmc_types[] = {
 	{ "mss", "mss", BF1_BF2, &bf_pmc_perfmon, EVENTS(mss_events),
 	  .zero_is_off = true },
 	{ "l3cache", "l3cache", BF1_BF2, &bf_pmc_l3, EVENTS(l3cache_events),
+	  .traffic = l3cache_traffic, .headline = "TOTAL_RD_REQ_IN",
 	  .zero_is_off = true, .has_halves = true },
-	{ "pcie", "pcie", BF1_BF2, &bf_pmc_pcie, EVENTS(pcie_events) },
+	{ "pcie", "pcie", BF1_BF2, &bf_pmc_pcie, EVENTS(pcie_events),
+	  .headline = "IN_P_BYTE_CNT" },
 	{ "llt", "llt", BF_PMC_BF3, &bf_pmc_crspace, EVENTS(llt_events),
+	  .traffic = llt_traffic, .headline = "GDC_BANK0_RD_REQ",
 	  .mask_property = "llt_enable", .clock_monitor = BF_PMC_PLL_T1 },
 	{ "llt_miss", "lltmiss", BF_PMC_BF3, &bf_pmc_crspace, EVENTS(llt_miss_events),
+	  .traffic = llt_miss_traffic, .headline = "GDC_MISS_MACHINE_RD_REQ",
 	  .mask_property = "llt_enable", .clock_monitor = BF_PMC_PLL_T1 },
 	{ "mss", "mss", BF_PMC_BF3, &bf_pmc_crspace, EVENTS(bf3_mss_events),
+	  .traffic = bf3_mss_traffic, .headline = "SKYLIB_DDN_TX_FLITS",
 	  .mask_property = "mss_enable", .clock_monitor = BF_PMC_PLL_N1 },
 	{ "apt", "apt", BF_PMC_BF3, &bf_pmc_crspace, EVENTS(apt_events),
 	  .mask_property = "apt_enable" },
@@ -827,7 +869,8 @@ const struct bf_pmc_event_name *bf_pmc_event_next(const struct bf_pmc_block *blo
 	const struct bf_pmc_event_name *event = after ? after + 1 : block->type->events;
 
 	for (; event < block->type->events + block->type->nr_events; event++) {
-		if (!(event->absent & block->chip->generation))
+		if (!(event->absent & block->chip->generation) &&
+		    event->code <= block->max_listed_code)
 			return event;
 	}
 	return NULL;

@@ -6,6 +6,7 @@
 #include <linux/pm.h>
 #include <linux/property.h>
 
+#include "../compat/compat.h"
 #include "../legacy/legacy.h"
 #include "../owner/owner.h"
 #include "../perf/perf.h"
@@ -14,6 +15,7 @@
 
 struct bf_pmc_device {
 	struct bf_pmc_chip chip;
+	struct bf_pmc_table table;
 	struct bf_pmc_owner owner;
 };
 
@@ -27,23 +29,38 @@ module_param(hwmon, bool, 0444);
 MODULE_PARM_DESC(hwmon, "Offer the bfperf hwmon files of mlxbf-pmc (default: yes)");
 #endif
 
-static int bf_pmc_find_blocks(struct bf_pmc_chip *chip)
+static char *skip[64];
+static unsigned int nr_skip;
+module_param_array(skip, charp, &nr_skip, 0444);
+MODULE_PARM_DESC(skip, "Blocks or types never to touch, such as gga,llt3 (default: none)");
+
+static int bf_pmc_find_blocks(struct bf_pmc_chip *chip, struct bf_pmc_table *table)
 {
 	bool smc = device_property_present(chip->dev, "sec_reg_block");
-	u32 table = 0;
+	struct bf_pmc_block *block;
 	int err;
 
 	/* Falling back to MMIO could touch what the firmware means to guard. */
-	if (smc && device_property_read_u32(chip->dev, "sec_reg_block", &table))
+	if (smc && device_property_read_u32(chip->dev, "sec_reg_block", &table->io.table))
 		return dev_err_probe(chip->dev, -EINVAL, "sec_reg_block is not a number\n");
 
 	err = bf_pmc_io_check_firmware(chip->dev, smc);
 	if (err)
 		return err;
-	err = bf_pmc_discover(chip, smc ? &bf_pmc_smc_ops : &bf_pmc_mmio_ops, table);
+
+	table->io.ops = smc ? &bf_pmc_smc_ops : &bf_pmc_mmio_ops;
+	table->excluded = skip;
+	table->nr_excluded = nr_skip;
+	err = bf_pmc_discover(chip, table);
 	if (err)
 		return err;
-	return bf_pmc_prepare_blocks(chip);
+
+	list_for_each_entry(block, &chip->blocks, node) {
+		err = bf_pmc_pool_create(block);
+		if (err)
+			return err;
+	}
+	return 0;
 }
 
 /* The timers run where the events are, so that only one CPU is ever disturbed. */
@@ -65,6 +82,9 @@ static int bf_pmc_register_clients(struct bf_pmc_device *pmc)
 {
 	int err;
 
+	err = bf_pmc_listing_register(&pmc->chip, &pmc->table);
+	if (err)
+		return err;
 	if (IS_ENABLED(CONFIG_BLUEFIELD_PMU_HWMON) && hwmon) {
 		err = bf_pmc_hwmon_register(&pmc->chip);
 		if (err)
@@ -88,7 +108,7 @@ static int bf_pmc_probe(struct platform_device *pdev)
 	chip->dev = dev;
 	chip->generation = (uintptr_t)device_get_match_data(dev);
 
-	err = bf_pmc_find_blocks(chip);
+	err = bf_pmc_find_blocks(chip, &pmc->table);
 	if (err)
 		return err;
 	err = bf_pmc_timers_create(chip);

@@ -63,8 +63,10 @@ static int bf_pmc_chain_try(struct bf_pmc_block *block, unsigned int stride,
 	for_each_counter(i, pairs)
 		control |= bf_pmc_chain_bit(stride, i);
 	err = bf_pmc_io_write(block, CRSPACE_CTL(n), control);
-	if (err)
+	if (err) {
+		block->hw->refused |= BIT(BF_PMC_EXTRA_CHAIN);
 		return err;
+	}
 	err = bf_pmc_chain_snapshot(block, first);
 	if (err)
 		return err;
@@ -115,6 +117,8 @@ void bf_pmc_chain_probe(struct bf_pmc_block *block)
 {
 	unsigned int n = block->nr_counters;
 
+	block->hw->refused = 0;
+	block->chainable = 0;
 	if (bf_pmc_io_write(block, CRSPACE_COUNT_CLOCK(n), GENMASK(n - 1, 0)))
 		return;
 	if (!bf_pmc_chain_prove(block, 1))

@@ -34,8 +34,46 @@ struct bf_pmc_io {
 	bool wide;			/* the registers have 64 bits, not 32 */
 };
 
+/*
+ * Accesses that NVIDIA's own driver never makes. Firmware need not permit them, so each
+ * is tried at a block's first use, and counts are exact without those that it refuses.
+ */
+enum bf_pmc_extra {
+	BF_PMC_EXTRA_CHAIN,		/* setting use_odd_counter */
+	BF_PMC_EXTRA_L3_FILTERS,	/* reading CFG_1 and CFG_2 */
+	BF_PMC_EXTRA_PERFMON_REPEAT,	/* giving a read command twice running */
+	BF_PMC_EXTRA_PERFMON_CONTROL,	/* reading PERFCTL */
+	BF_PMC_EXTRA_PERFMON_STOP,	/* clearing it */
+	BF_PMC_EXTRAS
+};
+
+/* What a survey asks. docs/ABI explains each. */
+enum bf_pmc_question {
+	BF_PMC_Q_ACCESS_NS,
+	BF_PMC_Q_CHAIN_ABSENT,
+	BF_PMC_Q_CHAIN_BIT_2N,
+	BF_PMC_Q_CHAIN_ODD_LOW,
+	BF_PMC_Q_ENABLE_ZEROES,
+	BF_PMC_Q_L3_HIGH_JUNK,
+	BF_PMC_Q_LATCHED,
+	BF_PMC_Q_LATCH_STICKS,
+	BF_PMC_Q_PERFMON_32BIT,
+	BF_PMC_Q_PERFMON_LAGS,
+	BF_PMC_Q_PERFMON_START_COUNT,
+	BF_PMC_Q_PERFMON_STOP_ZEROES,
+	BF_PMC_Q_RESERVED_BITS,
+	BF_PMC_Q_SELECT_SPIKE,
+	BF_PMC_Q_VALUE_WRITE_ZEROES,
+	BF_PMC_QUESTIONS
+};
+
 struct bf_pmc_hw {
+	const struct bf_pmc_family *family;
 	struct bf_pmc_io io;
+	bool asking;			/* nothing counts: a refusal is an answer, not an incident */
+	unsigned long refused;		/* a bit for each enum bf_pmc_extra */
+	unsigned long answered;		/* a bit for each of @answers */
+	u64 answers[BF_PMC_QUESTIONS];
 	/* What the chaining test found. */
 	u8 chain_stride;		/* pair n has bit n * stride of use_odd_counter */
 	bool odd_is_low;
@@ -56,12 +94,12 @@ enum bf_pmc_kind {
  * @kind: what ACPI calls them
  * @wide: the registers have 64 bits, not 32
  * @max_rate: most counts that one nanosecond could bring
- * @counters: their number, where ACPI's figure means nothing
+ * @counters: how many there are registers for, where that does not depend on ACPI
  * @span: bytes of registers for so many counters, or 0 if no such block can exist
- * @probe: optional: find out what the documents leave open
+ * @probe: optional: find out which extras work, before the block is first used
  * @program: optional: make each counter i in @which count @config[i]. With
  *	@start, the block is not running yet, and is started
- * @verify: optional: add the counters in @which that do not count @config[i] to
+ * @verify: goes with @program: add the counters in @which that do not count @config[i] to
  *	@retargeted, and return 1 if any is not counting at all
  * @stop: optional: stop all counters, and leave the block fit for another driver
  * @read: the raw value of counter @index, which was given @config
@@ -89,6 +127,7 @@ extern const struct bf_pmc_family bf_pmc_perfmon, bf_pmc_l3, bf_pmc_pcie, bf_pmc
 extern const struct bf_pmc_io_ops bf_pmc_mmio_ops, bf_pmc_smc_ops;
 
 int bf_pmc_io_check_firmware(struct device *dev, bool smc);
+void bf_pmc_survey(struct bf_pmc_block *block);
 u64 bf_pmc_clock_hz(struct bf_pmc_block *monitors, u8 offset);
 
 #endif

@@ -4,6 +4,7 @@
 #include <linux/device.h>
 #include <linux/io.h>
 
+#include "../compat/compat.h"
 #include "internal.h"
 
 #define SIP_WRITE32	0x82000009
@@ -42,8 +43,8 @@ const struct bf_pmc_io_ops bf_pmc_mmio_ops = {
 
 /*
  * The register calls are of the 32-bit class, yet their addresses and values fill
- * 64-bit registers. Only the status must be cut down. They do not go through
- * arm_smccc_1_1_smc(), as this firmware does not promise to preserve x4 to x17.
+ * 64-bit registers. Only the status is an int, negative for a refusal. They do not go
+ * through arm_smccc_1_1_smc(), as this firmware does not promise to preserve x4 to x17.
  */
 static int bf_pmc_smc_read(struct bf_pmc_io *io, u32 offset, u64 *value)
 {
@@ -51,7 +52,7 @@ static int bf_pmc_smc_read(struct bf_pmc_io *io, u32 offset, u64 *value)
 
 	arm_smccc_smc(io->wide ? SIP_READ64 : SIP_READ32, io->table, io->base + offset,
 		      0, 0, 0, 0, 0, &res);
-	if (lower_32_bits(res.a0))
+	if ((int)res.a0 < 0)
 		return -EIO;
 	*value = io->wide ? res.a1 : lower_32_bits(res.a1);
 	return 0;
@@ -63,7 +64,7 @@ static int bf_pmc_smc_write(struct bf_pmc_io *io, u32 offset, u64 value)
 
 	arm_smccc_smc(io->wide ? SIP_WRITE64 : SIP_WRITE32, io->table, value, io->base + offset,
 		      0, 0, 0, 0, &res);
-	return lower_32_bits(res.a0) ? -EIO : 0;
+	return (int)res.a0 < 0 ? -EIO : 0;
 }
 
 const struct bf_pmc_io_ops bf_pmc_smc_ops = {
@@ -90,6 +91,12 @@ int bf_pmc_io_check_firmware(struct device *dev, bool smc)
 	return 0;
 }
 
+static void bf_pmc_note_refusal(struct bf_pmc_block *block)
+{
+	if (!block->hw->asking)
+		WRITE_ONCE(block->access_errors, block->access_errors + 1);
+}
+
 int bf_pmc_io_read(struct bf_pmc_block *block, u32 offset, u64 *value)
 {
 	struct bf_pmc_io *io = &block->hw->io;
@@ -98,7 +105,7 @@ int bf_pmc_io_read(struct bf_pmc_block *block, u32 offset, u64 *value)
 	for (attempt = 0; attempt < ATTEMPTS; attempt++) {
 		if (!io->ops->read(io, offset, value))
 			return 0;
-		WRITE_ONCE(block->access_errors, block->access_errors + 1);
+		bf_pmc_note_refusal(block);
 	}
 	return -EIO;
 }
@@ -111,7 +118,7 @@ int bf_pmc_io_write(struct bf_pmc_block *block, u32 offset, u64 value)
 	for (attempt = 0; attempt < ATTEMPTS; attempt++) {
 		if (!io->ops->write(io, offset, value))
 			return 0;
-		WRITE_ONCE(block->access_errors, block->access_errors + 1);
+		bf_pmc_note_refusal(block);
 	}
 	return -EIO;
 }

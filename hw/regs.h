@@ -36,9 +36,11 @@
 #define L3_SEL_MAX		0x3f
 #define L3_LOW(i)		(0x40 + 4 * (i))
 #define L3_HIGH(i)		(0x60 + 4 * (i))
+#define L3_EVENT_CYCLES		0x01
 
 #define CRSPACE_SELECT(i)	(4 * ((i) / 2))
 #define CRSPACE_SELECT_SHIFT(i)	((i) % 2 ? 0 : 16)
+#define CRSPACE_SELECT_FIELDS	0x00ff00ff
 #define CRSPACE_CTL(n)		(2 * (n))
 #define CRSPACE_CTL_USE_ODD	GENMASK(15, 0)
 #define CRSPACE_CTL_CLR		BIT(28)

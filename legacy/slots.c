@@ -54,8 +54,12 @@ static int bf_pmc_slots_hold(struct bf_pmc_slots *slots, const struct bf_pmc_set
 	unsigned int i;
 	int err;
 
-	for (i = 0; i < block->nr_counters; i++)
+	for (i = 0; i < block->nr_counters; i++) {
 		wanted[i] = bf_pmc_slot_config(block, settings, i);
+		/* Settings that start no slot stay in memory, and so touch no block. */
+		if (wanted[i] != BF_PMC_NOTHING && bf_pmc_pool_open(block))
+			return -EIO;
+	}
 	err = bf_pmc_pool_exchange(block, slots->counter, wanted);
 	if (err)
 		return err == -ENOSPC ? -EBUSY : err;

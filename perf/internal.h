@@ -4,6 +4,7 @@
 #define BLUEFIELD_PMU_PERF_INTERNAL_H
 
 #include <linux/perf_event.h>
+#include <linux/workqueue.h>
 
 #include "../owner/owner.h"
 #include "../pool/pool.h"
@@ -16,6 +17,7 @@ struct bf_pmc_pmu {
 	char name[32];
 	struct list_head node;		/* during probe */
 	bool registered;
+	struct delayed_work first_use;
 
 	raw_spinlock_t lock;		/* for the rest */
 	struct list_head parked;
@@ -35,8 +37,14 @@ struct bf_pmc_event {
 	unsigned int round;		/* in which it was added */
 	unsigned int cpu;		/* that parked it */
 	bool pinned;			/* when it was parked */
-	u16 config;
+	u16 config;			/* as asked for */
 };
+
+/* first_use.c */
+void bf_pmc_first_use_init(struct bf_pmc_pmu *pmu);
+int bf_pmc_open_block(struct bf_pmc_pmu *pmu);
+void bf_pmc_open_block_soon(struct bf_pmc_pmu *pmu);
+u16 bf_pmc_event_config(const struct perf_event *event);
 
 /* parking.c */
 int bf_pmc_claim(struct perf_event *event);
@@ -45,6 +53,9 @@ void bf_pmc_release(struct perf_event *event);
 bool bf_pmc_has_run(const struct perf_event *event);
 void bf_pmc_end_round(struct pmu *base);
 void bf_pmc_end_move(struct bf_pmc_owned *owned);
+
+/* event_files.c */
+const struct attribute_group *bf_pmc_events_group(struct bf_pmc_block *block);
 
 /* sysfs.c */
 int bf_pmc_sysfs_init(struct bf_pmc_pmu *pmu, const struct bf_pmc_pmu *previous);

@@ -37,11 +37,17 @@ static int bf_pmc_take_counter(struct bf_pmc_pmu *pmu, struct perf_event *event)
 	LIST_HEAD(spare);
 	u64 total;
 
+	/* Only an unprivileged user's event gets here before its block is open. */
+	if (bf_pmc_pool_state(pmu->block) != BF_PMC_OPEN) {
+		bf_pmc_open_block_soon(pmu);
+		return -EAGAIN;
+	}
+
 	list_for_each_entry_safe(other, next, &pmu->parked, ref.node) {
 		if (bf_pmc_may_displace(pmu, other))
 			list_move_tail(&other->ref.node, &spare);
 	}
-	counter = bf_pmc_counter_get(pmu->block, state->config, &spare, &total);
+	counter = bf_pmc_counter_get(pmu->block, bf_pmc_event_config(event), &spare, &total);
 	list_splice_tail(&spare, &pmu->parked);
 	if (IS_ERR(counter))
 		return -EAGAIN;
@@ -55,7 +61,7 @@ static int bf_pmc_take_counter(struct bf_pmc_pmu *pmu, struct perf_event *event)
 
 static bool bf_pmc_is_chained(struct pmu *pmu, struct perf_event *event)
 {
-	return event->pmu == pmu && event->attr.config & BF_PMC_CHAIN;
+	return event->pmu == pmu && bf_pmc_event_config(event) & BF_PMC_CHAIN;
 }
 
 static bool bf_pmc_group_has_chain(struct perf_event *event)

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a PMU shows under /sys/bus/event_source/devices. */
-#include <linux/ctype.h>
-#include <linux/slab.h>
 #include <linux/sysfs.h>
 
+#include "../compat/compat.h"
 #include "internal.h"
 
 enum { GROUP_EVENTS, GROUP_TOP, GROUP_FORMAT, GROUP_CAPS };
 
-/* A format field's mask, or an event's config. */
+/* A format field, and its mask. */
 struct bf_pmc_attribute {
 	struct device_attribute attr;
 	u16 bits;
@@ -51,11 +50,11 @@ static ssize_t interference_show(struct device *dev, struct device_attribute *at
 	return sysfs_emit(buf, "%lu\n", READ_ONCE(bf_pmc_dev_block(dev)->interference));
 }
 
-/* Lets a monitor watch one file for all of the above. */
+/* Lets a monitor watch one file for the incidents of every kind and every block. */
 static ssize_t chip_incidents_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
+	unsigned long sum = READ_ONCE(bf_pmc_dev_pmu(dev)->owned.owner->stranded);
 	const struct bf_pmc_block *block;
-	unsigned long sum = 0;
 
 	list_for_each_entry(block, &bf_pmc_dev_block(dev)->chip->blocks, node)
 		sum += READ_ONCE(block->late_polls) + READ_ONCE(block->access_errors) +
@@ -63,6 +62,16 @@ static ssize_t chip_incidents_show(struct device *dev, struct device_attribute *
 	return sysfs_emit(buf, "%lu\n", sum);
 }
 
+static ssize_t chaining_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	const struct bf_pmc_block *block = bf_pmc_dev_block(dev);
+
+	if (bf_pmc_pool_state(block) != BF_PMC_OPEN)
+		return sysfs_emit(buf, "untested\n");
+	return sysfs_emit(buf, "%s\n", block->chainable ? "yes" : "no");
+}
+
+static DEVICE_ATTR_RO(chaining);
 static DEVICE_ATTR_RO(identifier);
 static DEVICE_ATTR_RO(late_polls);
 static DEVICE_ATTR_RO(access_errors);
@@ -75,12 +84,22 @@ static struct attribute *bf_pmc_top_attrs[] = {
 	&dev_attr_late_polls.attr,
 	&dev_attr_access_errors.attr,
 	&dev_attr_interference.attr,
+	&bf_pmc_owner_stranded.attr,
 	&dev_attr_chip_incidents.attr,
+	&dev_attr_chaining.attr,
 	NULL
 };
 
+static umode_t bf_pmc_top_visible(struct kobject *kobj, struct attribute *attr, int index)
+{
+	if (attr == &dev_attr_chaining.attr && !bf_pmc_dev_block(kobj_to_dev(kobj))->caps->has_modes)
+		return 0;
+	return attr->mode;
+}
+
 static const struct attribute_group bf_pmc_top_group = {
 	.attrs = bf_pmc_top_attrs,
+	.is_visible = bf_pmc_top_visible,
 };
 
 static ssize_t bf_pmc_format_show(struct device *dev, struct device_attribute *attr, char *buf)
@@ -127,7 +146,13 @@ static ssize_t counter_width_show(struct device *dev, struct device_attribute *a
 
 static ssize_t clock_hz_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%llu\n", bf_pmc_dev_block(dev)->clock_hz);
+	u64 hz;
+	int err;
+
+	err = bf_pmc_pool_clock_hz(bf_pmc_dev_block(dev), &hz);
+	if (err)
+		return err;
+	return sysfs_emit(buf, "%llu\n", hz);
 }
 
 static DEVICE_ATTR_RO(counters);
@@ -143,7 +168,7 @@ static struct attribute *bf_pmc_caps_attrs[] = {
 
 static umode_t bf_pmc_caps_visible(struct kobject *kobj, struct attribute *attr, int index)
 {
-	if (attr == &dev_attr_clock_hz.attr && !bf_pmc_dev_block(kobj_to_dev(kobj))->clock_hz)
+	if (attr == &dev_attr_clock_hz.attr && !bf_pmc_dev_block(kobj_to_dev(kobj))->clock_source)
 		return 0;
 	return attr->mode;
 }
@@ -154,68 +179,15 @@ static const struct attribute_group bf_pmc_caps_group = {
 	.is_visible = bf_pmc_caps_visible,
 };
 
-static ssize_t bf_pmc_event_show(struct device *dev, struct device_attribute *attr, char *buf)
+static bool bf_pmc_same_events(const struct bf_pmc_block *a, const struct bf_pmc_block *b)
 {
-	u16 config = bf_pmc_attr_bits(attr);
-
-	if (config != BF_PMC_CLOCK)
-		return sysfs_emit(buf, "event=0x%x\n", config);
-	return sysfs_emit(buf, "clock=0x1%s\n",
-			  bf_pmc_dev_block(dev)->chainable ? ",chain=0x1" : "");
+	return a->type == b->type && a->caps == b->caps && a->max_listed_code == b->max_listed_code;
 }
 
-static struct attribute *bf_pmc_event_attr(struct bf_pmc_attribute *event, const char *name,
-					   u16 config)
-{
-	sysfs_attr_init(&event->attr.attr);
-	event->attr.attr.name = name;
-	event->attr.attr.mode = 0444;
-	event->attr.show = bf_pmc_event_show;
-	event->bits = config;
-	return &event->attr.attr;
-}
-
-static const struct attribute_group *bf_pmc_events_group(struct bf_pmc_block *block)
-{
-	unsigned int n = 0, most = block->type->nr_events + 1;
-	const struct bf_pmc_event_name *event = NULL;
-	struct device *dev = block->chip->dev;
-	struct bf_pmc_attribute *events;
-	struct attribute_group *group;
-	struct attribute **attrs;
-
-	group = devm_kzalloc(dev, sizeof(*group), GFP_KERNEL);
-	events = devm_kcalloc(dev, most, sizeof(*events), GFP_KERNEL);
-	attrs = devm_kcalloc(dev, most + 1, sizeof(*attrs), GFP_KERNEL);
-	if (!group || !events || !attrs)
-		return NULL;
-
-	while ((event = bf_pmc_event_next(block, event))) {
-		char *name, *c;
-
-		if (event->unimplemented)
-			continue;
-		/* NVIDIA calls it CYCLES, and newer perf would add that to the CPU's cycles. */
-		name = devm_kstrdup(dev, event->is_clock ? "clock_cycles" : event->name, GFP_KERNEL);
-		if (!name)
-			return NULL;
-		for (c = name; *c; c++)
-			*c = tolower(*c);
-		attrs[n] = bf_pmc_event_attr(&events[n], name, event->code);
-		n++;
-	}
-	if (block->caps->has_modes)
-		attrs[n] = bf_pmc_event_attr(&events[n], "clock_cycles", BF_PMC_CLOCK);
-
-	group->name = "events";
-	group->attrs = attrs;
-	return group;
-}
-
-/* @previous, the PMU set up before this one, lends its list of events if it is of the same type. */
+/* @previous, the PMU set up before this one, lends its list of events if that is the same. */
 int bf_pmc_sysfs_init(struct bf_pmc_pmu *pmu, const struct bf_pmc_pmu *previous)
 {
-	if (previous && previous->block->type == pmu->block->type)
+	if (previous && bf_pmc_same_events(previous->block, pmu->block))
 		pmu->groups[GROUP_EVENTS] = previous->groups[GROUP_EVENTS];
 	else
 		pmu->groups[GROUP_EVENTS] = bf_pmc_events_group(pmu->block);

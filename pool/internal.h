@@ -13,6 +13,7 @@
 #ifndef BLUEFIELD_PMU_POOL_INTERNAL_H
 #define BLUEFIELD_PMU_POOL_INTERNAL_H
 
+#include <linux/mutex.h>
 #include <linux/spinlock.h>
 #include <linux/time64.h>
 
@@ -28,6 +29,10 @@
 struct bf_pmc_pool {
 	struct bf_pmc_block *block;
 	const struct bf_pmc_family *family;
+
+	struct mutex open_lock;		/* for changing @state, and held across a survey */
+	enum bf_pmc_state state;
+	u64 clock_hz;			/* 0 until asked for; under its clock source's lock */
 
 	raw_spinlock_t lock;		/* for the rest and the registers; a leaf */
 	struct bf_pmc_layout layout;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What clients call: taking, reading and giving back a block's counters. */
-#include <linux/device.h>
 #include <linux/err.h>
 #include <linux/ktime.h>
 
@@ -253,17 +252,39 @@ out:
 	return err;
 }
 
-/* Reads a register of a fixed block. It counts all the time, so there is nothing to claim. */
+/* Reads a register of a fixed block, which always counts and needs no claim. May sleep. */
 int bf_pmc_pool_peek(struct bf_pmc_block *block, u8 offset, u64 *value)
 {
 	struct bf_pmc_pool *pool = block->pool;
-	unsigned long flags = bf_pmc_lock(pool);
-	int err = pool->family->read(block, 0, offset, value);
+	unsigned long flags;
+	int err;
 
+	if (bf_pmc_pool_open(block))
+		return -EIO;
+
+	flags = bf_pmc_lock(pool);
+	err = pool->family->read(block, 0, offset, value);
 	bf_pmc_unlock(pool, flags);
 	if (err)
 		bf_pmc_log_refusal(block);
 	return err;
+}
+
+/* Asks the block's clock_source, which it must have, and not the block itself. May sleep. */
+int bf_pmc_pool_clock_hz(struct bf_pmc_block *block, u64 *hz)
+{
+	struct bf_pmc_block *monitors = block->clock_source;
+	unsigned long flags;
+
+	if (bf_pmc_pool_open(monitors))
+		return -EIO;
+
+	flags = bf_pmc_lock(monitors->pool);
+	if (!block->pool->clock_hz)
+		block->pool->clock_hz = bf_pmc_clock_hz(monitors, block->type->clock_monitor);
+	*hz = block->pool->clock_hz;
+	bf_pmc_unlock(monitors->pool, flags);
+	return *hz ? 0 : -ENODATA;
 }
 
 /* The registers may lose power, and nothing polls meanwhile. So the counts are saved first. */
@@ -287,42 +308,4 @@ void bf_pmc_pool_resume(struct bf_pmc_block *block)
 	pool->suspended = false;
 	bf_pmc_program(pool);
 	bf_pmc_unlock_and_arm(pool, flags);
-}
-
-/* Tries out a block that no client knows of yet. Returns an error if it cannot count. */
-int bf_pmc_pool_probe(struct bf_pmc_block *block)
-{
-	struct bf_pmc_pool *pool = block->pool;
-	int index, err;
-
-	if (pool->family->probe)
-		pool->family->probe(block);
-
-	bf_pmc_layout_init(&pool->layout, block);
-	index = bf_pmc_layout_get(&pool->layout, block->type->events[0].code);
-	err = bf_pmc_program(pool);
-	bf_pmc_layout_put(&pool->layout, index);
-	bf_pmc_stop(pool);
-	return err;
-}
-
-int bf_pmc_pool_create(struct bf_pmc_block *block)
-{
-	struct bf_pmc_pool *pool;
-	unsigned int i;
-
-	pool = devm_kzalloc(block->chip->dev, struct_size(pool, counters, block->nr_counters),
-			    GFP_KERNEL);
-	if (!pool)
-		return -ENOMEM;
-
-	pool->block = block;
-	pool->family = block->type->family;
-	raw_spin_lock_init(&pool->lock);
-	for (i = 0; i < block->nr_counters; i++) {
-		pool->counters[i].pool = pool;
-		pool->counters[i].index = i;
-	}
-	block->pool = pool;
-	return 0;
 }

@@ -25,6 +25,16 @@ struct bf_pmc_ref {
 	struct list_head node;
 };
 
+enum bf_pmc_state {
+	BF_PMC_UNUSED,			/* never touched */
+	BF_PMC_OPEN,
+	BF_PMC_CLOSED,			/* the firmware kept it from us when last tried */
+};
+
+/* A block has no counters to give until it has been opened. */
+int bf_pmc_pool_open(struct bf_pmc_block *block);
+enum bf_pmc_state bf_pmc_pool_state(const struct bf_pmc_block *block);
+
 struct bf_pmc_counter *bf_pmc_counter_get(struct bf_pmc_block *block, u16 config,
 					  struct list_head *spare, u64 *total);
 int bf_pmc_counter_read(struct bf_pmc_counter *counter, u64 *total);
@@ -33,6 +43,7 @@ int bf_pmc_pool_exchange(struct bf_pmc_block *block, struct bf_pmc_counter **hel
 			 const u16 *wanted);
 int bf_pmc_pool_update(struct bf_pmc_block *block, unsigned long which);
 int bf_pmc_pool_peek(struct bf_pmc_block *block, u8 offset, u64 *value);
+int bf_pmc_pool_clock_hz(struct bf_pmc_block *block, u64 *hz);
 
 /*
  * Which counter counts what. A chained pair goes by its even counter. A layout
@@ -54,7 +65,7 @@ void bf_pmc_layout_put(struct bf_pmc_layout *layout, unsigned int index);
 
 /* For the platform driver. */
 int bf_pmc_pool_create(struct bf_pmc_block *block);
-int bf_pmc_pool_probe(struct bf_pmc_block *block);
+int bf_pmc_pool_survey(struct bf_pmc_block *block);
 void bf_pmc_pool_suspend(struct bf_pmc_block *block);
 void bf_pmc_pool_resume(struct bf_pmc_block *block);
 

@@ -64,7 +64,7 @@ def boot(request, pool):
     """A function that returns a guest. Further keywords are fields of Setup."""
     in_use = request.node.stash[IN_USE] = []
 
-    def boot(board="bf3", *, load=DRIVER, switches=None, fresh=False, **options):
+    def boot(board="bf3", *, load=DRIVER, switches=None, fresh=False, used=True, **options):
         options = {"kernel": request.config.option.kernel, "perf": request.config.option.perf,
                    **options}
         setup = Setup(boards.get(board) if isinstance(board, str) else board, **options)
@@ -73,6 +73,8 @@ def boot(request, pool):
         guest.model.switch(**switches or {})
         for module in [load] if isinstance(load, str) else load or []:
             guest.load(*module.split(maxsplit=1))
+            if used and module.split()[0] == DRIVER:
+                guest.use_blocks()
         return guest
 
     yield boot

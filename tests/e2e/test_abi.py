@@ -8,6 +8,7 @@ import pytest
 from emulator.cache import CHECKOUT
 from emulator.perf import DEVICES
 from emulator.session import DRIVER
+from watching import BLOCKS
 
 # What the perf core and the driver core put in every device's folder.
 NOT_OURS = re.compile(r"/(type|name|uevent|perf_event_mux_interval_ms|power/.*)$")
@@ -20,7 +21,7 @@ def described():
 
 
 def files(guest):
-    found = guest.sh(f"find {DEVICES}/bf_pmc_*/ {guest.hwmon()}/ -type f").split()
+    found = guest.sh(f"find {DEVICES}/bf_pmc_*/ {guest.hwmon()}/ {BLOCKS}/ -type f").split()
     return {path for path in found if not NOT_OURS.search(path)}
 
 

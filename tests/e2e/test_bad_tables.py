@@ -44,21 +44,23 @@ def flaws(board, block, rng):
         "mistyped": [(name, value) for value in (
             "text", words[0], ("a", "b", "c", "d"), (*words[:at], "1", *words[at + 1:]))],
         "short": [(name, words[:at])],
-        "small region": change("size", 0, block.size - 1, rng.randrange(block.size)),
-        "wrong type": change("type", (block.type + 1) % 3, 3, 2**32 + block.type),
+        "wrong type": change("type", rng.choice([1, 2]) if block.type == FIXED else FIXED, 3,
+                             2**32 + block.type),
         "wild address": change("base", 0, words[0] + rng.randint(1, 3), 2**64 - 8, RAM,
                                *([2**60] if board.smc_table is None else [])),
         "overlap": change("base", board.base(first), board.base(first) + 8, board.base(first) - 8),
         "second name": rename(re.sub(r"(?=\d+$)", "0" * block.instance, first.name, 1)),
-        "bad name": rename(f"{name}x", f"x{name}", name.upper(), f"{name}/..", f"{name}%s%n\n",
+        "bad name": rename(f"{name} x", name[1:], name.upper(), f"{name}/..", f"{name}%s%n\n",
                            f"{name}000", name + "9" * 150,
                            re.sub(r"\d+$", str(2**32 + block.instance), name)),
     }
-    if block.type != FIXED:
-        # In a region large enough for any number.
+    if block.type == FIXED:
+        found["small region"] = change("size", 0, 7)
+    elif block.family == "l3cache":
+        found["counters"] = change("counters", 0)
+    else:
         found["counters"] = change("counters", 0, 34, 256 + block.counters, 2**32 + block.counters,
                                    2**63, 2**64 - 1, size=2**64 - 1)
-        found["too many for the region"] = change("counters", block.counters + 2)
     if block.type == CRSPACE:
         found["odd"] = change("counters", block.counters - 1)
     return found

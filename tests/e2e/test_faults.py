@@ -109,9 +109,9 @@ def test_each_access_of_a_repair_fails_in_turn(boot, family):
         guest.sleep(2 * POLL)
 
 
-def test_each_access_of_a_probe_fails_in_turn(boot):
-    """The block is then skipped, or lacks chaining, or is whole. It never counts wrongly."""
-    # As each block is probed by itself, one load tries a different access in each.
+def test_each_access_of_a_first_use_fails_in_turn(boot):
+    """The block is then closed, or lacks chaining, or is whole. It never counts wrongly."""
+    # As each block is tried by itself, one load tries a different access in each.
     guest = boot("bf3")
     model, blocks = guest.model, guest.board.counting()
     accesses = sum(model.accesses(blocks[0])[:2])
@@ -122,18 +122,19 @@ def test_each_access_of_a_probe_fails_in_turn(boot):
         for n, block in enumerate(blocks):
             model.refuse(block, skip=start + n, limit=ATTEMPTS)
         guest.load()
+        guest.use_blocks()
         for block in blocks:
             model.refuse(block, 0)
         model.pause()
-        pmus = guest.pmus()
-        clocks = [Watched(guest, pmu, "clock_cycles") for pmu in pmus]
+        chaining = guest.sh(f"cat {DEVICES}/bf_pmc_*/chaining").split()
+        clocks = [Watched(guest, block.pmu, "clock_cycles") for block in blocks]
         model.run(5)
         assert {clock.error() for clock in clocks} == {0}
         guest.perf.close_all()
-        outcomes |= set(guest.sh(f"cat {DEVICES}/bf_pmc_*/events/clock_cycles").split())
-        assert guest.dmesg().count("skipping block") == len(blocks) - len(pmus)
+        outcomes |= set(chaining)
+        assert guest.dmesg().count("cannot count") == chaining.count("untested")
         guest.forget()
-    assert outcomes == {"clock=0x1", "clock=0x1,chain=0x1"}
+    assert outcomes == {"yes", "no", "untested"}
 
 
 def test_a_stall_longer_than_a_wrap_is_recorded_and_spares_wide_counters(boot):

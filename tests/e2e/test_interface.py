@@ -10,7 +10,8 @@ import pytest
 from emulator import boards, traffic
 from emulator.boards import BF2, BF3, Block
 from emulator.perf import DEVICES
-from watching import DRAM, Watch, assert_exact, assert_unloading_waits, one_of_each, published
+from watching import (DRAM, HEADLINES, TRAFFIC, Watch, assert_exact, assert_unloading_waits, listing,
+                      one_of_each, published)
 
 
 def files(guest, folder):
@@ -40,8 +41,14 @@ def test_what_a_pmu_shows(boot, board):
         if board == "bf3" and block.family in ("llt", "llt_miss", "mss"):
             caps["clock_hz"] = traffic.clock_hz(guest.board, block)
 
-        assert files(guest, f"{block.pmu}/events") == events
         assert all(re.fullmatch("[a-z][a-z0-9_]*", name) for name in events)
+        generation = guest.board.generation
+        for name, (event, size) in TRAFFIC[generation].get(block.family, {}).items():
+            events |= {name: events[event], f"{name}.scale": str(size), f"{name}.unit": "Bytes"}
+        if event := HEADLINES[generation].get(block.family):
+            events["bf_pmc_*"] = f"{events[event]},name={block.pmu.split('_')[2]}_{event}"
+
+        assert files(guest, f"{block.pmu}/events") == events
         assert files(guest, f"{block.pmu}/format") == formats
         assert files(guest, f"{block.pmu}/caps") == {name: str(n) for name, n in caps.items()}
         assert guest.read(f"{DEVICES}/{block.pmu}/identifier") == f"{board[:3]}\n"
@@ -49,20 +56,22 @@ def test_what_a_pmu_shows(boot, board):
 
 
 def test_without_proof_of_chaining_the_clock_is_polled(boot):
-    # With the clocks standing still, the probe learns nothing.
-    guest = boot("bf3", load=None)
+    # With the clocks standing still, the first use learns nothing.
+    guest = boot("bf3", used=False)
     guest.model.pause()
-    guest.load()
-    assert files(guest, "bf_pmc_llt_0/format").keys() == {"event", "clock"}
-    assert guest.perf.attribute("bf_pmc_llt_0", "events/clock_cycles") == "clock=0x1"
-    assert errno_of(guest, "bf_pmc_llt_0/config=0x200/") == errno.EINVAL
+    watch = Watch(guest, "llt0", "clock_cycles")
+    assert guest.perf.attribute("bf_pmc_llt_0", "chaining") == "no"
+    assert not guest.model.counter("llt0", 0).chained
+    guest.model.run(5)
+    assert_exact(watch)
 
 
 def test_an_empty_clock_window_gives_no_frequency(boot):
-    guest = boot("bf3", load=None)
+    guest = boot("bf3")
     guest.model.set_rate("clock_measure", "reference_window_width_pll_t1", 0)
-    guest.load()
-    assert "clock_hz" not in files(guest, "bf_pmc_llt_0/caps")
+    with pytest.raises(OSError) as refusal:
+        guest.perf.attribute("bf_pmc_llt_0", "caps/clock_hz")
+    assert refusal.value.errno == errno.ENODATA
     assert "clock_hz" in files(guest, "bf_pmc_mss_0/caps")
 
 
@@ -128,25 +137,50 @@ def test_unloading_waits_for_the_software_event_of_a_group(boot, ours):
 def test_bad_blocks_are_skipped_with_a_line_each(boot):
     board = replace(BF3, blocks=(*BF3.blocks, Block("future0", 16, 0x6c, 2)))
     board = (board.with_block("llt0", refused=-4).with_block("llt1", refused=-3)
-             .with_block("llt2", closed=True).with_block("llt3", size=0x68, forbidden=True)
-             .with_block("llt4", type=1, forbidden=True).with_block("llt5", forbidden=True)
+             .with_block("llt2", closed=True).with_block("llt3", counters=15, forbidden=True)
+             .with_block("llt4", type=0, forbidden=True).with_block("llt5", forbidden=True)
              .with_properties(llt5="text"))
     guest = boot(board)
-    assert guest.pmus() == sorted(block.pmu for block in board.counting())
-    assert (re.findall(r"skipping block (\w+):", guest.dmesg())
-            == [*(f"llt{n}" for n in range(6)), "future0"])
+    # Nothing tells of the first three until they are used.
+    assert guest.pmus() == sorted(block.pmu for block in [*board.blocks[:3], *board.counting()])
+    assert re.findall(r"(\w+) cannot count", guest.dmesg()) == ["llt0", "llt1", "llt2"]
+    skipped = re.findall(r"skipping block (\w+): (.*)", guest.dmesg())
+    assert [name for name, _ in skipped] == ["llt3", "llt4", "llt5", "future0"]
+    assert [(entry["name"], entry["reason"]) for entry in listing(guest)
+            if entry["status"] == "skipped"] == skipped
     guest.model.pause()
     watch = Watch(guest, "llt6", "clock_cycles")
     guest.model.run(1)
     assert_exact(watch)
 
 
-@pytest.mark.parametrize("block", ["tile1", "l3cachehalf1"])
-def test_a_block_closed_to_mmio_gets_no_pmu_to_show_zeros(boot, block):
-    guest = boot("bf2-mmio", load=None)
-    guest.model.close(block)
-    guest.load()
-    assert guest.pmus() == sorted(b.pmu for b in guest.board.counting() if b.name != block)
+@pytest.mark.parametrize("board", [BF3, boards.get("bf3-mmio")], ids=repr)
+def test_blocks_that_differ_from_our_guesses_count(boot, board):
+    board = board.with_block("gga0", type=1, counters=4, size=0x40)
+    guest = boot(board.with_properties(prnf1=(board.base(board.block("prnf1")), 0x20, 16, 2)))
+    assert re.findall(r"block (\w+ has \w+ \w+) where", guest.dmesg()) == [
+        "gga0 has type 1", "prnf1 has size 0x20"]
+    assert files(guest, "bf_pmc_gga_0/format").keys() == {"event"}
+    assert "clock_cycles" in files(guest, "bf_pmc_gga_1/events")
+    guest.model.pause()
+    watches = [Watch(guest, block, f"event={code}")
+               for block, counters in (("gga0", 4), ("prnf1", 16)) for code in range(counters)]
+    guest.model.run(10)
+    assert_exact(*watches)
+
+
+def test_pcie_registers_beyond_the_region_are_left_alone(boot):
+    guest = boot(BF2.with_block("pcie1", size=0x38))
+    inside = {name for name, code in published(BF2, BF2.block("pcie1")).items() if code < 0x38}
+    assert files(guest, "bf_pmc_pcie_1/events").keys() - {"bf_pmc_*"} == inside
+    assert {name.lower() for name in guest.ls(f"{guest.hwmon()}/pcie1")} == inside
+    assert errno_of(guest, "bf_pmc_pcie_1/event=0x38/") == errno.EINVAL
+    assert errno_of(guest, "bf_pmc_pcie_0/event=0x38/") == 0
+
+
+def test_a_region_that_ends_a_page_short_is_not_mapped(boot):
+    board = boards.get("bf3-mmio").with_block("gga0", offset=0xfe0, size=0x20, forbidden=True)
+    assert "skipping block gga0: its region is too small" in boot(board).dmesg()
 
 
 @pytest.mark.parametrize("board, switch, complaint", [

@@ -8,6 +8,7 @@ import pytest
 
 from emulator.perf import DEVICES
 from emulator.session import DRIVER, NOBODY
+from watching import BLOCKS
 
 SETRESUID = 147
 PARANOID = "/proc/sys/kernel/perf_event_paranoid"
@@ -34,8 +35,9 @@ def one_event_of_each_type(guest):
 
 
 @pytest.mark.parametrize("board", ["bf2", "bf3"])
-def test_no_event_opens(boot, board):
-    guest = boot(board)
+@pytest.mark.parametrize("used", [False, True], ids=["unused", "used"])
+def test_no_event_opens(boot, board, used):
+    guest = boot(board, used=used)
     before = guest.model.accesses()
     for level in (1, 2):
         guest.write(PARANOID, str(level))
@@ -48,6 +50,7 @@ def test_no_event_opens(boot, board):
                 for options in ({"cpu": -1}, {"cpu": 0}, {"cpu": -1, "group": own}):
                     assert refusal(guest.perf.open, spec, pid=0, exclude_kernel=level == 2,
                                    **options) == errno.EINVAL
+    guest.sleep(0.1)
     assert guest.model.accesses() == before
 
 
@@ -76,11 +79,30 @@ def test_root_can_grant_it_with_the_usual_sysctl(boot):
     assert event.count() == guest.model.rate("llt0", "clock")
 
 
+@pytest.mark.checked
+def test_such_a_user_may_be_the_first_on_a_block(boot):
+    guest = boot("bf3", used=False)
+    guest.write(PARANOID, "0")
+    guest.model.close("llt1")
+    with as_nobody(guest):
+        event, closed = (guest.perf.open(f"bf_pmc_llt_{n}/clock_cycles/") for n in (0, 1))
+        guest.sleep(0.5)
+        assert refusal(guest.perf.open, "bf_pmc_llt_1/clock_cycles/") == errno.ENXIO
+    assert closed.read().running == 0
+    assert 0 < (reading := event.read()).running < reading.enabled
+
+    guest.model.pause()
+    before = event.count()
+    guest.model.run(1)
+    assert event.count() - before == guest.model.rate("llt0", "clock")
+    assert guest.model.counter("llt0", 0).chained
+
+
 @pytest.mark.parametrize("board", ["bf2", "bf3"])
 def test_no_setting_changes(boot, board):
     guest = boot(board)
     blocks = {block.family: block for block in guest.board.counting()}.values()
-    folders = [f"/sys/module/{DRIVER}/parameters", f"/sys/bus/platform/drivers/{DRIVER}",
+    folders = [f"/sys/module/{DRIVER}/parameters", f"/sys/bus/platform/drivers/{DRIVER}", BLOCKS,
                *(f"{DEVICES}/{block.pmu}/" for block in blocks),
                *(f"{guest.hwmon()}/{block.name}" for block in blocks)]
     find = f"find {' '.join(folders)} -type f"

@@ -9,6 +9,29 @@ from emulator.perf import DEVICES
 
 DRAM = "skylib_ddn_tx_flits"
 CPUMASK = f"{DEVICES}/bf_pmc_llt_0/cpumask"
+BLOCKS = "/sys/bus/platform/devices/MLNXBFD*/blocks"
+
+# By generation and family: what 'bf_pmc_*' counts.
+HEADLINES = {
+    **dict.fromkeys([1, 2], {"tile": "memory_reads", "l3cache": "total_rd_req_in",
+                             "pcie": "in_p_byte_cnt"}),
+    3: {"llt": "gdc_bank0_rd_req", "llt_miss": "gdc_miss_machine_rd_req", "mss": DRAM},
+}
+
+# By generation, family and name in bytes: NVIDIA's event, and the bytes that it stands for.
+TRAFFIC = {
+    **dict.fromkeys([1, 2], {
+        "tile": {"llc_read_bytes": ("memory_reads", 64), "llc_write_bytes": ("memory_writes", 64),
+                 "dma_bytes": ("io_access", 64)},
+        "l3cache": {f"dram_{way}_bytes_bank{n}": (f"total_emem_{short}_req_bank{n}", size)
+                    for way, short, size in (("read", "rd", 64), ("write", "wr", 32))
+                    for n in (0, 1)}}),
+    3: {"llt": {f"llc_{way}_bytes_bank{n}": (f"gdc_bank{n}_{short}_req", 64)
+                for way, short in (("read", "rd"), ("write", "wr")) for n in (0, 1)},
+        "llt_miss": {"llc_miss_read_bytes": ("gdc_miss_machine_rd_req", 64),
+                     "llc_miss_write_bytes": ("gdc_miss_machine_wr_req", 64)},
+        "mss": {"dram_read_bytes": (DRAM, 64), "dram_write_bytes": ("skylib_ddn_rx_flits", 64)}},
+}
 
 
 def source(terms):
@@ -122,3 +145,15 @@ def assert_unloading_waits(guest, module, spec, ours):
     clock.close()
     assert guest.wait(rmmod) == 0
     assert guest.pmus() == []
+
+
+def touched(guest):
+    """The names of the blocks that have had any access."""
+    return [block.name for block in guest.board.blocks if any(guest.model.accesses(block))]
+
+
+def listing(guest):
+    """The files of blocks/ in order, each as a dict."""
+    text = guest.sh(f"cd {BLOCKS}; for n in $(ls | grep '[0-9]' | sort -n); do cat $n; echo; done")
+    return [dict(line.split("=", 1) for line in entry.splitlines())
+            for entry in text.strip().split("\n\n")]

@@ -113,6 +113,10 @@ class Guest:
     def load(self, module: str = DRIVER, parameters: str = "") -> None:
         self.sh(f"modprobe {module} {parameters}")
 
+    def use_blocks(self) -> None:
+        """Have the driver try each block out now. Chaining is found only while the model runs."""
+        self.sh("use-blocks")
+
     def unload(self, module: str = DRIVER) -> None:
         self.sh(f"rmmod {module}")
 

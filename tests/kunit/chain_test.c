@@ -37,7 +37,7 @@ static void check_found(unsigned long wiring)
 			struct fake *hw = rig_plug(FAKE_CRSPACE, sizes[i], wiring | others[j]);
 
 			hw->access_ns = 700 * j;
-			CHECK(bf_pmc_pool_probe(bf_rig.block), EQ, 0);
+			CHECK(bf_pmc_pool_open(bf_rig.block), EQ, 0);
 			hw->access_ns = 0;
 			CHECK(bf_rig.block->chainable, EQ, pairs_of(hw));
 			check_every_pair();
@@ -111,7 +111,7 @@ static void no_chains_if_the_pairs_disagree(struct kunit *test)
 static void no_chains_if_the_clock_stands_still(struct kunit *test)
 {
 	fake_set_rate(rig_plug(FAKE_CRSPACE, 16, 0), FAKE_CLOCK, 0);
-	CHECK(bf_pmc_pool_probe(bf_rig.block), EQ, 0);
+	CHECK(bf_pmc_pool_open(bf_rig.block), EQ, 0);
 	check_unchained();
 }
 
@@ -120,7 +120,7 @@ static void a_slow_clock_is_enough(struct kunit *test)
 	struct fake *hw = rig_plug(FAKE_CRSPACE, 16, ODD_LOW);
 
 	fake_set_rate(hw, FAKE_CLOCK, 1);
-	CHECK(bf_pmc_pool_probe(bf_rig.block), EQ, 0);
+	CHECK(bf_pmc_pool_open(bf_rig.block), EQ, 0);
 	CHECK(bf_rig.block->chainable, EQ, pairs_of(hw));
 }
 
@@ -139,7 +139,7 @@ static void a_failed_access_never_misleads(struct kunit *test)
 			hw = rig_plug(FAKE_CRSPACE, 6, wirings[i]);
 			rig_step("access %u", position);
 			fake_refuse(hw, FAULT_ACCESS, position++);
-			err = bf_pmc_pool_probe(bf_rig.block);
+			err = bf_pmc_pool_open(bf_rig.block);
 			fake_refuse(hw, FAULT_NONE, 0);
 			if (!err)
 				check_every_pair();

@@ -21,9 +21,10 @@ static struct table {
 	unsigned int nr_rows;
 	struct property_entry properties[MAX_ROWS + 8];
 	unsigned int nr_properties;
-	char found[256];	/* the blocks, named as their PMUs would be */
+	char found[256];	/* the blocks that open, named as their PMUs would be */
 	u64 clock_hz[MAX_ROWS];
 	unsigned int counters[MAX_ROWS];
+	const struct bf_pmc_family *family[MAX_ROWS];
 } table;
 
 #define PROPERTY(kind, ...) \
@@ -64,18 +65,36 @@ static struct row *row(const char *name, enum fake_model model)
 	return r;
 }
 
+/* @expected has a bit for each row. */
+static void check_touched(unsigned long expected)
+{
+	unsigned long touched = 0;
+	unsigned int i;
+
+	for (i = 0; i < table.nr_rows; i++)
+		touched |= table.rows[i].hw->accesses ? BIT(i) : 0;
+	CHECK(touched, EQ, expected);
+}
+
+/* Discovery has touched nothing. This uses every block, to show which ones a user could reach. */
 static void note_blocks(struct bf_pmc_chip *chip)
 {
 	struct bf_pmc_block *block;
 	unsigned int i = 0;
 	size_t used = 0;
 
+	check_touched(0);
+	list_for_each_entry(block, &chip->blocks, node)
+		CHECK(bf_pmc_pool_create(block), EQ, 0);
+
 	list_for_each_entry(block, &chip->blocks, node) {
-		if (!block->type->pmu_name)
+		if (bf_pmc_pool_open(block) || !block->type->pmu_name)
 			continue;
 		used += scnprintf(table.found + used, sizeof(table.found) - used, "%s%s_%u",
 				  used ? " " : "", block->type->pmu_name, block->instance);
-		table.clock_hz[i] = block->clock_hz;
+		if (block->clock_source)
+			bf_pmc_pool_clock_hz(block, &table.clock_hz[i]);
+		table.family[i] = block->hw->family;
 		table.counters[i++] = block->nr_counters;
 	}
 }
@@ -83,6 +102,7 @@ static void note_blocks(struct bf_pmc_chip *chip)
 /* With the rows' own properties, but neither block_num nor block_name. */
 static int discover_as_is(u8 generation)
 {
+	struct bf_pmc_table found = { .io.ops = &fake_io_ops };
 	struct bf_pmc_chip *chip = &bf_rig.chip;
 	struct fwnode_handle *node;
 	unsigned int i;
@@ -101,9 +121,7 @@ static int discover_as_is(u8 generation)
 	rig_new_device();
 	chip->dev->fwnode = node;
 
-	err = bf_pmc_discover(chip, &fake_io_ops, 0);
-	if (!err)
-		err = bf_pmc_prepare_blocks(chip);
+	err = bf_pmc_discover(chip, &found);
 	if (!err)
 		note_blocks(chip);
 	chip->dev->fwnode = NULL;
@@ -130,17 +148,6 @@ static void rows(enum fake_model model, const char * const *names)
 }
 
 #define ROWS(model, ...) rows(model, (const char * const []){ __VA_ARGS__, NULL })
-
-/* @expected has a bit for each row. */
-static void check_touched(unsigned long expected)
-{
-	unsigned long touched = 0;
-	unsigned int i;
-
-	for (i = 0; i < table.nr_rows; i++)
-		touched |= table.rows[i].hw->accesses ? BIT(i) : 0;
-	CHECK(touched, EQ, expected);
-}
 
 static void bluefield_1(struct kunit *test)
 {
@@ -241,9 +248,9 @@ static void block_num_ends_the_list(struct kunit *test)
 static void unknown_names_cost_one_line(struct kunit *test)
 {
 	static const char * const names[] = {
-		"future0", "", "7", "trio0x", "trio-1", "trio 1", "xtrio1", "TRIO1", "trio256",
-		"trio4294967297", "trio1half0", "l3cache0halfway", "l3cache200half0", "llt0",
-		"tilenet0", "%s%n", "a\nforged line",
+		"future0", "", "7", "trio 1", "TRIO1", "trio256", "trio4294967297", "trio1/..",
+		"l3cache200half0", "xllt0", "tile", "tile_1", "%s%n", "a\nforged line",
+		"trio1_of_a_name_that_is_far_too_long",
 	};
 	unsigned int i;
 
@@ -261,6 +268,59 @@ static void unknown_names_cost_one_line(struct kunit *test)
 	}
 }
 
+static void names_that_mlxbf_pmc_takes_cost_one_line(struct kunit *test)
+{
+	static const struct {
+		const char *name, *found;
+		enum fake_model model;
+	} cases[] = {
+		{ "trio3x", "trio_3", FAKE_PERFMON },
+		{ "trio-1", "trio_1", FAKE_PERFMON },
+		{ "xtriogen1", "triogen_1", FAKE_PERFMON },
+		{ "tilenet1", "tilenet_1", FAKE_PERFMON },
+		{ "tile1a", "tile_1", FAKE_PERFMON },
+		{ "l3cache1halfway", "l3cache_2", FAKE_L3 },
+		{ "pcie_tlr", "pcie_0", FAKE_PCIE },
+		{ "gga_2", "gga_2", FAKE_CRSPACE },
+	};
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(cases); i++) {
+		new_table();
+		rig_step("name %u", i);
+		PROPERTY(U32, "tile_num", 8);
+		row(cases[i].name, cases[i].model);
+		row("mss_ecc0", FAKE_PERFMON);
+		discover(BF_PMC_BF1);
+		CHECK_FOUND(cases[i].found, 1);
+		CHECK_LOGGED("unexpected name");
+		check_touched(0x1);
+	}
+}
+
+static void the_table_wins_where_that_is_safe(struct kunit *test)
+{
+	new_table();
+	row("gga0", FAKE_PERFMON);
+	row("prnf0", FAKE_CRSPACE)->dsd[SIZE] = 0x40;
+	discover(BF_PMC_BF3);
+	CHECK_FOUND("gga_0 prnf_0", 2);
+	CHECK(table.family[0] == &bf_pmc_perfmon, EQ, true);
+	CHECK(table.counters[1], EQ, 16);
+
+	new_table();
+	row("gic0", FAKE_CRSPACE);
+	row("l3cachehalf0", FAKE_L3)->dsd[TYPE] = 2;
+	row("l3cachehalf1", FAKE_L3)->dsd[COUNTERS] = 8;
+	row("trio0", FAKE_PERFMON)->dsd[SIZE] = 0;
+	row("pcie0", FAKE_PCIE)->dsd[SIZE] = 0x3c;
+	discover(BF_PMC_BF2);
+	CHECK_FOUND("gic_0 l3cache_0 l3cache_1 trio_0 pcie_0", 5);
+	CHECK(table.family[0] == &bf_pmc_crspace, EQ, true);
+	CHECK(table.family[1] == &bf_pmc_l3, EQ, true);
+	CHECK(table.counters[2], EQ, 5);
+}
+
 static const struct flaw {
 	const char *name;
 	enum fake_model model;
@@ -276,15 +336,10 @@ static const struct flaw {
 	{ "trio1", FAKE_PERFMON, COUNTERS, 33, "number of counters" },
 	{ "trio1", FAKE_PERFMON, COUNTERS, BIT_ULL(32) + 4, "number of counters" },
 	{ "l3cachehalf0", FAKE_L3, COUNTERS, 0, "number of counters" },
-	{ "l3cachehalf0", FAKE_L3, COUNTERS, 6, "number of counters" },
 	{ "gga1", FAKE_CRSPACE, COUNTERS, 0, "number of counters" },
 	{ "gga1", FAKE_CRSPACE, COUNTERS, 15, "number of counters" },
 	{ "gga1", FAKE_CRSPACE, COUNTERS, 34, "number of counters" },
-	{ "trio1", FAKE_PERFMON, SIZE, 0x3f, "too small" },
-	{ "l3cachehalf0", FAKE_L3, SIZE, 0x73, "too small" },
-	{ "pcie1", FAKE_PCIE, SIZE, 0x67, "too small" },
-	{ "gga1", FAKE_CRSPACE, SIZE, 0x6b, "too small" },
-	{ "clock_measure", FAKE_CLOCKS, SIZE, 0x6f, "too small" },
+	{ "pcie1", FAKE_PCIE, SIZE, 7, "too small" },
 	{ "trio1", FAKE_PERFMON, BASE, 0, "address" },
 	{ "trio1", FAKE_PERFMON, BASE, 0xdd0000800004, "address" },
 	{ "gga1", FAKE_CRSPACE, BASE, 0xdd0000800002, "address" },
@@ -296,7 +351,7 @@ static void malformed_rows_cost_one_line(struct kunit *test)
 	const struct flaw *flaw;
 
 	for (flaw = flaws; flaw < flaws + ARRAY_SIZE(flaws); flaw++) {
-		bool bf3 = flaw->model == FAKE_CRSPACE || flaw->model == FAKE_CLOCKS;
+		bool bf3 = flaw->model == FAKE_CRSPACE;
 
 		new_table();
 		rig_step("flaw %td", flaw - flaws);
@@ -426,6 +481,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_missing_gate_closes_only_its_own_blocks),
 	KUNIT_CASE(block_num_ends_the_list),
 	KUNIT_CASE(unknown_names_cost_one_line),
+	KUNIT_CASE(names_that_mlxbf_pmc_takes_cost_one_line),
+	KUNIT_CASE(the_table_wins_where_that_is_safe),
 	KUNIT_CASE(malformed_rows_cost_one_line),
 	KUNIT_CASE(short_and_missing_rows_are_skipped),
 	KUNIT_CASE(ram_is_never_taken_for_registers),

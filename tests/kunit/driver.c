@@ -6,24 +6,29 @@
 #include <linux/delay.h>
 #include <linux/ktime.h>
 
+#include "../../compat/compat.h"
 #include "rig.h"
 
 #undef udelay
 #undef dev_warn
+#undef dev_err_probe
 #define udelay(us)			(fake_now += (us) * NSEC_PER_USEC)
+#define usleep_range(us, most)		udelay(us)
 #define ktime_get_mono_fast_ns()	fake_now
 #define dev_warn(dev, ...)		rig_log(dev, 0, __VA_ARGS__)
 #define dev_err_probe			rig_log
 
 #include "../../bluefield_pmu_hw.c"
 #include "../../chip/acpi.c"
-#include "../../chip/blocks.c"
 #include "../../chip/events.c"
+#include "../../chip/names.c"
 #include "../../hw/chain.c"
 #include "../../hw/io.c"
+#include "../../hw/survey.c"
 #include "../../pool/interference.c"
 #include "../../pool/layout.c"
 #include "../../pool/lock.c"
+#include "../../pool/open.c"
 #include "../../pool/poll.c"
 #include "../../pool/pool.c"
 #include "../../pool/program.c"

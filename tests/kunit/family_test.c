@@ -68,7 +68,7 @@ static void an_unused_block_is_stopped(struct kunit *test)
 	}
 }
 
-static void a_closed_block_fails_the_probe(struct kunit *test)
+static void a_closed_block_does_not_open(struct kunit *test)
 {
 	const struct variant *v;
 
@@ -77,7 +77,7 @@ static void a_closed_block_fails_the_probe(struct kunit *test)
 		if (v->model == FAKE_PCIE)
 			continue;
 		rig_plug(v->model, v->n, v->quirks)->closed = true;
-		CHECK(bf_pmc_pool_probe(bf_rig.block), EQ, -EIO);
+		CHECK(bf_pmc_pool_open(bf_rig.block), EQ, -ENXIO);
 	}
 }
 
@@ -180,7 +180,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(every_counter_counts_its_own_event),
 	KUNIT_CASE(every_selector_value_works),
 	KUNIT_CASE(an_unused_block_is_stopped),
-	KUNIT_CASE(a_closed_block_fails_the_probe),
+	KUNIT_CASE(a_closed_block_does_not_open),
 	KUNIT_CASE(perfmon_with_one_counter),
 	KUNIT_CASE(l3_neighbours_miss_only_the_restart),
 	KUNIT_CASE(pcie_is_not_cleared_under_its_other_readers),

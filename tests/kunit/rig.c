@@ -70,6 +70,10 @@ int rig_log(const struct device *dev, int err, const char *format, ...)
 {
 	va_list args;
 
+	/* Every block that is used gets this line. The tests count the complaints. */
+	if (str_has_prefix(format, "first access"))
+		return err;
+
 	va_start(args, format);
 	vsnprintf(bf_rig.last_line, sizeof(bf_rig.last_line), format, args);
 	va_end(args);
@@ -77,7 +81,7 @@ int rig_log(const struct device *dev, int err, const char *format, ...)
 	return err;
 }
 
-/* Replaces the hardware and the block, which is yet to be probed. */
+/* Replaces the hardware and the block, which is yet to be opened. */
 struct fake *rig_plug(enum fake_model model, unsigned int n, unsigned long quirks)
 {
 	const struct bf_pmc_type *type = bf_pmc_types;
@@ -104,6 +108,8 @@ struct fake *rig_plug(enum fake_model model, unsigned int n, unsigned long quirk
 	block->caps = &type->family->caps;
 	block->name = type->name;
 	block->nr_counters = n;
+	block->max_listed_code = U8_MAX;
+	block->hw->family = type->family;
 	block->hw->io.ops = &fake_io_ops;
 	block->hw->io.base = bf_rig.hw->base;
 	block->hw->io.span = type->family->span(n);
@@ -115,7 +121,7 @@ struct fake *rig_plug(enum fake_model model, unsigned int n, unsigned long quirk
 struct fake *rig_start(enum fake_model model, unsigned int n, unsigned long quirks)
 {
 	rig_plug(model, n, quirks);
-	CHECK(bf_pmc_pool_probe(bf_rig.block), EQ, 0);
+	CHECK(bf_pmc_pool_open(bf_rig.block), EQ, 0);
 	return bf_rig.hw;
 }
 

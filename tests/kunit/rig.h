@@ -22,7 +22,7 @@ struct rig {
 	u64 poll_at, patrol_at;		/* 0 unless armed */
 	unsigned int polls;
 	unsigned int log_lines;
-	char last_line[128];
+	char last_line[160];
 	char hardware[48], step[64];	/* for failure messages */
 };
 

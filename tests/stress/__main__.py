@@ -14,6 +14,7 @@ from .run import CHECKED, RACING, stress
 def _run(setup: Setup, seed: int, operations: int) -> None:
     with Guest(setup) as guest:
         guest.load()
+        guest.use_blocks()
         try:
             tallies = stress(guest, seed, operations)
         except cache.Error as error:
