@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Brings a block's registers into line with its layout. First use, recovery from
+ * Brings a block's registers into line with its layout. Starting, recovery from
  * interference, resume and retrying after a refused access are all this one step.
  */
 #include <linux/ktime.h>
