@@ -6,8 +6,6 @@
  * polls them into 64-bit totals, and events read those.
  */
 
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/ctype.h>
 #include <linux/list.h>
 #include <linux/module.h>
@@ -480,7 +478,8 @@ static BF_PMC_RDMA_ADD_TYPE bf_rdma_add_device(struct ib_device *ibdev)
 	rdma_for_each_port(ibdev, port) {
 		ret = bf_rdma_add_port(ibdev, port);
 		if (ret)
-			pr_warn("no PMU for %s/%u: error %d\n", ibdev->name, port, ret);
+			pr_warn("%s: no PMU for %s/%u: error %d\n", KBUILD_MODNAME, ibdev->name,
+				port, ret);
 	}
 	mutex_unlock(&bf_rdma_lock);
 	return BF_PMC_RDMA_ADDED;

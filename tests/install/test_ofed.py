@@ -12,7 +12,7 @@ from checkout import files, make, modinfo
 from emulator import kernels
 
 pytestmark = pytest.mark.slow
-KERNEL = "6.12-rt"
+KERNEL = kernels.DEFAULT
 LEFT_OUT = "warning: bluefield_pmu_rdma.ko does not build"
 
 
@@ -23,16 +23,19 @@ def source(tmp_path_factory):
 
 @pytest.fixture
 def ofed(tmp_path):
-    folder, kdir = tmp_path / "ofed", kernels.get(KERNEL).kdir
-    shutil.copytree(kdir / "source/include/rdma", folder / "include/rdma")
+    folder, kernel = tmp_path / "ofed", kernels.get(KERNEL)
+    shutil.copytree(next(kernel.root.glob("usr/src/*/include/rdma")), folder / "include/rdma")
     with open(folder / "include/rdma/ib_verbs.h", "a") as header:
         header.write('#include <linux/module.h>\n#ifndef MARKED\n#define MARKED\n'
                      'MODULE_INFO(ofed, VENDOR);\n#endif\n')
     (folder / "include/linux").mkdir()
-    (folder / "include/linux/compat-2.6.h").write_text('#define VENDOR "vendor"\n')
+    # Like the real one, it brings in the kernel's headers before our first line.
+    (folder / "include/linux/compat-2.6.h").write_text(
+        '#include <linux/module.h>\n#define VENDOR "vendor"\n')
     (folder / "Module.symvers").write_text("".join(
         line.replace("/ib_core\t", "/vendor_core\t")
-        for line in (kdir / "Module.symvers").read_text().splitlines(True) if "/ib_core\t" in line))
+        for line in (kernel.kdir / "Module.symvers").read_text().splitlines(True)
+        if "/ib_core\t" in line))
     return folder
 
 
@@ -45,7 +48,7 @@ def install(source, root, *arguments, **options):
 
 def test_only_the_rdma_module_follows_ofed(source, ofed, tmp_path):
     output, modules = install(source, tmp_path / "root", f"OFED_DIR={ofed}")
-    assert LEFT_OUT not in output
+    assert "warning:" not in output
     assert {name: (modinfo(path, "ofed"), modinfo(path, "depends"))
             for name, path in modules.items()} == {"bluefield_pmu": ("", ""),
                                                    "bluefield_pmu_idle": ("", ""),
