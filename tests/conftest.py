@@ -16,8 +16,8 @@ IN_USE = pytest.StashKey[list]()
 
 
 def pytest_addoption(parser):
-    parser.addoption("--kernel", default=kernels.DEFAULT, choices=kernels.NAMES,
-                     help="guest kernel of the tests that name none")
+    parser.addoption("--kernel", default=kernels.DEFAULT, type=kernels.argument,
+                     help=f"guest kernel of the tests that name none: {kernels.CHOICES}")
     parser.addoption("--perf", default=rootfs.DEFAULT_PERF, choices=list(rootfs.PERFS),
                      help="perf of the tests that name none")
 

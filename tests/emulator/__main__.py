@@ -18,7 +18,8 @@ FAILED = 125  # the emulator's own failures, as with timeout(1)
 def _parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="emulator", description=__doc__)
     parser.add_argument("--board", default="bf3", choices=boards.BOARDS)
-    parser.add_argument("--kernel", default=kernels.DEFAULT, choices=kernels.NAMES)
+    parser.add_argument("--kernel", default=kernels.DEFAULT, type=kernels.argument,
+                        help=kernels.CHOICES)
     parser.add_argument("--perf", default=rootfs.DEFAULT_PERF, choices=rootfs.PERFS)
     parser.add_argument("--cpus", type=int, default=machine.Setup.cpus)
     parser.add_argument("--icount", type=int, choices=(0, 1),

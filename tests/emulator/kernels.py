@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The guest kernels: Debian's stock ones, and small ones built from its source packages."""
+"""The guest kernels: Debian's stock ones, small ones built from its sources, and the user's."""
 
+import argparse
+import functools
 import os
 import re
 import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import cache, debian
+from . import cache, debian, local
 
 CONFIGS = Path(__file__).parent / "configs"
 CROSS = "aarch64-linux-gnu-"
@@ -33,7 +35,7 @@ SOURCES = {
 
 # series: what is used of it even when no kernel is built
 EXCERPTS = {
-    "5.10": ["lib/kunit"],
+    "5.10": ["lib/kunit", "scripts/basic/fixdep.c"],
     "newest": ["scripts/checkpatch.pl", "scripts/spelling.txt", "scripts/const_structs.checkpatch",
                "drivers/platform/mellanox/mlxbf-pmc.c"],
 }
@@ -46,6 +48,7 @@ BUILT = {
 }
 
 NAMES = [*STOCK, KUNIT, *BUILT]
+CHOICES = f"{', '.join(NAMES)}, or the folder of a built or unpacked kernel"
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ class Kernel:
     name: str
     image: Path
     kdir: Path  # to build modules against
-    root: Path  # holds lib/modules/<release>, with modules.dep
+    root: Path  # holds lib/modules/<release>
     kunit: Path | None = None  # where KUnit was built as a module, if the kernel came without
 
     @property
@@ -65,7 +68,8 @@ class Kernel:
         return bool(re.search(f"^CONFIG_{option}=[ym]$", config, re.M))
 
     def make(self, *args: str) -> str:
-        return _make(self.kdir, *args)
+        # BTF would need pahole and the kernel's vmlinux, and nothing here reads it.
+        return _make(self.kdir, "CONFIG_DEBUG_INFO_BTF_MODULES=", *args)
 
 
 def _make(kdir: Path, *args: str) -> str:
@@ -141,10 +145,31 @@ def _with_kunit(stock: Kernel) -> Kernel:
         cache.progress(f"building KUnit for {stock.name}")
         stock.make(f"M={folder}", "CONFIG_KUNIT=m", "modules")
 
-    return replace(stock, name=KUNIT, kunit=cache.once(f"modules/kunit-{stock.release}", fill))
+    return replace(stock, name=KUNIT, kunit=cache.recent(f"modules/kunit-{stock.release}", fill))
 
 
+def _folder(name: str) -> Path:
+    folder = Path(os.path.expanduser(name))
+    if not name or "/" not in name and not folder.exists():
+        raise cache.Error(f"no kernel '{name}': choose from {CHOICES}")
+    return folder.resolve()
+
+
+def argument(text: str) -> str:
+    """The type of a --kernel option: one of NAMES, or the full path of a kernel that will do."""
+    if text in NAMES:
+        return text
+    try:
+        folder = _folder(text)
+        local.find(folder)
+    except cache.Error as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    return str(folder)
+
+
+@functools.cache
 def get(name: str) -> Kernel:
+    """One of NAMES, or the kernel in the folder with this path."""
     if name == KUNIT:
         return _with_kunit(get("5.10"))
     if name in STOCK:
@@ -156,7 +181,7 @@ def get(name: str) -> Kernel:
         folder = cache.once(f"kernels/{name}-{cache.digest(*options)}",
                             lambda f: _build(series, config, f))
     else:
-        raise cache.Error(f"no kernel '{name}': choose from {', '.join(NAMES)}")
+        folder = local.adopt(_folder(name))
     return Kernel(name, folder / "Image", (folder / "build").resolve(), folder)
 
 

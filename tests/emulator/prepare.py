@@ -11,7 +11,7 @@ from . import cache, kernels, products, rootfs
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="emulator.prepare", description=__doc__)
-    parser.add_argument("--kernel", default=kernels.DEFAULT, choices=kernels.NAMES)
+    parser.add_argument("--kernel", default=kernels.DEFAULT, type=kernels.argument)
     parser.add_argument("--perf", default=rootfs.DEFAULT_PERF, choices=rootfs.PERFS)
     args = parser.parse_args()
     steps: list[Callable[[], object]] = [

@@ -100,7 +100,7 @@ def _lone_module(kernel: Kernel, name: str, source: Callable[[], Path], flags: s
         kernel.make(f"M={folder}", "modules")
 
     version = cache.digest(key, kernel.release)
-    return cache.once(f"modules/{name}-{kernel.root.name}-{version}", fill)
+    return cache.recent(f"modules/{name}-{kernel.root.name}-{version}", fill)
 
 
 def peer(kernel: Kernel) -> Path:

@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The guest's file system, as cpio archives to be joined into one initrd."""
 
-import lzma
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
-from . import cache, debian, products
+from . import cache, debian, local, products
 from .kernels import CROSS, Kernel
 
 DEFAULT_PERF = "6.1"
@@ -21,7 +20,9 @@ PERFS = {
 }
 
 # Taken from a kernel that has them as modules, with all that they need.
-KERNEL_MODULES = {"virtio_mmio", "virtio_console", "rdma_rxe", "crc32_generic", "veth", "dummy"}
+KERNEL_MODULES = {"virtio_mmio", "virtio_console", "rdma_rxe", "crc32_generic", "veth", "dummy",
+                  "kunit"}
+UNPACKERS = {".gz": "gzip", ".xz": "xz", ".zst": "zstd"}
 
 PROGRAM_FOLDERS = ["bin", "sbin", "usr/bin", "usr/sbin"]
 FILES = {
@@ -108,21 +109,33 @@ def user_space(perf: str, packages: tuple[str, ...]) -> Path:
     return cache.recent(f"initrds/perf-{perf}-{key}", fill) / "cpio"
 
 
+def _unpacked(module: Path) -> bytes:
+    if module.suffix == ".ko":
+        return module.read_bytes()
+    done = subprocess.run([UNPACKERS[module.suffix], "-dc", module], capture_output=True)
+    if done.returncode:
+        raise cache.Error(f"cannot unpack {module}: {done.stderr.decode().strip()}")
+    return done.stdout
+
+
 def _kernel_modules(kernel: Kernel) -> Path:
+    """Asks each module what it needs, as a build folder or a package has no modules.dep."""
     def fill(folder: Path) -> None:
         source = kernel.root / "lib/modules" / kernel.release
         for name in ("order", "builtin", "builtin.modinfo"):
-            shutil.copy(source / f"modules.{name}", folder)
-        for line in (source / "modules.dep").read_text().splitlines():
-            paths = [source / name for name in line.replace(":", "").split()]
-            if paths[0].name.split(".")[0].replace("-", "_") in KERNEL_MODULES:
-                for path in paths:
-                    data = path.read_bytes()
-                    (folder / path.name.removesuffix(".xz")).write_bytes(
-                        lzma.decompress(data) if path.suffix == ".xz" else data)
+            if (source / f"modules.{name}").exists():
+                shutil.copy(source / f"modules.{name}", folder)
+        files = local.module_files(source)
+        wanted = set(KERNEL_MODULES)
+        while names := wanted & set(files):
+            for path in map(files.pop, names):
+                copy = folder / f"{path.name.split('.')[0]}.ko"
+                copy.write_bytes(_unpacked(path))
+                needs = cache.run("/sbin/modinfo", "--field=depends", copy)
+                wanted.update(needs.strip().replace("-", "_").split(","))
 
     key = cache.digest(kernel.release, *sorted(KERNEL_MODULES))
-    return cache.once(f"kernel-modules/{kernel.root.name}-{key}", fill)
+    return cache.recent(f"kernel-modules/{kernel.root.name}-{key}", fill)
 
 
 def checkout(kernel: Kernel, peer: bool) -> Path:

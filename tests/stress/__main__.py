@@ -31,8 +31,8 @@ def main() -> int:
     parser.add_argument("--ops", type=int, default=100_000, help="operations on each board")
     parser.add_argument("--board", choices=[name for name in boards.BOARDS if name != "none"],
                         help="default: bf3, then bf2")
-    parser.add_argument("--kernel", choices=kernels.NAMES, default=CHECKED["kernel"],
-                        help="only the default has all the checkers")
+    parser.add_argument("--kernel", type=kernels.argument, default=CHECKED["kernel"],
+                        help=f"{kernels.CHOICES}; only the default has all the checkers")
     args = parser.parse_args()
     if args.ops < 1 or not 0 <= args.seed < 2**32:
         parser.error("the operations must be at least 1, and the seed from 0 to 2^32 - 1")
