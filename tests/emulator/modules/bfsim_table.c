@@ -30,13 +30,15 @@ static int table_open(struct inode *inode, struct file *file)
 
 static ssize_t table_write(struct file *file, const char __user *data, size_t size, loff_t *pos)
 {
+	/* Before Linux 5.5 it has no second parameter, and never looks at what is passed there. */
+	u32 (*load)(struct acpi_table_header *table, u32 *index) = (void *)acpi_load_table;
 	void *table = memdup_user(data, size);
 
 	if (IS_ERR(table))
 		return PTR_ERR(table);
 	/* ACPICA may refer to it for good, even once it is unloaded. */
 	kmemleak_not_leak(table);
-	return ACPI_SUCCESS(acpi_load_table(table, NULL)) ? size : -EINVAL;
+	return ACPI_SUCCESS(load(table, NULL)) ? size : -EINVAL;
 }
 
 static const struct file_operations table_fops = {
