@@ -40,8 +40,9 @@ BF3 = {
 }
 BF2 = {
     "dram_read_bw": per_second("l3cache", LINE, 0x10, 0x11),
-    "dram_write_bw": per_second("l3cache", LINE, 0x12, 0x13),
-    "dram_bw": per_second("l3cache", LINE, 0x10, 0x11, 0x12, 0x13),
+    "dram_write_bw": per_second("l3cache", LINE / 2, 0x12, 0x13),
+    "dram_bw": ("l3cache", lambda rate, blocks: LINE * (rate(0x10) + rate(0x11)) +
+                LINE / 2 * (rate(0x12) + rate(0x13))),
     "llc_read_bw": per_second("tile", LINE, 0x4c),
     "llc_write_bw": per_second("tile", LINE, 0x4d),
     "llc_hit_rate": hit_rate("l3cache", [0x17, 0x18], [0x19, 0x1a]),
@@ -77,6 +78,35 @@ def test_every_metric_is_the_true_traffic(boot, board):
     rows = [row for batch in batches for row in stat(guest, f"-M {batch} --per-unit")]
     assert values(rows) == pytest.approx(expected, rel=1e-3)
     assert {row["unit"] for row in rows} == {"GB/s", "%", "MHz"}
+
+
+# Events a second on one L3 half of a real BlueField-2 under STREAM, both banks together. Measured
+# by the authors of github.com/baobao-baobo/bf2-counter-collector (configs/anchor_sat.conf).
+STREAM = {"total_emem_rd_req": 38_005_986, "total_emem_wr_req": 49_750_617,
+          "evictions": 24_760_992}
+
+
+def test_a_real_cards_writes_are_what_it_evicted(boot):
+    guest = boot("bf2")
+    for block in guest.board.counting("l3cache"):
+        for event, rate in STREAM.items():
+            for bank in 0, 1:
+                guest.model.set_rate(block, f"{event}_bank{bank}", rate / 2)
+    read, write, _ = (row["value"] for row in stat(guest, "-M dram"))
+    assert write == pytest.approx(2 * STREAM["evictions"] * LINE, rel=0.01)
+    # STREAM reads six arrays for every four that it writes.
+    assert read / write == pytest.approx(6 / 4, rel=0.03)
+
+
+def test_the_guests_own_writes_are_seen_once_and_evicted_once(boot):
+    guest = boot("bf2")
+    guest.model.quiet()
+    guest.model.follow_memory()
+    write, *evictions = stat(guest, "-M dram_write_bw -e 'evictions_bank?' -- "
+                                    "sh -c 'dd if=/dev/zero of=/tmp/file bs=4k count=16k'")
+    written = write["value"] * 1e9 * write["seconds"]
+    assert written == pytest.approx(64 << 20, rel=0.15)
+    assert written == pytest.approx(64 * sum(row["value"] for row in evictions), rel=0.01)
 
 
 @pytest.mark.parametrize("board, names", [

@@ -37,7 +37,8 @@ RATES: dict[str, dict[str, float]] = {
              "a72_read": 27, "io_access": 4, "io_read": 1.5, "io_write": 2.5,
              "req_buf_empty": 480},
     "l3cache": {"total_rd_req_in": 50, "total_wr_req_in": 18, "hits_bank?": 20,
-                "misses_bank?": 14, "total_emem_rd_re*": 10, "total_emem_wr_req*": 4},
+                "misses_bank?": 14, "total_emem_rd_re*": 10, "total_emem_wr_req*": 8,
+                "evictions_bank?": 4, "total_rd_req_out": 20, "total_wr_req_out": 8},
     "pcie": {"in_p_byte_cnt": 320, "out_c_byte_cnt": 190, "in_c_byte_cnt": 12,
              "out_p_byte_cnt": 25, "in_p_pkt_cnt": 1.25, "out_c_pkt_cnt": 0.75},
 }
@@ -48,8 +49,11 @@ FOLLOWERS = {
     "llt_miss": [("*machine_rd_req", "*machine_wr_req")],
     "mss": [("skylib_ddn_tx_flits", "skylib_ddn_rx_flits"), ("txdat_mss", "rxdat_mss")],
     "tile": [("memory_reads", "memory_writes")],
-    "l3cache": [("total_emem_rd_req_bank?", "total_emem_wr_req_bank?")],
+    "l3cache": [("total_emem_rd_req_bank?", "total_emem_wr_req_bank?"),
+                ("total_rd_req_out", "total_wr_req_out"), ("", "evictions_bank?")],
 }
+# A real BlueField-2 counted two of these for each line that it evicted, so each is half a line.
+PER_LINE = {"total_emem_wr_req_bank?": 2}
 
 
 def clock_hz(board: Board, block: Block) -> int:
@@ -92,5 +96,6 @@ def shares(board: Board, block: Block) -> list[int]:
             codes = [code for name, code in board.events(block).items()
                      if fnmatchcase(name, pattern)]
             for code in codes:
-                found[code] = sign * len(codes) * len(board.counting(block.family))
+                sharing = len(codes) * len(board.counting(block.family))
+                found[code] = sign * (sharing // PER_LINE.get(pattern, 1))
     return found
