@@ -42,9 +42,11 @@ static int bf_pmc_parse_config(const struct bf_pmc_pmu *pmu, u64 config)
 static bool bf_pmc_member_fits(struct pmu *pmu, struct bf_pmc_layout *trial,
 			       struct perf_event *member)
 {
+	const struct bf_pmc_event *state = member->pmu_private;
+
 	if (member->pmu != pmu)
 		return is_software_event(member);
-	return bf_pmc_layout_get(trial, bf_pmc_event_config(member)) >= 0;
+	return bf_pmc_layout_get(trial, state->config) >= 0;
 }
 
 static bool bf_pmc_group_fits(struct perf_event *event)
@@ -75,6 +77,30 @@ static void bf_pmc_event_destroy(struct perf_event *event)
 	kfree(state);
 }
 
+/* The block is opened last, so that a request which is refused anyway does not touch it. */
+static int bf_pmc_event_prepare(struct perf_event *event, u16 config)
+{
+	struct bf_pmc_pmu *pmu = to_bf_pmc_pmu(event->pmu);
+	struct bf_pmc_event *state = event->pmu_private;
+	int err;
+
+	state->config = bf_pmc_usable_config(pmu->block, config);
+	if (!bf_pmc_group_fits(event))
+		return -EINVAL;
+	if (is_sampling_event(event)) {
+		err = bf_pmc_sample_init(event);
+		if (err)
+			return err;
+	}
+	err = bf_pmc_open_block(pmu);
+	if (err || state->config == config)
+		return err;
+
+	/* Opening may have shown that the event can have its chain, which takes more room. */
+	state->config = bf_pmc_usable_config(pmu->block, config);
+	return bf_pmc_group_fits(event) ? 0 : -EINVAL;
+}
+
 static int bf_pmc_event_init(struct perf_event *event)
 {
 	struct bf_pmc_event *state;
@@ -90,17 +116,12 @@ static int bf_pmc_event_init(struct perf_event *event)
 	state = kzalloc_obj(*state, GFP_KERNEL);
 	if (!state)
 		return -ENOMEM;
-	state->config = config;
 	INIT_LIST_HEAD(&state->ref.node);
 	event->pmu_private = state;
 
-	err = bf_pmc_open_block(to_bf_pmc_pmu(event->pmu));
-	if (!err && !bf_pmc_group_fits(event))
-		err = -EINVAL;
-	if (!err && is_sampling_event(event))
-		err = bf_pmc_sample_init(event);
+	err = bf_pmc_event_prepare(event, config);
 	if (err) {
-		kfree(state);
+		bf_pmc_event_destroy(event);
 		return err;
 	}
 	event->destroy = bf_pmc_event_destroy;

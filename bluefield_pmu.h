@@ -65,6 +65,7 @@ struct bf_pmc_traffic {
  * @nr_events: length of @events
  * @traffic: optional, and ends with an empty row
  * @headline: the event for a first look; only types seen to work on a card have one
+ * @untried: nobody is known to have touched one on a card
  * @zero_is_off: selector 0 counts nothing
  * @has_halves: ACPI lists each instance as two blocks, "half0" and "half1"
  * @count_property: gives the number of instances that are not fused off
@@ -81,6 +82,7 @@ struct bf_pmc_type {
 	unsigned int nr_events;
 	const struct bf_pmc_traffic *traffic;
 	const char *headline;
+	bool untried;
 	bool zero_is_off;
 	bool has_halves;
 	const char *count_property;

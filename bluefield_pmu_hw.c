@@ -95,7 +95,9 @@ static void perfmon_probe(struct bf_pmc_block *block)
 	hw->refused = 0;
 	if (bf_pmc_perfmon_get(block, 0, PERFEVT, &value))
 		hw->refused |= BIT(BF_PMC_EXTRA_PERFMON_REPEAT);
-	if (bf_pmc_perfmon_get(block, 0, PERFCTL, &value))
+	/* MMIO refuses nothing, so this is judged by whether the bit shows. */
+	if (bf_pmc_perfmon_set(block, 0, PERFCTL, PERFCTL_EN | PERFCTL_WHILE_HIGH) ||
+	    bf_pmc_perfmon_get(block, 0, PERFCTL, &value) || !(value & PERFCTL_EN))
 		hw->refused |= BIT(BF_PMC_EXTRA_PERFMON_CONTROL);
 	if (bf_pmc_perfmon_set(block, 0, PERFCTL, 0))
 		hw->refused |= BIT(BF_PMC_EXTRA_PERFMON_STOP);

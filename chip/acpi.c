@@ -155,7 +155,7 @@ static enum bf_pmc_verdict bf_pmc_decide(const struct bf_pmc_chip *chip,
 					 const struct bf_pmc_table *table,
 					 struct bf_pmc_entry *entry, struct bf_pmc_plan *plan)
 {
-	plan->odd_name = !bf_pmc_parse_name(chip, entry);
+	plan->odd_name = !bf_pmc_parse_name(chip, table, entry);
 	entry->described = !device_property_read_u64_array(chip->dev, entry->name, entry->dsd,
 							   BF_PMC_DSD_WORDS);
 

@@ -45,7 +45,8 @@ struct bf_pmc_table {
 extern const struct bf_pmc_type bf_pmc_types[];
 
 /* names.c */
-bool bf_pmc_parse_name(const struct bf_pmc_chip *chip, struct bf_pmc_entry *entry);
+bool bf_pmc_parse_name(const struct bf_pmc_chip *chip, const struct bf_pmc_table *table,
+		       struct bf_pmc_entry *entry);
 bool bf_pmc_is_named(const struct bf_pmc_entry *entry, const char *word);
 
 /* acpi.c */

@@ -32,6 +32,11 @@ static bool bf_pmc_name_is_plain(const char *name)
 	return !*c && c - name <= BF_PMC_MAX_NAME;
 }
 
+static bool bf_pmc_is_gated(const struct bf_pmc_type *type)
+{
+	return type->count_property || type->mask_property;
+}
+
 /* How well @type fits @name: 0 for not at all, and otherwise the higher the better. */
 static unsigned int bf_pmc_rank(const struct bf_pmc_chip *chip, const struct bf_pmc_type *type,
 				const char *name)
@@ -45,47 +50,86 @@ static unsigned int bf_pmc_rank(const struct bf_pmc_chip *chip, const struct bf_
 	if (!type->family)
 		return UINT_MAX;
 	/* The number says whether such a block is fused off, so it must be beyond doubt. */
-	if ((type->count_property || type->mask_property) && (at != name || !isdigit(at[length])))
+	if (bf_pmc_is_gated(type) && (at != name || !isdigit(at[length])))
 		return 0;
 	/* "triogen" has "trio" in it. Of two rows with one name, this chip's is meant. */
 	return 2 * length + !!(type->chips & chip->generation);
 }
 
-/* Sets the entry's type and instance, if its name tells them. Returns whether that is usual. */
-bool bf_pmc_parse_name(const struct bf_pmc_chip *chip, struct bf_pmc_entry *entry)
+static const struct bf_pmc_type *bf_pmc_find_type(const struct bf_pmc_chip *chip, const char *name)
 {
 	const struct bf_pmc_type *type, *best = NULL;
-	const char *name = entry->name, *rest;
 	unsigned int rank, most = 0;
-	bool usual;
+	bool gated = false;
 
-	if (!bf_pmc_name_is_plain(name))
-		return false;
 	for (type = bf_pmc_types; type->name; type++) {
+		if (bf_pmc_is_gated(type) && type->chips & chip->generation)
+			gated |= !!strstr(name, type->name);
 		rank = bf_pmc_rank(chip, type, name);
 		if (rank > most) {
 			most = rank;
 			best = type;
 		}
 	}
-	if (!best)
+	/* A block that may be fused off must not get past its gate as some other type. */
+	if (gated && best && best->family && !bf_pmc_is_gated(best))
+		return NULL;
+	return best;
+}
+
+/* Returns whether there was one. */
+static bool bf_pmc_take_separator(const char **text)
+{
+	bool found = **text == '_' || **text == '-';
+
+	*text += found;
+	return found;
+}
+
+/* Whether an entry before @entry is this instance of the type. */
+static bool bf_pmc_instance_taken(const struct bf_pmc_table *table,
+				  const struct bf_pmc_entry *entry, const struct bf_pmc_type *type)
+{
+	const struct bf_pmc_entry *other;
+
+	for (other = table->entries; other < entry; other++) {
+		if (other->type == type && other->instance == entry->instance)
+			return true;
+	}
+	return false;
+}
+
+/* Sets the entry's type and instance, if its name tells them. Returns whether that is usual. */
+bool bf_pmc_parse_name(const struct bf_pmc_chip *chip, const struct bf_pmc_table *table,
+		       struct bf_pmc_entry *entry)
+{
+	const char *name = entry->name, *rest;
+	const struct bf_pmc_type *type;
+	bool odd;
+
+	type = bf_pmc_name_is_plain(name) ? bf_pmc_find_type(chip, name) : NULL;
+	if (!type)
 		return false;
 
-	rest = strstr(name, best->name);
-	usual = rest == name && best->chips & chip->generation;
-	rest += strlen(best->name);
-	if (*rest == '_' || *rest == '-') {
-		usual = false;
-		rest++;
-	}
+	rest = strstr(name, type->name);
+	odd = rest != name || !(type->chips & chip->generation);
+	rest += strlen(type->name);
+	odd |= bf_pmc_take_separator(&rest);
 	entry->instance = bf_pmc_take_number(&rest);
-	if (best->has_halves && str_has_prefix(rest, "half")) {
+	odd |= bf_pmc_take_separator(&rest);
+	if (type->has_halves && str_has_prefix(rest, "half")) {
 		rest += strlen("half");
+		odd |= bf_pmc_take_separator(&rest);
 		entry->instance = 2 * entry->instance + bf_pmc_take_number(&rest);
 	}
+	odd |= !!*rest;
+
+	/* Names such as gga_rx and gga_tx do not tell blocks apart by number. */
+	while (odd && !bf_pmc_is_gated(type) && bf_pmc_instance_taken(table, entry, type))
+		entry->instance++;
 	if (entry->instance <= MAX_INSTANCE)
-		entry->type = best;
-	return usual && !*rest;
+		entry->type = type;
+	return !odd;
 }
 
 /* Whether @word names the entry or its type, as ACPI does or as perf does. */

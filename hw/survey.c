@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Asks a block what its documents leave open, for a board report. The driver is
- * right under any answer, and does not use them. Only counter 0 and documented bits
- * are written. A question stays unanswered if the firmware refuses part of it.
+ * right under any answer, and does not use them. The block is idle, and only its
+ * documented bits are written. A question is unanswered if part of it is refused.
  */
 #include <linux/bitfield.h>
 #include <linux/delay.h>

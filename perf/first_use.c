@@ -39,16 +39,12 @@ void bf_pmc_first_use_init(struct bf_pmc_pmu *pmu)
 }
 
 /*
- * What to ask the pool for. A PMU offers chaining before the block has been tried. If that
- * turns out not to work, the event does without: it is then polled, and just as exact.
+ * What to ask the pool for. A PMU offers chaining before the block has been tried. Unless
+ * it is known to work, the event does without: it is then polled, and just as exact.
  */
-u16 bf_pmc_event_config(const struct perf_event *event)
+u16 bf_pmc_usable_config(const struct bf_pmc_block *block, u16 config)
 {
-	const struct bf_pmc_block *block = to_bf_pmc_pmu(event->pmu)->block;
-	const struct bf_pmc_event *state = event->pmu_private;
-
-	if (state->config & BF_PMC_CHAIN &&
-	    (bf_pmc_pool_state(block) != BF_PMC_OPEN || !block->chainable))
-		return state->config & ~BF_PMC_CHAIN;
-	return state->config;
+	if (bf_pmc_pool_state(block) == BF_PMC_OPEN && block->chainable)
+		return config;
+	return config & ~BF_PMC_CHAIN;
 }

@@ -37,14 +37,14 @@ struct bf_pmc_event {
 	unsigned int round;		/* in which it was added */
 	unsigned int cpu;		/* that parked it */
 	bool pinned;			/* when it was parked */
-	u16 config;			/* as asked for */
+	u16 config;
 };
 
 /* first_use.c */
 void bf_pmc_first_use_init(struct bf_pmc_pmu *pmu);
 int bf_pmc_open_block(struct bf_pmc_pmu *pmu);
 void bf_pmc_open_block_soon(struct bf_pmc_pmu *pmu);
-u16 bf_pmc_event_config(const struct perf_event *event);
+u16 bf_pmc_usable_config(const struct bf_pmc_block *block, u16 config);
 
 /* parking.c */
 int bf_pmc_claim(struct perf_event *event);

@@ -47,7 +47,7 @@ static int bf_pmc_take_counter(struct bf_pmc_pmu *pmu, struct perf_event *event)
 		if (bf_pmc_may_displace(pmu, other))
 			list_move_tail(&other->ref.node, &spare);
 	}
-	counter = bf_pmc_counter_get(pmu->block, bf_pmc_event_config(event), &spare, &total);
+	counter = bf_pmc_counter_get(pmu->block, state->config, &spare, &total);
 	list_splice_tail(&spare, &pmu->parked);
 	if (IS_ERR(counter))
 		return -EAGAIN;
@@ -61,7 +61,9 @@ static int bf_pmc_take_counter(struct bf_pmc_pmu *pmu, struct perf_event *event)
 
 static bool bf_pmc_is_chained(struct pmu *pmu, struct perf_event *event)
 {
-	return event->pmu == pmu && bf_pmc_event_config(event) & BF_PMC_CHAIN;
+	const struct bf_pmc_event *state = event->pmu_private;
+
+	return event->pmu == pmu && state->config & BF_PMC_CHAIN;
 }
 
 static bool bf_pmc_group_has_chain(struct perf_event *event)

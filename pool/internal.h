@@ -30,7 +30,7 @@ struct bf_pmc_pool {
 	struct bf_pmc_block *block;
 	const struct bf_pmc_family *family;
 
-	struct mutex open_lock;		/* for changing @state, and held across a survey */
+	struct mutex open_lock;		/* for changing @state */
 	enum bf_pmc_state state;
 	u64 clock_hz;			/* 0 until asked for; under its clock source's lock */
 

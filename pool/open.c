@@ -12,6 +12,8 @@
 /* Lets a console that prints from a thread send one line at 115200 baud. */
 #define CONSOLE_US	10000
 
+#define FIRST_ACCESS	"first access to %s; should it hang, load with skip=%s\n"
+
 /*
  * Sees whether the block counts for us. The layout has no counters yet, so no client
  * or timer touches the registers, and this needs neither the lock nor interrupts off.
@@ -43,6 +45,19 @@ static int bf_pmc_try_out(struct bf_pmc_pool *pool)
 	return family->read(block, 0, config, &raw);
 }
 
+/*
+ * If the chip hangs, only the console can tell why. Ubuntu's shows nothing below an error,
+ * which is too much for every block at every boot, but not for those that are a real risk.
+ */
+static void bf_pmc_announce(const struct bf_pmc_block *block)
+{
+	if (block->type->untried)
+		dev_err(block->chip->dev, FIRST_ACCESS, block->name, block->name);
+	else
+		dev_warn(block->chip->dev, FIRST_ACCESS, block->name, block->name);
+	usleep_range(CONSOLE_US, 2 * CONSOLE_US);
+}
+
 /* Hands all of the block's counters to the pool's clients. */
 static void bf_pmc_offer_counters(struct bf_pmc_pool *pool)
 {
@@ -72,12 +87,8 @@ int bf_pmc_pool_open(struct bf_pmc_block *block)
 	mutex_lock(&pool->open_lock);
 	if (pool->state == BF_PMC_OPEN)
 		goto out;
-	if (pool->state == BF_PMC_UNUSED) {
-		/* As a warning, since consoles commonly show nothing less. */
-		dev_warn(dev, "first access to %s; should it hang, load with skip=%s\n",
-			 block->name, block->name);
-		usleep_range(CONSOLE_US, 2 * CONSOLE_US);
-	}
+	if (pool->state == BF_PMC_UNUSED)
+		bf_pmc_announce(block);
 
 	block->hw->asking = true;
 	err = bf_pmc_try_out(pool) ? -ENXIO : 0;
@@ -104,7 +115,7 @@ enum bf_pmc_state bf_pmc_pool_state(const struct bf_pmc_block *block)
 
 /*
  * Has the hardware layer put its questions to a block, which takes seconds. To clients
- * the block is full meanwhile. Returns -EBUSY if one of them is using it.
+ * the block is full meanwhile. Returns -EBUSY if one of them, or a survey, is using it.
  */
 int bf_pmc_pool_survey(struct bf_pmc_block *block)
 {
@@ -115,22 +126,19 @@ int bf_pmc_pool_survey(struct bf_pmc_block *block)
 	err = bf_pmc_pool_open(block);
 	if (err)
 		return err;
-	if (mutex_lock_interruptible(&pool->open_lock))
-		return -EINTR;
 
 	flags = bf_pmc_lock(pool);
-	if (pool->layout.used)
+	if (pool->layout.used || !pool->layout.present)
 		err = -EBUSY;
 	else
 		pool->layout.present = 0;
 	bf_pmc_unlock(pool, flags);
+	if (err)
+		return err;
 
-	if (!err) {
-		bf_pmc_survey(block);
-		bf_pmc_offer_counters(pool);
-	}
-	mutex_unlock(&pool->open_lock);
-	return err;
+	bf_pmc_survey(block);
+	bf_pmc_offer_counters(pool);
+	return 0;
 }
 
 int bf_pmc_pool_create(struct bf_pmc_block *block)

@@ -48,6 +48,15 @@ def test_counting_on_one_block_touches_no_other(boot, board, block, script, clie
     assert re.findall(r"first access to (\w+)", guest.dmesg()) == [block]
 
 
+def test_a_request_that_is_refused_touches_nothing(boot):
+    guest = boot("bf3", used=False)
+    leader = guest.perf.open("bf_pmc_llt_0/event=1/")
+    for attr in {"group": leader}, {"sample_freq": 100}, {"exclude_user": 1}, {"config1": 1}:
+        with pytest.raises(OSError):
+            guest.perf.open("bf_pmc_gga_0/event=1/", **attr)
+    assert touched(guest) == ["llt0"]
+
+
 def test_settings_that_start_no_slot_touch_nothing(boot):
     guest = boot("bf3", used=False)
     guest.sh(f"cd {guest.hwmon()}/llt0; echo 5 >event0; echo 1 >count_clock; echo 0 >enable\n"
@@ -61,6 +70,8 @@ def test_the_console_names_the_block_that_hung(request):
     board = boards.BF3.with_block("gga1", fatal=True)
     with Guest(Setup(board, option.kernel, option.perf)) as guest:
         guest.load()
+        # As Ubuntu has it.
+        guest.sh("dmesg -n 4")
         guest.perf.open("bf_pmc_gga_0/clock_cycles/")
         with pytest.raises(cache.Error, match="the guest has died"):
             guest.perf.open("bf_pmc_gga_1/clock_cycles/")

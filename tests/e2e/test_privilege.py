@@ -95,7 +95,19 @@ def test_such_a_user_may_be_the_first_on_a_block(boot):
     before = event.count()
     guest.model.run(1)
     assert event.count() - before == guest.model.rate("llt0", "clock")
-    assert guest.model.counter("llt0", 0).chained
+
+
+def test_such_a_users_first_group_fits_as_it_was_judged(boot):
+    """It was judged before chaining could be tried, and would not fit chained."""
+    guest = boot("bf3", used=False)
+    guest.write(PARANOID, "0")
+    with as_nobody(guest):
+        leader = guest.perf.open("bf_pmc_llt_0/event=0,chain=1/", disabled=1)
+        for code in range(1, 12):
+            guest.perf.open(f"bf_pmc_llt_0/event={code},chain=1/", group=leader)
+        leader.enable()
+    guest.sleep(0.5)
+    assert leader.count() > 0
 
 
 @pytest.mark.parametrize("board", ["bf2", "bf3"])

@@ -298,6 +298,26 @@ static void names_that_mlxbf_pmc_takes_cost_one_line(struct kunit *test)
 	}
 }
 
+static void odd_names_tell_blocks_apart(struct kunit *test)
+{
+	new_table();
+	ROWS(FAKE_L3, "l3cache0_half1", "l3cache0_half0");
+	ROWS(FAKE_PERFMON, "gic_rx", "gic_tx", "smmu1a", "smmu1b");
+	discover(BF_PMC_BF2);
+	CHECK_FOUND("l3cache_1 l3cache_0 gic_0 gic_1 smmu_1 smmu_2", 6);
+}
+
+static void odd_names_do_not_get_past_a_gate(struct kunit *test)
+{
+	new_table();
+	PROPERTY(U8, "llt_enable", 0);
+	PROPERTY(U8, "mss_enable", 0);
+	ROWS(FAKE_CRSPACE, "mss_1", "ddr_mss1", "llt3_smmu", "mss1_prnf", "gga0");
+	discover(BF_PMC_BF3);
+	CHECK_FOUND("gga_0", 4);
+	check_touched(0x10);
+}
+
 static void the_table_wins_where_that_is_safe(struct kunit *test)
 {
 	new_table();
@@ -482,6 +502,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(block_num_ends_the_list),
 	KUNIT_CASE(unknown_names_cost_one_line),
 	KUNIT_CASE(names_that_mlxbf_pmc_takes_cost_one_line),
+	KUNIT_CASE(odd_names_tell_blocks_apart),
+	KUNIT_CASE(odd_names_do_not_get_past_a_gate),
 	KUNIT_CASE(the_table_wins_where_that_is_safe),
 	KUNIT_CASE(malformed_rows_cost_one_line),
 	KUNIT_CASE(short_and_missing_rows_are_skipped),

@@ -197,6 +197,8 @@ static void perfmon_poke(struct fake *hw, u32 offset, u64 command)
 	if (!(command & 1)) {
 		c->answer = hw->quirks & VALUE_LAGS ? c->late_answer : *reg;
 		c->late_answer = *reg;
+		if (inner == 0 && hw->quirks & CONTROL_HIDDEN)
+			c->answer = 0;
 		return;
 	}
 	*reg = command >> 5;

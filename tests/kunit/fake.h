@@ -25,6 +25,7 @@ enum fake_model { FAKE_PERFMON, FAKE_L3, FAKE_PCIE, FAKE_CRSPACE, FAKE_CLOCKS };
 #define STOP_ZEROES	BIT(14)	/* perfmon: clearing EN loses the count */
 #define STARTS_HIGH	BIT(15)	/* perfmon: a zeroed counter holds 4.29e9 */
 #define SATURATES	BIT(16)	/* pcie: a count sticks at its top */
+#define CONTROL_HIDDEN	BIT(17)	/* perfmon: PERFCTL reads as zero */
 
 /* A counter's source is an event code, or the block's clock. */
 #define FAKE_CLOCK	256

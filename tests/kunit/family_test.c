@@ -92,6 +92,17 @@ static void perfmon_with_one_counter(struct kunit *test)
 	CHECK_EXACT(&client);
 }
 
+static void perfmon_counts_without_reading_its_control(struct kunit *test)
+{
+	struct client client;
+
+	rig_start(FAKE_PERFMON, 4, CONTROL_HIDDEN);
+	client_open(&client, 1);
+	rig_run(SECOND);
+	CHECK_EXACT(&client);
+	CHECK(bf_rig.block->interference, EQ, 0);
+}
+
 static void l3_neighbours_miss_only_the_restart(struct kunit *test)
 {
 	struct fake *hw = rig_start(FAKE_L3, 5, 0);
@@ -182,6 +193,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(an_unused_block_is_stopped),
 	KUNIT_CASE(a_closed_block_does_not_open),
 	KUNIT_CASE(perfmon_with_one_counter),
+	KUNIT_CASE(perfmon_counts_without_reading_its_control),
 	KUNIT_CASE(l3_neighbours_miss_only_the_restart),
 	KUNIT_CASE(pcie_is_not_cleared_under_its_other_readers),
 	KUNIT_CASE(crspace_counts_its_clock),
