@@ -97,7 +97,8 @@ static ssize_t bf_pmc_entry_show(struct device *dev, struct device_attribute *at
 	if (entry->reason)
 		len += sysfs_emit_at(buf, len, "reason=%s\n", entry->reason);
 	if (!entry->block)
-		return len + sysfs_emit_at(buf, len, "status=%s\n", bf_pmc_verdicts[entry->verdict]);
+		return len + sysfs_emit_at(buf, len, "status=%s\n",
+					   bf_pmc_verdicts[entry->verdict]);
 
 	state = bf_pmc_pool_state(entry->block);
 	len += sysfs_emit_at(buf, len, "status=%s\n", bf_pmc_states[state]);

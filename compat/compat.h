@@ -42,8 +42,9 @@ void hrtimer_setup(struct hrtimer *timer, enum hrtimer_restart (*function)(struc
 
 /* Before 5.10, but for later updates of 5.4. */
 #ifndef BF_PMC_HAVE_SYSFS_EMIT
-#define sysfs_emit(buf, ...)		scnprintf(buf, PAGE_SIZE, __VA_ARGS__)
-#define sysfs_emit_at(buf, at, ...)	scnprintf((buf) + (at), PAGE_SIZE - (at), __VA_ARGS__)
+#define sysfs_emit(buf, ...)		bf_pmc_sysfs_emit_at(buf, 0, __VA_ARGS__)
+#define sysfs_emit_at			bf_pmc_sysfs_emit_at
+__printf(3, 4) int sysfs_emit_at(char *buf, int at, const char *format, ...);
 #endif
 
 /* Before 5.9, likewise. We never defer the probe. */

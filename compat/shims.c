@@ -13,6 +13,19 @@ void hrtimer_setup(struct hrtimer *timer, enum hrtimer_restart (*function)(struc
 }
 #endif
 
+#ifndef BF_PMC_HAVE_SYSFS_EMIT
+int sysfs_emit_at(char *buf, int at, const char *format, ...)
+{
+	va_list args;
+	int length;
+
+	va_start(args, format);
+	length = vscnprintf(buf + at, PAGE_SIZE - at, format, args);
+	va_end(args);
+	return length;
+}
+#endif
+
 /* Since Linux 6.5. Before that, every PMU is at the top of /sys/devices. */
 void bf_pmc_set_parent(struct pmu *pmu, struct device *parent)
 {

@@ -70,7 +70,7 @@ enum bf_pmc_question {
 struct bf_pmc_hw {
 	const struct bf_pmc_family *family;
 	struct bf_pmc_io io;
-	bool asking;			/* nothing counts: a refusal is an answer, not an incident */
+	bool asking;			/* a refusal is an answer for now, not an incident */
 	unsigned long refused;		/* a bit for each enum bf_pmc_extra */
 	unsigned long answered;		/* a bit for each of @answers */
 	u64 answers[BF_PMC_QUESTIONS];

@@ -109,20 +109,20 @@ static void bf_pmc_ask_enable(struct bf_pmc_block *block, const struct bf_pmc_su
 static void bf_pmc_ask_spike(struct bf_pmc_block *block, u32 value, u32 select, u32 shift)
 {
 	const struct bf_pmc_family *family = block->hw->family;
-	u64 start, before, after;
-	const u16 config = 2;
+	const u16 config = 2, other = 3;
+	u64 start, before, after, most;
 	u32 jump;
 
 	if (family->program(block, &config, BIT(0), true))
 		return;
 	start = ktime_get_ns();
 	if (bf_pmc_io_read(block, value, &before) ||
-	    bf_pmc_io_modify(block, select, family->caps.max_code << shift, (config + 1) << shift) ||
+	    bf_pmc_io_modify(block, select, family->caps.max_code << shift, other << shift) ||
 	    bf_pmc_io_read(block, value, &after))
 		return;
 	jump = after - before;
-	bf_pmc_answer(block, BF_PMC_Q_SELECT_SPIKE,
-		      jump > (ktime_get_ns() - start + NSEC_PER_USEC) * family->max_rate ? jump : 0);
+	most = (ktime_get_ns() - start + NSEC_PER_USEC) * family->max_rate;
+	bf_pmc_answer(block, BF_PMC_Q_SELECT_SPIKE, jump > most ? jump : 0);
 }
 
 /* Reads the low word, waits for a carry, and sees when the high word shows it. */

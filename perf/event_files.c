@@ -74,9 +74,9 @@ static void bf_pmc_add_event(struct bf_pmc_event_files *list, const struct bf_pm
 			     const struct bf_pmc_event_name *event)
 {
 	/* NVIDIA calls the clock CYCLES, and newer perf would add that to the CPU's cycles. */
-	const char *name = bf_pmc_string(list, "%s", event->is_clock ? "clock_cycles" : event->name);
+	const char *name = event->is_clock ? "clock_cycles" : event->name;
 
-	bf_pmc_add_event_file(list, name, event->code, NULL);
+	bf_pmc_add_event_file(list, bf_pmc_string(list, "%s", name), event->code, NULL);
 
 	/* perf adds up what has one name, so each type's headline has a name of its own. */
 	if (type->headline && !strcmp(event->name, type->headline))

@@ -92,7 +92,9 @@ static struct attribute *bf_pmc_top_attrs[] = {
 
 static umode_t bf_pmc_top_visible(struct kobject *kobj, struct attribute *attr, int index)
 {
-	if (attr == &dev_attr_chaining.attr && !bf_pmc_dev_block(kobj_to_dev(kobj))->caps->has_modes)
+	const struct bf_pmc_block *block = bf_pmc_dev_block(kobj_to_dev(kobj));
+
+	if (attr == &dev_attr_chaining.attr && !block->caps->has_modes)
 		return 0;
 	return attr->mode;
 }

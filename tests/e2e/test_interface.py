@@ -10,8 +10,8 @@ import pytest
 from emulator import boards, traffic
 from emulator.boards import BF2, BF3, Block
 from emulator.perf import DEVICES
-from watching import (DRAM, HEADLINES, TRAFFIC, Watch, assert_exact, assert_unloading_waits, listing,
-                      one_of_each, published)
+from watching import (DRAM, HEADLINES, TRAFFIC, Watch, assert_exact, assert_unloading_waits,
+                      listing, one_of_each, published)
 
 
 def files(guest, folder):

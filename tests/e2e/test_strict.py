@@ -50,7 +50,8 @@ def test_every_family_is_exact_with_no_incident(boot, board, more):
                                                                                    usual)
 
 
-@pytest.mark.parametrize("block, event", [("tile0", "memory_reads"), ("l3cachehalf0", "hits_bank0")])
+@pytest.mark.parametrize("block, event",
+                         [("tile0", "memory_reads"), ("l3cachehalf0", "hits_bank0")])
 def test_a_retarget_is_still_found_and_mended(boot, block, event):
     guest = boot("bf2", switches={"strict": 1})
     guest.model.pause()

@@ -70,8 +70,9 @@ def test_a_survey_never_disturbs_a_user(boot):
     guest.model.pause()
     watches = [Watch(guest, block, "event=0x20") for block in ("tile0", "pcie0")]
     guest.model.run(1)
-    for block, text, expected in [("tile0", "survey", errno.EBUSY), ("pcie0", "survey", errno.EBUSY),
-                                  ("ecc", "survey", errno.ENODEV), ("tile1", "1", errno.EINVAL)]:
+    for block, text, expected in [
+            ("tile0", "survey", errno.EBUSY), ("pcie0", "survey", errno.EBUSY),
+            ("ecc", "survey", errno.ENODEV), ("tile1", "1", errno.EINVAL)]:
         with pytest.raises(OSError) as refusal:
             guest.write(path(guest, block), text)
         assert refusal.value.errno == expected
