@@ -14,7 +14,7 @@
 #undef dev_warn
 #undef dev_err_probe
 #define udelay(us)			(fake_now += (us) * NSEC_PER_USEC)
-#define usleep_range(least, most)	udelay(((least) + (most)) / 2)
+#define usleep_range(...)		cond_resched()
 #define ktime_get_mono_fast_ns()	fake_now
 #define dev_err(dev, ...)		rig_log(dev, 0, __VA_ARGS__)
 #define dev_warn(dev, ...)		rig_log(dev, 0, __VA_ARGS__)
