@@ -2,6 +2,7 @@
 """What the tests of bfpmu share."""
 
 import json
+import re
 from typing import Any
 
 from emulator import cache
@@ -34,6 +35,10 @@ def stat(guest: Guest, arguments: str = "") -> list[Row]:
 
 def values(rows: list[Row]) -> dict[tuple[str, str], Any]:
     return {(row["name"], row["block"]): row["value"] for row in rows}
+
+
+def samples(text: str) -> dict[str, float]:
+    return {name: float(value) for name, value in re.findall(r"^(\w\S*) (\S+)$", text, re.M)}
 
 
 def set_turns(guest: Guest, kind: str, milliseconds: int) -> None:

@@ -14,7 +14,7 @@ import pytest
 
 from emulator import debian
 
-from .common import FAKE_RDMA, IDLE, RDMA, TOOLS
+from .common import FAKE_RDMA, IDLE, RDMA, TOOLS, samples
 
 PATIENCE = 180  # seconds
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -24,10 +24,6 @@ DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 def programs():
     return debian.tree("bookworm", ["prometheus", "prometheus-node-exporter"], debian.host_arch(),
                        closure=False) / "usr/bin"
-
-
-def samples(text):
-    return {name: float(value) for name, value in re.findall(r"^(\w\S*) (\S+)$", text, re.M)}
 
 
 def run_service(guest):

@@ -7,9 +7,10 @@ import json
 
 import pytest
 
+from emulator.perf import DEVICES
 from emulator.session import NOBODY
 
-from .common import FAKE_RDMA, RDMA, parse, set_turns, stat, values
+from .common import FAKE_RDMA, IDLE, RDMA, parse, samples, set_turns, stat, values
 
 FLITS = "bf_pmc_mss/skylib_ddn_tx_flits/"
 
@@ -43,6 +44,31 @@ def test_globs_and_other_ways_to_name_events(boot):
         "llt_[25]/hnf0_read,chain=1/": [("bf_pmc_llt/hnf0_read,chain=1/", "llt_2+llt_5")],
     }.items():
         assert sorted(values(stat(guest, f"-e '{pattern}' true"))) == sorted(expected)
+
+
+def test_an_event_in_bytes_gives_bytes_and_a_glob_counts_it_once(boot):
+    guest = boot()
+    guest.model.pause()
+    before = guest.model.truth("mss0", 1)
+    events = "-e mss_0/dram_read_bytes/,mss_0/skylib_ddn_tx_flits/"
+    rows = stat(guest, f"{events} bfsim run 2")
+    flits = guest.model.truth("mss0", 1) - before
+    assert [(row["value"], row["unit"]) for row in rows] == [(64 * flits, "Bytes"), (flits, "")]
+    found = samples(guest.sh(f"bfpmu stat --format prometheus {events} bfsim run 2"))
+    assert found['bfpmu_event_bytes_total{block="mss_0",event="dram_read_bytes"}'] == \
+        64 * found['bfpmu_events_total{block="mss_0",event="skylib_ddn_tx_flits"}'] > 0
+
+    guest.model.resume()
+    for pattern, expected in {
+        "mss_0/dram_*/": ["dram_read_bytes", "dram_write_bytes"],
+        "mss_0/*/": [*guest.board.events(guest.board.block("mss0")), "clock_cycles"],
+    }.items():
+        assert sorted(row["name"].split("/")[1] for row in stat(guest, f"-e '{pattern}' true")) \
+            == sorted(expected)
+    names = guest.sh("bfpmu list --names events")
+    assert "bf_pmc_mss/dram_read_bytes/" in names and not {"*", "."} & set(names)
+    described = guest.sh("bfpmu list _bytes").split("  bf_pmc_")[1:]
+    assert described and all("/\n      Bytes " in text for text in described)
 
 
 def test_every_event_at_once_is_scaled_and_marked(boot):
@@ -153,16 +179,6 @@ def test_failures_are_errors_and_not_zeros(boot):
         assert (done.status, done.stdout) == (1, "") and message in done.stderr
 
 
-def test_a_missing_block_costs_only_its_own_metrics(boot):
-    guest = boot(load=None)
-    for block in ("mss0", "mss1"):
-        guest.model.refuse(block)
-    guest.load()
-    done = guest.run("bfpmu stat true")
-    assert done.status == 0 and "llc_hit_rate" in done.stdout and "dram" not in done.stdout
-    assert "leaving out dram_read_bw" in done.stderr
-
-
 @pytest.mark.parametrize("kind, trouble", [
     ("interference", "bfsim stop mss1"),
     ("access_errors", "bfsim refuse mss1 -4; sleep 0.5; bfsim refuse mss1 0"),
@@ -181,3 +197,21 @@ def test_incidents_mark_the_block_and_the_interval(boot, kind, trouble):
         assert rows[-2]["incidents"] == []
         table = guest.sh(f"bfpmu stat -M dram_read_bw sh -c '{trouble}; sleep 2'")
         assert "(suspect: interference)" in table and "bf_pmc_mss_1: interference +1 (" in table
+
+
+@pytest.mark.parametrize("block, metric", [("mss_1", "dram_read_bw"), ("idle_0", "idle_residency")])
+def test_stranded_events_are_an_incident(boot, block, metric):
+    """The driver leaves no event behind, so a file is mounted over those that would tell of one."""
+    guest = boot(load=["bluefield_pmu", IDLE])
+    files = f"{DEVICES}/bf_pmc_{block}/stranded_events {DEVICES}/bf_pmc_mss_0/chip_incidents"
+    table, text, lines, series = guest.sh(f"""
+        trap 'umount {files}' EXIT
+        echo 0 > /tmp/n; for file in {files}; do mount --bind /tmp/n $file; done
+        for style in table csv json prometheus; do
+            echo 0 > /tmp/n; echo ---
+            bfpmu stat -M {metric} --format $style sh -c 'echo 2 > /tmp/n'
+        done""").split("---\n")[1:]
+    assert "(suspect: stranded_events)" in table and f"{block}: stranded_events +2 (" in table
+    assert next(csv.DictReader(io.StringIO(text)))["incidents"] == "stranded_events"
+    assert parse(lines)[0]["incidents"] == ["stranded_events"]
+    assert samples(series)[f'bfpmu_incidents_total{{block="{block}",kind="stranded_events"}}'] == 2

@@ -20,7 +20,8 @@ CLOCKS = {"llt": PLL_T1_HZ, "llt_miss": PLL_T1_HZ, "mss": PLL_N1_HZ, "l3cache": 
 MESH_HZ = 550 * M  # BlueField-1 and -2
 MONITORS = {"*pll_t1": PLL_T1_HZ, "*pll_n1": PLL_N1_HZ, "*ref_100*": 100 * M,
             "*ref_156": REFERENCE_HZ, "*": OTHER_PLL_HZ}
-CYCLE_EVENTS = ("cycles", "hnf0_cycles", "hnf1_cycles")
+# An idle tile has an empty buffer in every cycle, so that event too must outlast quiet().
+CYCLE_EVENTS = ("cycles", "hnf0_cycles", "hnf1_cycles", "req_buf_empty")
 
 # Millions a second in each instance, by family and event pattern.
 RATES: dict[str, dict[str, float]] = {
@@ -34,8 +35,7 @@ RATES: dict[str, dict[str, float]] = {
     "emi": {"mch_rd_*": 50, "mch_wr_*": 20},
     "prnf": {"prnf_dma_*": 6},
     "tile": {"hnf_requests": 40, "memory_reads": 25, "memory_writes": 9, "a72_access": 36,
-             "a72_read": 27, "io_access": 4, "io_read": 1.5, "io_write": 2.5,
-             "req_buf_empty": 480},
+             "a72_read": 27, "io_access": 4, "io_read": 1.5, "io_write": 2.5},
     "l3cache": {"total_rd_req_in": 50, "total_wr_req_in": 18, "hits_bank?": 20,
                 "misses_bank?": 14, "total_emem_rd_re*": 10, "total_emem_wr_req*": 8,
                 "evictions_bank?": 4, "total_rd_req_out": 20, "total_wr_req_out": 8},

@@ -4,7 +4,7 @@
 #include "lib/selection.h"
 #include "output/message.h"
 
-const struct catalogue *context_catalogue(struct context *context)
+const struct catalogue *context_load(struct context *context)
 {
 	struct error error = {};
 
@@ -18,13 +18,23 @@ const struct catalogue *context_catalogue(struct context *context)
 	return &context->catalogue;
 }
 
+const struct catalogue *context_catalogue(struct context *context)
+{
+	const struct catalogue *catalogue = context_load(context);
+	struct error error = {};
+
+	if (board_read_clocks(&context->board, &error))
+		die_error(&error);
+	return catalogue;
+}
+
 void context_add_metrics(struct context *context, const char *path)
 {
 	struct vec warnings = {};
 	struct error error = {};
 	int ret;
 
-	context_catalogue(context);
+	context_load(context);
 	ret = catalogue_add_file(&context->catalogue, path, &warnings, &error);
 	show_warnings(&warnings);
 	if (ret)
@@ -38,7 +48,7 @@ void context_select(struct context *context, const struct vec *metrics, const st
 	struct error error = {};
 	int ret;
 
-	measurement_init(measurement, context_catalogue(context));
+	measurement_init(measurement, context_load(context));
 	ret = select_rows(measurement, metrics, events, &warnings, &error);
 	show_warnings(&warnings);
 	if (ret)

@@ -13,6 +13,8 @@ struct context {
 };
 
 /* These show the library's warnings, and exit on its errors. */
+const struct catalogue *context_load(struct context *context);
+/* The same with the PMUs' clocks, which the driver reads from the chip. */
 const struct catalogue *context_catalogue(struct context *context);
 void context_add_metrics(struct context *context, const char *path);
 /* Initialise @measurement with the rows that the arguments of -M and -e ask for. */

@@ -5,6 +5,7 @@
 
 #include "cmd/command.h"
 #include "lib/descriptions.h"
+#include "lib/links.h"
 #include "lib/resolve.h"
 #include "lib/syntax.h"
 #include "output/message.h"
@@ -37,7 +38,7 @@ static bool pmu_wanted(const struct listing *listing, const struct pmu *pmu)
 	const struct pmu *other;
 	const char *pattern;
 
-	vec_for_each(other, &listing->board->pmus)
+	vec_for_each(other, &listing->board->listed)
 		vec_for_each(pattern, &listing->patterns)
 			if (!strcmp(other->kind, pmu->kind) && pmu_matches(other, pattern))
 				return true;
@@ -86,6 +87,52 @@ static bool stands_for_its_kind(const struct listing *listing, const struct pmu 
 	return other == pmu || pmu->port;
 }
 
+/* Why a block cannot be counted, as far as is known without touching it; or NULL. */
+static const char *why_missing(const struct pmu *pmu)
+{
+	if (pmu->entry && !strcmp(pmu->entry->status, "closed"))
+		return PMU_CLOSED;
+	return pmu->absence;
+}
+
+static void put_block_note(const char *label, const struct pmu *pmu, const char *note)
+{
+	char *text = note ? xasprintf("%s: %s", pmu->block, note) : NULL;
+
+	put_paragraph(label, text);
+	free(text);
+}
+
+static void put_instances(const struct listing *listing, const char *kind)
+{
+	const struct pmu *pmu;
+
+	vec_for_each(pmu, &listing->board->listed) {
+		if (strcmp(pmu->kind, kind))
+			continue;
+		put_block_note("", pmu, pmu_link(listing->board, pmu).note);
+		put_block_note("Missing: ", pmu, why_missing(pmu));
+	}
+}
+
+/* A type that has no PMU is listed once, for the first of its stand-ins. */
+static void list_missing_types(struct listing *listing)
+{
+	const struct pmu *pmu, *first;
+
+	vec_for_each(pmu, &listing->board->stand_ins) {
+		vec_for_each(first, &listing->board->stand_ins)
+			if (!strcmp(first->kind, pmu->kind))
+				break;
+		if (pmu->like || first != pmu || !pmu_wanted(listing, pmu))
+			continue;
+		begin_item(listing);
+		printf("  " PMU_PREFIX "%s  [no PMU]\n", pmu->kind);
+		put_description(listing, pmu, NULL);
+		put_instances(listing, pmu->kind);
+	}
+}
+
 static void list_block(struct listing *listing, const struct pmu *pmu)
 {
 	const struct pmu *other;
@@ -106,6 +153,21 @@ static void list_block(struct listing *listing, const struct pmu *pmu)
 	}
 	puts("]");
 	put_description(listing, pmu, NULL);
+	put_instances(listing, pmu->kind);
+}
+
+static void put_missing(const struct listing *listing, const struct binding *binding)
+{
+	const struct source *source;
+	const struct pmu *pmu;
+
+	vec_for_each(pmu, &listing->board->listed) {
+		vec_for_each(source, &binding->sources)
+			if (vec_has(&source->pmus, pmu))
+				break;
+		if (source)
+			put_block_note("Missing: ", pmu, why_missing(pmu));
+	}
 }
 
 static void put_unavailable(const struct listing *listing, const struct metric *metric)
@@ -114,11 +176,13 @@ static void put_unavailable(const struct listing *listing, const struct metric *
 	struct error error = {};
 	int ret;
 
-	ret = resolve_metric(listing->catalogue, metric, &binding, &error);
+	ret = resolve_with_stand_ins(listing->catalogue, metric, &binding, &error);
 	if (ret == -EUNRESOLVED)
 		put_paragraph("Unavailable: ", error_message(&error));
 	else if (ret)
 		die_error(&error);
+	else
+		put_missing(listing, &binding);
 	error_clear(&error);
 	binding_free(&binding);
 }
@@ -234,6 +298,7 @@ static void list_matches(struct listing *listing)
 	vec_for_each(pmu, &listing->board->pmus)
 		if (stands_for_its_kind(listing, pmu) && pmu_wanted(listing, pmu))
 			list_block(listing, pmu);
+	list_missing_types(listing);
 	list_metrics(listing);
 	listing->heading = "Events (bfpmu stat -e)";
 	vec_for_each(pmu, &listing->board->pmus)
@@ -255,7 +320,7 @@ static int run_list(struct context *context, const struct options *options)
 
 	if (options->names && options->arguments[0])
 		die_usage("--names takes no pattern");
-	listing.catalogue = context_catalogue(context);
+	listing.catalogue = options->names ? context_load(context) : context_catalogue(context);
 	listing.board = listing.catalogue->board;
 	if (options->names) {
 		list_names(&listing, options->names);

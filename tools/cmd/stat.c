@@ -162,6 +162,7 @@ static int run_stat(struct context *context, const struct options *options)
 {
 	struct run run = { .options = options };
 	struct error error = {};
+	bool failed;
 
 	if (options->count && (!options->interval_ns || options->arguments[0]))
 		die_usage("-n counts the intervals of -I, and cannot cut a command short");
@@ -175,11 +176,14 @@ static int run_stat(struct context *context, const struct options *options)
 
 	measure(&run);
 
+	failed = measurement_is_void(&run.measurement);
+	if (failed)
+		warning("nothing was counted, as all the blocks for it are missing");
 	if (run.file && run.file != stdout)
 		fclose(run.file);
 	output_free(&run.output);
 	measurement_free(&run.measurement);
-	return run.workload.status ?: run.output_failed;
+	return run.workload.status ?: failed || run.output_failed;
 }
 
 const struct command stat_command = {

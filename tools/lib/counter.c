@@ -16,7 +16,7 @@ static long double scaled(uint64_t count, const struct group *group, enum window
 static void update_counter(struct counter *counter, uint64_t value)
 {
 	const struct group *group = counter->group;
-	uint64_t delta = value - counter->last;
+	uint64_t delta = value - counter->last, scale = counter->encoding.scale;
 	int window;
 
 	counter->last = value;
@@ -26,8 +26,8 @@ static void update_counter(struct counter *counter, uint64_t value)
 		return;
 	}
 	counter->sum += delta;
-	counter->count[WINDOW_INTERVAL] = scaled(delta, group, WINDOW_INTERVAL);
-	counter->count[WINDOW_TOTAL] = scaled(counter->sum, group, WINDOW_TOTAL);
+	counter->count[WINDOW_INTERVAL] = scale * scaled(delta, group, WINDOW_INTERVAL);
+	counter->count[WINDOW_TOTAL] = scale * scaled(counter->sum, group, WINDOW_TOTAL);
 	if (group->running[WINDOW_INTERVAL])
 		counter->count[WINDOW_ACCRUED] += counter->count[WINDOW_INTERVAL];
 }

@@ -16,6 +16,8 @@ struct group {
 	uint64_t last_enabled, last_running;
 	uint64_t enabled[NR_WINDOWS];	/* ns */
 	uint64_t running[NR_WINDOWS];
+	bool closed;		/* its block cannot be counted, so it is not read */
+	bool lifeless[NR_WINDOWS];	/* its block stood still throughout */
 };
 
 struct counter {
@@ -24,8 +26,8 @@ struct counter {
 	struct group *group;
 	int fd;
 	uint64_t last, sum;
-	/* Scaled for multiplexing; NaN if it never ran. Holds any 64-bit count exactly. */
-	long double count[NR_WINDOWS];
+	/* In the encoding's unit, and scaled for multiplexing; NaN if it never ran. */
+	long double count[NR_WINDOWS];	/* holds any 64-bit count exactly */
 	char name[];
 };
 

@@ -87,6 +87,15 @@ static int encode_name(const struct pmu *pmu, const char *event, struct encoding
 	if (sysfs_read(text, "%s/events/%s.unit", pmu->dir, event))
 		snprintf(encoding->unit, sizeof(encoding->unit), "%.*s",
 			 (int)sizeof(encoding->unit) - 1, text);
+	if (vec_has(&pmu->scaled, event)) {
+		uint64_t scale;
+
+		if (!sysfs_read(text, "%s/events/%s.scale", pmu->dir, event) ||
+		    !parse_number(text, 10, &scale))
+			return error_system(error, EINVAL, "%s/events/%s.scale is no whole number",
+					    pmu->dir, event);
+		encoding->scale = scale;
+	}
 	if (!sysfs_read(text, "%s/events/%s", pmu->dir, event))
 		return error_input(error, ENODEV, "%s has gone away", pmu->name);
 	return encode_terms(pmu, text, encoding, error);
@@ -123,6 +132,6 @@ static int encode_terms(const struct pmu *pmu, const char *terms, struct encodin
 int encode_event(const struct pmu *pmu, const char *terms, struct encoding *encoding,
 		 struct error *error)
 {
-	*encoding = (struct encoding){ .cost = 1 };
-	return encode_terms(pmu, terms, encoding, error);
+	*encoding = (struct encoding){ .cost = 1, .scale = 1 };
+	return pmu->like ? encode_terms(pmu->like, terms, encoding, error) : 0;
 }

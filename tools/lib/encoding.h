@@ -8,11 +8,12 @@
 struct encoding {
 	uint64_t config[3];
 	unsigned int cost;	/* in hardware counters */
+	uint64_t scale;		/* from a count to the unit */
 	char unit[32];		/* empty for a plain count */
 	bool snapshot;		/* a state, not a count */
 };
 
-/* @terms is "name", "name,field=1" or "field=0x4c,...". */
+/* @terms is "name", "name,field=1" or "field=0x4c,...". A stand-in like no PMU takes any. */
 __must_check int encode_event(const struct pmu *pmu, const char *terms, struct encoding *encoding,
 			      struct error *error);
 

@@ -18,17 +18,23 @@ static const char *state_name(const struct pmu *pmu, unsigned int state)
 	return vec_at(&pmu->idle_states, state - 1) ?: "idle";
 }
 
-static long double sum(const struct vec *counters, enum window window)
+/* A block that is missing or dead has no count, so it is not among the *@sources of a mean. */
+static long double sum(const struct vec *counters, enum window window, double *sources)
 {
 	long double total = 0;
 	const struct counter *counter;
 
+	*sources = 0;
 	vec_for_each(counter, counters) {
-		if (!counter->group->running[window] && !counter->encoding.snapshot)
-			return NAN;
-		total += counter->count[window];
+		if (counter->group->closed || counter->group->lifeless[window])
+			continue;
+		++*sources;
+		if (counter->group->running[window] || counter->encoding.snapshot)
+			total += counter->count[window];
+		else
+			total = NAN;
 	}
-	return total;
+	return *sources ? total : NAN;
 }
 
 static long double evaluate(const struct row *row, enum window window, double seconds)
@@ -38,9 +44,9 @@ static long double evaluate(const struct row *row, enum window window, double se
 	double value;
 
 	if (!row->expr)
-		return sum(row->operands.items[0], window);
+		return sum(row->operands.items[0], window, &operands[0].sources);
 	vec_for_each(operand, &row->operands)
-		operands[operand_i] = (struct expr_operand){ sum(operand, window), operand->len };
+		operands[operand_i].value = sum(operand, window, &operands[operand_i].sources);
 	value = expr_eval(row->expr, operands, seconds) * row->metric->scale;
 	return isfinite(value) ? value : NAN;
 }
@@ -48,6 +54,25 @@ static long double evaluate(const struct row *row, enum window window, double se
 long double row_accrued(const struct row *row)
 {
 	return evaluate(row, WINDOW_ACCRUED, 1);
+}
+
+bool row_has_mark(const struct row *row, const struct block_health *block, enum window window,
+		  enum mark mark)
+{
+	return block->marks[window][mark] && row_uses(row, block->pmu);
+}
+
+static unsigned int row_marks(const struct health *health, const struct row *row,
+			      enum window window)
+{
+	const struct block_health *block;
+	unsigned int mark, marks = 0;
+
+	vec_for_each(block, &health->blocks)
+		for (mark = 0; mark < NR_MARKS; mark++)
+			if (row_has_mark(row, block, window, mark))
+				marks |= 1U << mark;
+	return marks;
 }
 
 struct reading row_evaluate(const struct measurement *measurement, const struct row *row,
@@ -63,6 +88,8 @@ struct reading row_evaluate(const struct measurement *measurement, const struct 
 		vec_for_each(counter, operand) {
 			const struct group *group = counter->group;
 
+			if (group->closed)
+				continue;
 			reading.counted = fmin(reading.counted, group_counted(group, window));
 			reading.incidents |= incidents_mask(&measurement->incidents, group->pmu,
 							    window);
@@ -79,6 +106,9 @@ struct reading row_evaluate(const struct measurement *measurement, const struct 
 	else
 		reading.seconds = session_length_ns(&measurement->session, window) / 1e9;
 	reading.value = evaluate(row, window, reading.seconds);
+	reading.marks = row_marks(&measurement->health, row, window);
+	if (!counters && reading.marks)
+		reading.counted = 0;
 
 	/* The counts of a removed device stand still, which must not pass for "no errors". */
 	if (window == WINDOW_INTERVAL && reading.incidents & 1U << INCIDENT_DEVICE_GONE &&

@@ -11,10 +11,14 @@ struct reading {
 	double seconds;
 	double counted;		/* the least share of the time that any of its events had */
 	unsigned int incidents;	/* a bit for each kind that any of its blocks had */
+	unsigned int marks;	/* and for each enum mark */
 };
 
 struct reading row_evaluate(const struct measurement *measurement, const struct row *row,
 			    enum window window);
+/* Whether @block is one of the row's, and has that mark. */
+bool row_has_mark(const struct row *row, const struct block_health *block, enum window window,
+		  enum mark mark);
 /*
  * The row's value if all the counts so far had come in one second. For a rate, such as bytes a
  * second, that is the running total: the bytes.

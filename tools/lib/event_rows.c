@@ -54,7 +54,7 @@ static bool has_every_instance(const struct board *board, const struct row *row)
 	const struct pmu *pmu;
 	size_t instances = 0;
 
-	vec_for_each(pmu, &board->pmus)
+	vec_for_each(pmu, &board->listed)
 		instances += pmu_matches(pmu, kind);
 	return row->parts.len == instances;
 }

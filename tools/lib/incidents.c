@@ -15,6 +15,7 @@ const struct incident_kind incident_kinds[NR_INCIDENT_KINDS] = {
 	{ "late_polls", "read too late to rule out a missed wrap" },
 	{ "access_errors", "a register access or a firmware query failed" },
 	{ "interference", "something else cleared, stopped or retargeted the counters" },
+	{ "stranded_events", "events stayed behind when counting moved to another CPU" },
 	{ "device_gone", "the RDMA device was removed" },
 };
 
@@ -30,7 +31,7 @@ static const struct block_incidents *find_block(const struct incidents *incident
 }
 
 /*
- * Reading three files of every block at every interval would cost more than reading the
+ * Reading the files of every block at every interval would cost more than reading the
  * counters. The driver also sums them over the chip, so they are read only when that sum moves.
  */
 static int read_chip_total(struct incidents *incidents, struct error *error)
@@ -66,6 +67,16 @@ static bool device_is_gone(const struct pmu *pmu)
 	return !sysfs_read(port, "%s/rdma_port", pmu->dir) || !strcmp(port, "none");
 }
 
+/* An RDMA port is never polled for wraps, a block is never removed, and idle has no hardware. */
+bool incident_applies(const struct pmu *pmu, int kind)
+{
+	if (pmu->port)
+		return kind != INCIDENT_LATE_POLLS;
+	if (pmu->chip)
+		return kind != INCIDENT_DEVICE_GONE;
+	return kind == INCIDENT_STRANDED_EVENTS;
+}
+
 int incidents_since_load(const struct pmu *pmu, uint64_t counts[NR_INCIDENT_KINDS],
 			 struct error *error)
 {
@@ -73,6 +84,9 @@ int incidents_since_load(const struct pmu *pmu, uint64_t counts[NR_INCIDENT_KIND
 
 	/* The other kinds each have a file of their name. */
 	for (kind = 0; kind < INCIDENT_DEVICE_GONE; kind++) {
+		counts[kind] = 0;
+		if (!incident_applies(pmu, kind))
+			continue;
 		ret = sysfs_read_number(pmu->dir, incident_kinds[kind].name, 0, &counts[kind],
 					error);
 		if (ret)
@@ -87,7 +101,7 @@ int incidents_watch(struct incidents *incidents, const struct pmu *pmu, struct e
 	struct block_incidents *block;
 	int ret;
 
-	if (!(pmu->chip || pmu->port) || find_block(incidents, pmu))
+	if (pmu->absence || find_block(incidents, pmu))
 		return 0;
 	if (pmu->chip && !incidents->has_chip) {
 		ret = open_chip_total(incidents, pmu, error);
@@ -133,8 +147,8 @@ int incidents_read(struct incidents *incidents, struct error *error)
 		uint64_t since_load[NR_INCIDENT_KINDS];
 
 		memcpy(since_load, block->since_load, sizeof(since_load));
-		/* RDMA ports are not in the chip's sum, so their files are always read. */
-		if (block->pmu->port || incidents->chip_total != old_total) {
+		/* Idle and RDMA are not in the chip's sum, so their files are always read. */
+		if (!block->pmu->chip || incidents->chip_total != old_total) {
 			ret = incidents_since_load(block->pmu, since_load, error);
 			if (ret)
 				return ret;

@@ -10,6 +10,7 @@ enum {
 	INCIDENT_LATE_POLLS,
 	INCIDENT_ACCESS_ERRORS,
 	INCIDENT_INTERFERENCE,
+	INCIDENT_STRANDED_EVENTS,
 	INCIDENT_DEVICE_GONE,
 	NR_INCIDENT_KINDS
 };
@@ -35,6 +36,8 @@ struct incidents {
 	uint64_t chip_total;
 };
 
+/* Whether the PMU can have that kind of incident. */
+bool incident_applies(const struct pmu *pmu, int kind);
 /* Read a PMU's incidents of each kind since the driver was loaded. */
 __must_check int incidents_since_load(const struct pmu *pmu, uint64_t counts[NR_INCIDENT_KINDS],
 				      struct error *error);

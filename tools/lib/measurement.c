@@ -18,7 +18,15 @@ int measurement_start(struct measurement *measurement, struct error *error)
 		if (ret)
 			return ret;
 	}
-	return session_start(&measurement->session, error);
+	if (measurement->session.partial) {
+		ret = health_watch(&measurement->health, measurement->board, &measurement->session);
+		if (ret)
+			return ret;
+	}
+	ret = session_start(&measurement->session, error);
+	if (ret)
+		return ret;
+	return health_start(&measurement->health, &measurement->session);
 }
 
 int measurement_read(struct measurement *measurement, struct error *error)
@@ -28,7 +36,18 @@ int measurement_read(struct measurement *measurement, struct error *error)
 	ret = session_read(&measurement->session, error);
 	if (ret)
 		return ret;
+	health_update(&measurement->health, &measurement->session);
 	return incidents_read(&measurement->incidents, error);
+}
+
+bool measurement_is_void(const struct measurement *measurement)
+{
+	const struct group *group;
+
+	vec_for_each(group, &measurement->session.groups)
+		if (!group->closed)
+			return false;
+	return measurement->session.groups.len;
 }
 
 void measurement_free(struct measurement *measurement)
@@ -41,6 +60,7 @@ void measurement_free(struct measurement *measurement)
 		binding_free(binding);
 	vec_free_items(&measurement->bindings);
 	vec_free_items(&measurement->names);
+	health_free(&measurement->health);
 	incidents_free(&measurement->incidents);
 	session_free(&measurement->session);
 }

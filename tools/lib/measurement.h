@@ -9,6 +9,7 @@
 #define BFPMU_LIB_MEASUREMENT_H
 
 #include "lib/catalogue.h"
+#include "lib/health.h"
 #include "lib/incidents.h"
 #include "lib/row.h"
 #include "lib/session.h"
@@ -18,6 +19,7 @@ struct measurement {
 	const struct catalogue *catalogue;
 	struct session session;
 	struct incidents incidents;
+	struct health health;	/* empty unless the session is partial */
 	struct vec rows;
 	struct vec metrics;	/* those that have their rows already */
 	/* What the rows borrow, if it belongs to neither the board nor the catalogue. */
@@ -29,6 +31,8 @@ struct measurement {
 void measurement_init(struct measurement *measurement, const struct catalogue *catalogue);
 __must_check int measurement_start(struct measurement *measurement, struct error *error);
 __must_check int measurement_read(struct measurement *measurement, struct error *error);
+/* Whether it has blocks to count, and all of them are missing. */
+bool measurement_is_void(const struct measurement *measurement);
 /* After any error but -EUNRESOLVED (resolve.h), this is all that may be done with it. */
 void measurement_free(struct measurement *measurement);
 

@@ -202,7 +202,10 @@ int add_metric_rows(struct measurement *measurement, const struct metric *metric
 	binding = vec_add_new(&measurement->bindings, sizeof(*binding));
 	if (!binding)
 		return -ENOMEM;
-	ret = resolve_metric(measurement->catalogue, metric, binding, error);
+	if (measurement->session.partial)
+		ret = resolve_with_stand_ins(measurement->catalogue, metric, binding, error);
+	else
+		ret = resolve_metric(measurement->catalogue, metric, binding, error);
 	if (ret)
 		return ret;
 	ret = vec_add(&measurement->metrics, metric);

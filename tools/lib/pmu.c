@@ -31,7 +31,7 @@ static int read_numbers(struct pmu *pmu, struct error *error)
 	pmu->cpu = cpu;
 	pmu->counters = counters;
 	pmu->width = width;
-	return sysfs_read_number(pmu->dir, "caps/clock_hz", 0, &pmu->clock_hz, error);
+	return 0;
 }
 
 /* *@copy is left alone if the PMU has no such file. */
@@ -48,17 +48,30 @@ static int read_string(const struct pmu *pmu, const char *name, char **copy)
 static int read_events(struct pmu *pmu)
 {
 	struct vec files = {};
-	const char *file;
-	char *dir;
+	char *dir, *file;
 	int ret;
 
 	if (asprintf(&dir, "%s/events", pmu->dir) < 0)
 		return -ENOMEM;
 	ret = sysfs_list(dir, "*", &files);
-	/* A name with a dot, such as "idle_residency.unit", is a property of another event. */
+	/*
+	 * A name with a dot, such as "idle_residency.unit", is a property of another event.
+	 * "bf_pmc_*" repeats an event for perf, which takes no globs.
+	 */
 	vec_for_each(file, &files)
-		if (!strchr(file, '.') && !vec_add_text(&pmu->events, "%s", file))
+		if (!strpbrk(file, ".*") && !vec_add_text(&pmu->events, "%s", file))
 			ret = -ENOMEM;
+	vec_for_each(file, &files) {
+		char *dot = strchr(file, '.');
+		const char *event;
+
+		if (!dot || strcmp(dot, ".scale"))
+			continue;
+		*dot = '\0';
+		event = pmu_find_event(pmu, file);
+		if (event && vec_add(&pmu->scaled, event))
+			ret = -ENOMEM;
+	}
 	vec_free_items(&files);
 	free(dir);
 	return ret;
@@ -76,10 +89,9 @@ static int read_idle_states(struct pmu *pmu)
 	return 0;
 }
 
-int pmu_read(struct pmu *pmu, const char *name, struct error *error)
+static int set_names(struct pmu *pmu, const char *name)
 {
 	char *dir;
-	int ret;
 
 	if (asprintf(&dir, PMU_ROOT "/%s", name) < 0)
 		return -ENOMEM;
@@ -87,9 +99,30 @@ int pmu_read(struct pmu *pmu, const char *name, struct error *error)
 	pmu->name = dir + strlen(PMU_ROOT "/");
 	pmu->block = pmu->name + strlen(PMU_PREFIX);
 	pmu->kind = strndup(pmu->block, strcspn(pmu->block, "_"));
-	if (!pmu->kind)
-		return -ENOMEM;
+	return pmu->kind ? 0 : -ENOMEM;
+}
 
+int pmu_stand_in(struct pmu *pmu, const struct block_entry *entry)
+{
+	char *why;
+
+	if (!strcmp(entry->status, "excluded"))
+		why = strdup("the module parameter skip leaves it out");
+	else if (asprintf(&why, "the driver skipped it: %s", entry->reason ?: entry->status) < 0)
+		why = NULL;
+	pmu->absence = why;
+	pmu->entry = entry;
+	return why ? set_names(pmu, entry->pmu) : -ENOMEM;
+}
+
+int pmu_read(struct pmu *pmu, const char *name, struct error *error)
+{
+	int ret;
+
+	pmu->like = pmu;
+	ret = set_names(pmu, name);
+	if (ret)
+		return ret;
 	ret = read_numbers(pmu, error);
 	if (ret)
 		return ret;
@@ -110,7 +143,9 @@ int pmu_read(struct pmu *pmu, const char *name, struct error *error)
 void pmu_free(struct pmu *pmu)
 {
 	vec_free_items(&pmu->idle_states);
+	vec_free(&pmu->scaled);
 	vec_free_items(&pmu->events);
+	free(pmu->absence);
 	free(pmu->port);
 	free(pmu->chip);
 	free(pmu->kind);
@@ -141,6 +176,11 @@ bool pmu_has_field(const struct pmu *pmu, const char *field)
 	char text[SYSFS_TEXT_SIZE];
 
 	return sysfs_read(text, "%s/format/%s", pmu->dir, field);
+}
+
+bool pmu_is_pcie(const struct pmu *pmu)
+{
+	return !strcmp(pmu->kind, "pcie");
 }
 
 const char *pmu_label(const struct pmu *pmu)

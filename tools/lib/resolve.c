@@ -8,6 +8,7 @@
 
 struct resolver {
 	const struct catalogue *catalogue;
+	const struct vec *pmus;
 	struct binding *binding;
 	struct error *error;
 };
@@ -20,14 +21,15 @@ struct chain {
 };
 
 /* "pmu@terms@", as perf writes pmu/terms/ in a formula. */
-static int find_qualified(const struct board *board, const char *name, struct source *source,
+static int find_qualified(const struct vec *pmus, const char *name, struct source *source,
 			  struct error *error)
 {
 	const char *first = strchr(name, '@'), *last = strchr(first + 1, '@');
 	struct encoding encoding;
+	const struct pmu *pmu;
 	char *pattern;
+	int ret = 0;
 	size_t i;
-	int ret;
 
 	if (first == name || !last || last == first + 1 || last[1])
 		return error_input(error, EINVAL, "'%s' is not of the form pmu@event@", name);
@@ -38,7 +40,9 @@ static int find_qualified(const struct board *board, const char *name, struct so
 	if (!pattern)
 		return -ENOMEM;
 
-	ret = board_find_all(board, pattern, &source->pmus);
+	vec_for_each(pmu, pmus)
+		if (pmu_matches(pmu, pattern) && vec_add(&source->pmus, pmu))
+			ret = -ENOMEM;
 	if (!ret && !source->pmus.len)
 		ret = error_input(error, ENODEV, "this board has no PMU '%s'", pattern);
 	for (i = 0; !ret && i < source->pmus.len; i++)
@@ -47,8 +51,16 @@ static int find_qualified(const struct board *board, const char *name, struct so
 	return ret;
 }
 
+/* The events of a type that is wholly left out are unknown, so the metric's word is taken. */
+static bool has_event(const struct pmu *pmu, const char *name, const char *unit)
+{
+	if (!pmu->like)
+		return unit && !strpbrk(unit, "*?[") && pmu_matches(pmu, unit);
+	return pmu_matches(pmu, unit ?: "*") && pmu_find_event(pmu->like, name);
+}
+
 /* An event's name alone. @unit, if not NULL, says on which PMUs to look for it. */
-static int find_bare(const struct board *board, const char *name, const char *unit,
+static int find_bare(const struct vec *pmus, const char *name, const char *unit,
 		     struct source *source, struct error *error)
 {
 	const struct pmu *pmu, *first;
@@ -56,8 +68,8 @@ static int find_bare(const struct board *board, const char *name, const char *un
 	source->terms = strdup(name);
 	if (!source->terms)
 		return -ENOMEM;
-	vec_for_each(pmu, &board->pmus) {
-		if (!pmu_matches(pmu, unit ?: "*") || !pmu_find_event(pmu, name))
+	vec_for_each(pmu, pmus) {
+		if (!has_event(pmu, name, unit))
 			continue;
 		if (vec_add(&source->pmus, pmu))
 			return -ENOMEM;
@@ -98,7 +110,6 @@ static size_t find_operand(const struct binding *binding, const struct source *s
 static int resolve_event(const struct resolver *resolver, const struct metric *metric,
 			 struct expr_step *step)
 {
-	const struct board *board = resolver->catalogue->board;
 	struct source *source = calloc(1, sizeof(*source));
 	struct binding *binding = resolver->binding;
 	int ret;
@@ -106,9 +117,9 @@ static int resolve_event(const struct resolver *resolver, const struct metric *m
 	if (!source)
 		return -ENOMEM;
 	if (strchr(step->name, '@'))
-		ret = find_qualified(board, step->name, source, resolver->error);
+		ret = find_qualified(resolver->pmus, step->name, source, resolver->error);
 	else
-		ret = find_bare(board, step->name, metric->pmu, source, resolver->error);
+		ret = find_bare(resolver->pmus, step->name, metric->pmu, source, resolver->error);
 	if (ret)
 		goto unused;
 
@@ -201,7 +212,7 @@ static int write_out(const struct resolver *resolver, const struct chain *chain)
 int resolve_metric(const struct catalogue *catalogue, const struct metric *metric,
 		   struct binding *binding, struct error *error)
 {
-	struct resolver resolver = { catalogue, binding, error };
+	struct resolver resolver = { catalogue, &catalogue->board->pmus, binding, error };
 
 	if (metric->kind == METRIC_FORMULA)
 		return write_out(&resolver, &(struct chain){ .metric = metric });
@@ -210,6 +221,16 @@ int resolve_metric(const struct catalogue *catalogue, const struct metric *metri
 	return error_input(error, EUNRESOLVED, "%s: needs the module bluefield_pmu_%s%s",
 			   metric->name, metric->pmu,
 			   metric->kind == METRIC_RDMA_ERRORS ? " and an RDMA device" : "");
+}
+
+int resolve_with_stand_ins(const struct catalogue *catalogue, const struct metric *metric,
+			   struct binding *binding, struct error *error)
+{
+	struct resolver resolver = { catalogue, &catalogue->board->listed, binding, error };
+
+	if (metric->kind != METRIC_FORMULA)
+		return resolve_metric(catalogue, metric, binding, error);
+	return write_out(&resolver, &(struct chain){ .metric = metric });
 }
 
 void binding_free(struct binding *binding)

@@ -27,6 +27,10 @@ struct binding {
  */
 __must_check int resolve_metric(const struct catalogue *catalogue, const struct metric *metric,
 				struct binding *binding, struct error *error);
+/* The same, but its sources also have the stand-ins of the blocks that the driver left out. */
+__must_check int resolve_with_stand_ins(const struct catalogue *catalogue,
+					const struct metric *metric, struct binding *binding,
+					struct error *error);
 void binding_free(struct binding *binding);
 
 #endif

@@ -36,6 +36,18 @@ const struct counter *row_first_counter(const struct row *row)
 	return vec_at(row->operands.items[0], 0);
 }
 
+bool row_uses(const struct row *row, const struct pmu *pmu)
+{
+	const struct counter *counter;
+	const struct vec *operand;
+
+	vec_for_each(operand, &row->operands)
+		vec_for_each(counter, operand)
+			if (counter->pmu == pmu)
+				return true;
+	return false;
+}
+
 const char *row_unit(const struct row *row)
 {
 	if (row->metric)

@@ -35,6 +35,7 @@ void rows_free(struct vec *rows);
 /* Add a counter to an operand, which must be an existing one or the next. */
 __must_check int row_add_counter(struct row *row, size_t operand, const struct counter *counter);
 const struct counter *row_first_counter(const struct row *row);
+bool row_uses(const struct row *row, const struct pmu *pmu);
 const char *row_unit(const struct row *row);
 
 #endif

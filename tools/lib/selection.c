@@ -9,6 +9,7 @@
 #include "lib/metric_rows.h"
 #include "lib/selection.h"
 #include "lib/syntax.h"
+#include "lib/sysfs.h"
 
 #define NO_DRIVER	"no BlueField counters found; 'bfpmu doctor' tells why"
 
@@ -109,6 +110,21 @@ static int add_event(struct selector *selector, const struct pmu *pmu, const cha
 	return add_event_row(measurement, pmu, terms, selector->error);
 }
 
+/* Whether @event is one in bytes, and the glob also matches the plain event behind it. */
+static bool is_repeat(const struct pmu *pmu, const char *event, const char *pattern)
+{
+	char own[SYSFS_TEXT_SIZE], text[SYSFS_TEXT_SIZE];
+	const char *other;
+
+	if (!vec_has(&pmu->scaled, event) || !sysfs_read(own, "%s/events/%s", pmu->dir, event))
+		return false;
+	vec_for_each(other, &pmu->events)
+		if (!vec_has(&pmu->scaled, other) && glob_matches(pattern, other) &&
+		    sysfs_read(text, "%s/events/%s", pmu->dir, other) && !strcmp(text, own))
+			return true;
+	return false;
+}
+
 /* The first of @terms is a glob. Add the events that it matches, each with the other terms. */
 static int add_matching(struct selector *selector, const struct pmu *pmu, const char *terms)
 {
@@ -119,10 +135,10 @@ static int add_matching(struct selector *selector, const struct pmu *pmu, const 
 
 	if (!pattern)
 		return -ENOMEM;
-	for (i = 0; !ret && i < pmu->events.len; i++) {
-		const char *event = pmu->events.items[i];
+	for (i = 0; !ret && pmu->like && i < pmu->like->events.len; i++) {
+		const char *event = pmu->like->events.items[i];
 
-		if (!glob_matches(pattern, event))
+		if (!glob_matches(pattern, event) || is_repeat(pmu->like, event, pattern))
 			continue;
 		if (asprintf(&full, "%s%s", event, rest) < 0) {
 			ret = -ENOMEM;
@@ -141,18 +157,24 @@ static int select_on_pmus(struct selector *selector, const char *pattern, const 
 	/* As in "event=0x57": the first term sets a field, and names no event. */
 	bool raw = terms[strcspn(terms, ",=")] == '=';
 	const struct pmu *pmu;
+	bool any = false;
 	int ret;
 
-	if (!board_find(board, pattern))
-		return error_input(selector->error, ENODEV, "no PMU matches '%s'; see 'bfpmu list'",
-				   pattern);
-	vec_for_each(pmu, &board->pmus) {
+	vec_for_each(pmu, &board->listed) {
 		if (!pmu_matches(pmu, pattern))
 			continue;
-		ret = raw ? add_event(selector, pmu, terms) : add_matching(selector, pmu, terms);
+		any = true;
+		/* The events of a type that is wholly left out are unknown, so no glob expands. */
+		if (raw || !pmu->like)
+			ret = add_event(selector, pmu, terms);
+		else
+			ret = add_matching(selector, pmu, terms);
 		if (ret)
 			return ret;
 	}
+	if (!any)
+		return error_input(selector->error, ENODEV, "no PMU matches '%s'; see 'bfpmu list'",
+				   pattern);
 	return 0;
 }
 
@@ -182,8 +204,11 @@ static int select_bare(struct selector *selector, const char *item)
 	const struct pmu *pmu;
 	int ret;
 
-	vec_for_each(pmu, &selector->measurement->board->pmus) {
-		ret = add_matching(selector, pmu, pmu_matches(pmu, item) ? "*" : item);
+	vec_for_each(pmu, &selector->measurement->board->listed) {
+		if (!pmu->like && pmu_matches(pmu, item))
+			ret = add_event(selector, pmu, "*");
+		else
+			ret = add_matching(selector, pmu, pmu_matches(pmu, item) ? "*" : item);
 		if (ret)
 			return ret;
 	}
@@ -192,6 +217,7 @@ static int select_bare(struct selector *selector, const char *item)
 
 static int select_events(struct selector *selector, const char *item)
 {
+	const struct pmu *pmu;
 	int ret;
 
 	selector->found = false;
@@ -200,6 +226,11 @@ static int select_events(struct selector *selector, const char *item)
 		return ret;
 	if (catalogue_find(selector->measurement->catalogue, item))
 		return error_input(selector->error, EINVAL, "'%s' is a metric; use -M", item);
+	vec_for_each(pmu, &selector->measurement->board->stand_ins)
+		if (!pmu->like && !strchr(item, '/'))
+			return error_input(selector->error, ENOENT,
+					   "no event matches '%s', unless on %s, which is missing: %s",
+					   item, pmu->block, pmu->absence);
 	return error_input(selector->error, ENOENT, "no event matches '%s'; see 'bfpmu list'",
 			   item);
 }
@@ -213,6 +244,7 @@ int select_rows(struct measurement *measurement, const struct vec *metric_patter
 
 	if (!measurement->board->pmus.len)
 		return error_system(error, ENODEV, NO_DRIVER);
+	measurement->session.partial = true;
 	if (!metric_patterns->len && !event_patterns->len)
 		ret = select_defaults(&selector);
 	for (i = 0; !ret && i < metric_patterns->len; i++)

@@ -14,6 +14,16 @@
 /* The process has other files open too: inherited ones, the output, sysfs. */
 #define SPARE_FILES	64
 
+static bool is_alike(const struct counter *counter, const struct encoding *encoding,
+		     const char *name)
+{
+	if (!counter->pmu->like)
+		return !strcasecmp(counter->name, name);
+	/* An event in bytes needs a counter of its own here, though not in the hardware. */
+	return counter->encoding.scale == encoding->scale &&
+	       !memcmp(counter->encoding.config, encoding->config, sizeof(encoding->config));
+}
+
 int session_counter(struct session *session, const struct pmu *pmu, const char *terms,
 		    const struct counter **found, struct error *error)
 {
@@ -27,8 +37,7 @@ int session_counter(struct session *session, const struct pmu *pmu, const char *
 	if (ret)
 		return ret;
 	vec_for_each(counter, &session->counters)
-		if (counter->pmu == pmu &&
-		    !memcmp(counter->encoding.config, encoding.config, sizeof(encoding.config)))
+		if (counter->pmu == pmu && is_alike(counter, &encoding, name))
 			break;
 	if (!counter) {
 		counter = vec_add_new(&session->counters, sizeof(*counter) + name_size);
@@ -97,6 +106,31 @@ int session_probe(const struct pmu *pmu)
 	return 0;
 }
 
+int session_sample(const struct pmu *pmu, const char *terms, unsigned int us, uint64_t *count)
+{
+	struct group_reading reading;
+	struct encoding encoding;
+	struct error error = {};
+	int fd, ret;
+
+	ret = encode_event(pmu, terms, &encoding, &error);
+	error_clear(&error);
+	if (ret)
+		return ret;
+	fd = open_event(pmu, &encoding, -1);
+	if (fd < 0)
+		return -errno;
+	if (ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) || usleep(us) ||
+	    read(fd, &reading, sizeof(reading)) <= 0)
+		ret = -EIO;
+	else if (!reading.running)
+		ret = -EBUSY;
+	else
+		*count = reading.values[0];
+	close(fd);
+	return ret;
+}
+
 static void allow_files(struct session *session)
 {
 	size_t events = session->counters.len;
@@ -127,13 +161,20 @@ static const char *remedy(int code)
 	}
 }
 
-static int open_group(const struct group *group, struct error *error)
+static int open_group(const struct session *session, struct group *group, struct error *error)
 {
 	struct counter *counter;
 	int leader = -1;
 
+	group->closed = group->pmu->absence;
+	if (group->closed)
+		return 0;
 	vec_for_each(counter, &group->counters) {
 		counter->fd = open_event(group->pmu, &counter->encoding, leader);
+		if (counter->fd < 0 && errno == ENXIO && session->partial) {
+			group->closed = true;
+			return 0;
+		}
 		if (counter->fd < 0)
 			return error_system(error, errno, "cannot open %s/%s/: %m%s",
 					    group->pmu->name, counter->name, remedy(errno));
@@ -164,8 +205,11 @@ static int read_groups(struct session *session,
 	vec_for_each(group, &session->groups) {
 		ssize_t size = offsetof(struct group_reading, values) +
 			       group->counters.len * sizeof(reading.values[0]);
-		ssize_t got = read(leader_fd(group), &reading, size);
+		ssize_t got;
 
+		if (group->closed)
+			continue;
+		got = read(leader_fd(group), &reading, size);
 		if (got < 0)
 			return error_system(error, errno, "cannot read %s: %m", group->pmu->name);
 		if (got != size)
@@ -179,7 +223,7 @@ static int read_groups(struct session *session,
 
 int session_start(struct session *session, struct error *error)
 {
-	const struct group *group;
+	struct group *group;
 	int ret;
 
 	ret = group_counters(&session->counters, &session->bundles, &session->groups);
@@ -187,12 +231,12 @@ int session_start(struct session *session, struct error *error)
 		return ret;
 	allow_files(session);
 	vec_for_each(group, &session->groups) {
-		ret = open_group(group, error);
+		ret = open_group(session, group, error);
 		if (ret)
 			return ret;
 	}
 	vec_for_each(group, &session->groups)
-		if (ioctl(leader_fd(group), PERF_EVENT_IOC_ENABLE, 0))
+		if (!group->closed && ioctl(leader_fd(group), PERF_EVENT_IOC_ENABLE, 0))
 			return error_system(error, errno, "cannot start %s: %m", group->pmu->name);
 
 	session->start_ns = now_ns();

@@ -16,6 +16,7 @@ struct session {
 	/* When it was first read, read before last, and last read, on the monotonic clock. */
 	uint64_t start_ns, previous_ns, read_ns;
 	struct rlimit file_limit;	/* as it was before session_start() raised it */
+	bool partial;		/* a closed block is no error, but leaves its groups closed */
 };
 
 /* Set *@counter to the one for these terms. Requests that encode alike share a counter. */
@@ -43,6 +44,9 @@ uint64_t session_length_ns(const struct session *session, enum window window);
 /* When to read next: at a multiple of the interval from the start, so that delays do not add up. */
 uint64_t session_next_tick(const struct session *session, uint64_t interval_ns);
 
+/* Count one event briefly, apart from any session. Returns -EBUSY if it got no counter. */
+__must_check int session_sample(const struct pmu *pmu, const char *terms, unsigned int us,
+				uint64_t *count);
 /* Open and close an event. Returns 0 if this user may count on @pmu, or else a negative errno. */
 int session_probe(const struct pmu *pmu);
 

@@ -5,6 +5,12 @@
 #include <time.h>
 
 #include "output/fields.h"
+#include "output/xalloc.h"
+
+const char *const mark_words[NR_MARKS] = {
+	[MARK_MISSING] = "missing",
+	[MARK_STILL] = "stands still",
+};
 
 struct window_fields window_fields(const struct measurement *measurement, enum window window)
 {
@@ -62,4 +68,26 @@ void put_incident_names(FILE *file, const struct reading *reading, const char *s
 			before = separator;
 		}
 	}
+}
+
+struct vec marked_blocks(const struct measurement *measurement, const struct row *row,
+			 enum window window, enum mark mark)
+{
+	const struct block_health *block;
+	struct vec names = {};
+
+	vec_for_each(block, &measurement->health.blocks)
+		if (row_has_mark(row, block, window, mark))
+			xvec_add(&names, block->pmu->block);
+	return names;
+}
+
+char *join_marked_blocks(const struct measurement *measurement, const struct row *row,
+			 enum window window, enum mark mark, const char *separator)
+{
+	struct vec names = marked_blocks(measurement, row, window, mark);
+	char *text = xcheck(vec_join(&names, separator));
+
+	vec_free(&names);
+	return text;
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "lib/evaluate.h"
+#include "lib/links.h"
 
 /* Of the buffers that numbers are written to. */
 #define FIELD_SIZE	32
@@ -26,5 +27,14 @@ const char *value_rounded(char *buffer, const struct row *row, const struct read
 /* Rounded down, so that 100 means all of the time. */
 double percent_counted(const struct reading *reading);
 void put_incident_names(FILE *file, const struct reading *reading, const char *separator);
+
+/* What each mark is called for people. */
+extern const char *const mark_words[NR_MARKS];
+/* The names of the row's blocks that have the mark. The caller frees the vec, not its items. */
+struct vec marked_blocks(const struct measurement *measurement, const struct row *row,
+			 enum window window, enum mark mark);
+/* The same as one string, to be freed. */
+char *join_marked_blocks(const struct measurement *measurement, const struct row *row,
+			 enum window window, enum mark mark, const char *separator);
 
 #endif

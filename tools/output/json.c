@@ -17,30 +17,47 @@ static void add_text(struct json_object *object, const char *key, const char *te
 	json_object_object_add(object, key, text ? json_object_new_string(text) : NULL);
 }
 
-static void put_row(FILE *file, const struct window_fields *when, const struct row *row,
-		    const struct reading *reading)
+/* Frees @names. */
+static void add_names(struct json_object *object, const char *key, struct vec names)
 {
+	struct json_object *array = xcheck(json_object_new_array());
+	const char *name;
+
+	vec_for_each(name, &names)
+		json_object_array_add(array, json_object_new_string(name));
+	json_object_object_add(object, key, array);
+	vec_free(&names);
+}
+
+static void put_row(FILE *file, const struct measurement *measurement, enum window window,
+		    const struct window_fields *when, const struct row *row)
+{
+	struct reading reading = row_evaluate(measurement, row, window);
+	struct link link = row_link(measurement->board, row);
 	struct json_object *object = xcheck(json_object_new_object());
-	struct json_object *incidents = xcheck(json_object_new_array());
+	struct vec incidents = {};
 	char number[FIELD_SIZE];
 	int kind;
 
 	add_number(object, "timestamp", when->timestamp);
 	add_number(object, "time", when->time);
 	add_text(object, "window", when->name);
-	snprintf(number, sizeof(number), "%.9f", reading->seconds);
+	snprintf(number, sizeof(number), "%.9f", reading.seconds);
 	add_number(object, "seconds", number);
 	add_text(object, "name", row->name);
 	add_text(object, "block", row->block);
-	add_number(object, "value", value_exact(number, reading->value));
+	add_number(object, "value", value_exact(number, reading.value));
 	add_text(object, "unit", row_unit(row));
-	add_text(object, "state", reading->state);
-	add_number(object, "counted", value_exact(number, percent_counted(reading)));
+	add_text(object, "state", reading.state);
+	add_number(object, "counted", value_exact(number, percent_counted(&reading)));
 	for (kind = 0; kind < NR_INCIDENT_KINDS; kind++)
-		if (reading->incidents & 1U << kind)
-			json_object_array_add(incidents,
-					      json_object_new_string(incident_kinds[kind].name));
-	json_object_object_add(object, "incidents", incidents);
+		if (reading.incidents & 1U << kind)
+			xvec_add(&incidents, incident_kinds[kind].name);
+	add_names(object, "incidents", incidents);
+	add_names(object, "missing", marked_blocks(measurement, row, window, MARK_MISSING));
+	add_names(object, "still", marked_blocks(measurement, row, window, MARK_STILL));
+	add_text(object, "link", link.name);
+	add_text(object, "note", link.note);
 
 	fprintf(file, "%s\n",
 		json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
@@ -52,11 +69,8 @@ static void json_write(const struct output *output, FILE *file, enum window wind
 	struct window_fields when = window_fields(output->measurement, window);
 	const struct row *row;
 
-	vec_for_each(row, &output->rows) {
-		struct reading reading = row_evaluate(output->measurement, row, window);
-
-		put_row(file, &when, row, &reading);
-	}
+	vec_for_each(row, &output->rows)
+		put_row(file, output->measurement, window, &when, row);
 }
 
 const struct format json_format = {

@@ -44,16 +44,27 @@ static const struct base_unit {
 	{ "%",		false,	0.01,		"_rate",	"_ratio" },
 };
 
-enum { INFO, EVENTS, COUNTED, INCIDENTS, IDLE_SECONDS, IDLE_STATE, RDMA_ERRORS };
+enum {
+	INFO, EVENTS, EVENT_BYTES, COUNTED, INCIDENTS, MISSING, STILL, LINKS, IDLE_SECONDS,
+	IDLE_STATE, RDMA_ERRORS
+};
 
 static const struct family fixed[] = {
 	[INFO] = { "bfpmu_info", "The chip, and the version of bfpmu" },
 	[EVENTS] = { "bfpmu_events_total", "Hardware events, scaled if multiplexed", true },
+	[EVENT_BYTES] = { "bfpmu_event_bytes_total",
+			  "Hardware events in bytes, scaled if multiplexed", true },
 	[COUNTED] = { "bfpmu_counted_ratio",
 		      "Least share of the last interval in which an event had a counter" },
 	[INCIDENTS] = { "bfpmu_incidents_total",
 			"Incidents that may have falsified counts, since the driver was loaded",
 			true },
+	[MISSING] = { "bfpmu_block_missing",
+		      "1 if the block is listed but cannot be counted, so that sums lack it" },
+	[STILL] = { "bfpmu_block_still",
+		    "1 if the block gave no count or other sign of life in the last interval" },
+	[LINKS] = { "bfpmu_pcie_link_info",
+		    "What a PCIe link faces, inferred; a sum counts twice what crosses two" },
 	[IDLE_SECONDS] = { "bfpmu_idle_seconds_total", "Time in any idle state", true },
 	[IDLE_STATE] = { "bfpmu_idle_state", "0 running, N + 1 in idle state N, 255 offline" },
 	[RDMA_ERRORS] = { "bfpmu_rdma_errors_total", "RDMA transport errors", true },
@@ -214,16 +225,39 @@ static bool was_named(const struct measurement *measurement, const struct counte
 	return false;
 }
 
-static void put_events(struct writer *writer, const struct measurement *measurement)
+static void put_events(struct writer *writer, const struct measurement *measurement, bool bytes)
 {
 	const struct counter *counter;
 
-	/* Idle and RDMA counts have families of their own, so they come here only from -e. */
-	vec_for_each(counter, &measurement->session.counters)
-		if (counter->group->running[WINDOW_ACCRUED] && !counter->encoding.snapshot &&
-		    (counter->pmu->chip || was_named(measurement, counter)))
-			put_sample(writer, &fixed[EVENTS], counter->count[WINDOW_ACCRUED],
+	vec_for_each(counter, &measurement->session.counters) {
+		const struct group *group = counter->group;
+		bool in_bytes = counter->encoding.scale != 1;
+
+		if (!group->running[WINDOW_ACCRUED] || group->lifeless[WINDOW_ACCRUED] ||
+		    counter->encoding.snapshot || in_bytes != bytes)
+			continue;
+		/* Idle and RDMA counts have families of their own, so they come only from -e. */
+		if (counter->pmu->chip || was_named(measurement, counter))
+			put_sample(writer, &fixed[bytes ? EVENT_BYTES : EVENTS],
+				   counter->count[WINDOW_ACCRUED],
 				   "block", pmu_label(counter->pmu), "event", counter->name);
+	}
+}
+
+static void put_blocks(struct writer *writer, const struct measurement *measurement)
+{
+	const struct block_health *block;
+	int mark;
+
+	for (mark = 0; mark < NR_MARKS; mark++)
+		vec_for_each(block, &measurement->health.blocks)
+			put_sample(writer, &fixed[mark == MARK_MISSING ? MISSING : STILL],
+				   !!block->marks[WINDOW_INTERVAL][mark],
+				   "block", block->pmu->block, NULL, NULL);
+	vec_for_each(block, &measurement->health.blocks)
+		if (pmu_is_pcie(block->pmu))
+			put_sample(writer, &fixed[LINKS], 1, "block", block->pmu->block, "link",
+				   pmu_link(measurement->board, block->pmu).name ?: "unknown");
 }
 
 static void put_health(struct writer *writer, const struct measurement *measurement)
@@ -233,19 +267,18 @@ static void put_health(struct writer *writer, const struct measurement *measurem
 	int kind;
 
 	vec_for_each(block, &measurement->incidents.blocks) {
-		double counted = 1;
+		double counted = NAN;
 
 		vec_for_each(group, &measurement->session.groups)
-			if (group->pmu == block->pmu)
+			if (group->pmu == block->pmu && !group->closed)
 				counted = fmin(counted, group_counted(group, WINDOW_INTERVAL));
 		if (block->pmu->chip)
 			put_sample(writer, &fixed[COUNTED], counted, "block", block->pmu->block,
 				   NULL, NULL);
 	}
-	/* An RDMA port is never polled for wraps, and a block of the chip is never removed. */
 	vec_for_each(block, &measurement->incidents.blocks)
 		for (kind = 0; kind < NR_INCIDENT_KINDS; kind++)
-			if (kind != (block->pmu->port ? INCIDENT_LATE_POLLS : INCIDENT_DEVICE_GONE))
+			if (incident_applies(block->pmu, kind))
 				put_sample(writer, &fixed[INCIDENTS], block->since_load[kind],
 					   "block", pmu_label(block->pmu),
 					   "kind", incident_kinds[kind].name);
@@ -278,9 +311,11 @@ static void prometheus_write(const struct output *output, FILE *file, enum windo
 	put_sample(&writer, &fixed[INFO], 1, "chip", measurement->board->chip ?: "",
 		   "version", BFPMU_VERSION);
 	put_formulas(&writer, output);
-	put_events(&writer, measurement);
+	put_events(&writer, measurement, false);
+	put_events(&writer, measurement, true);
 	put_cores_and_ports(&writer, measurement);
 	put_health(&writer, measurement);
+	put_blocks(&writer, measurement);
 }
 
 const struct format prometheus_format = {

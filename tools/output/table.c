@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The format for people: aligned columns, with a note on each value that needs one. */
 #include <math.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "output/fields.h"
@@ -27,31 +28,51 @@ static void table_prepare(struct output *output)
 	output->priv = widths;
 }
 
-static bool needs_note(const struct reading *reading)
+/* Returns what goes before the next of a row's notes. */
+static const char *next_note(bool *any)
 {
-	return reading->counted < 1 || reading->incidents || isnan(reading->value);
+	bool first = !*any;
+
+	*any = true;
+	return first ? "  (" : "; ";
 }
 
-static void put_note(FILE *file, const struct reading *reading)
+static void put_notes(FILE *file, const struct measurement *measurement, enum window window,
+		      const struct row *row, const struct reading *reading)
 {
-	fputs("  (", file);
+	const char *link = row_link(measurement->board, row).note;
+	bool any = false;
+	int mark;
+
 	if (!reading->counted)
-		fputs("not counted", file);
+		fprintf(file, "%snot counted", next_note(&any));
 	else if (reading->counted < 1)
-		fprintf(file, "scaled from %.2f%% of the time", percent_counted(reading));
-	else if (!reading->incidents)
-		fputs("undefined", file);
+		fprintf(file, "%sscaled from %.2f%% of the time", next_note(&any),
+			percent_counted(reading));
+	else if (isnan(reading->value) && !reading->incidents && !reading->marks)
+		fprintf(file, "%sundefined", next_note(&any));
 	if (reading->incidents) {
-		fputs(reading->counted < 1 ? "; suspect: " : "suspect: ", file);
+		fprintf(file, "%ssuspect: ", next_note(&any));
 		put_incident_names(file, reading, ", ");
 	}
+	for (mark = 0; mark < NR_MARKS; mark++) {
+		char *blocks = join_marked_blocks(measurement, row, window, mark, ", ");
+
+		if (*blocks)
+			fprintf(file, "%s%s: %s", next_note(&any), mark_words[mark], blocks);
+		free(blocks);
+	}
+	if (link)
+		fprintf(file, "%s%s", next_note(&any), link);
 	fputc(')', file);
 }
 
-static void put_row(FILE *file, const struct widths *widths, const struct row *row,
-		    const struct reading *reading)
+static void put_row(FILE *file, const struct output *output, enum window window,
+		    const struct row *row, const struct reading *reading)
 {
-	bool note = needs_note(reading);
+	bool note = reading->counted < 1 || reading->incidents || reading->marks ||
+		    isnan(reading->value) || row_link(output->measurement->board, row).note;
+	const struct widths *widths = output->priv;
 	char value[FIELD_SIZE];
 
 	terminal_put_padded(file, row->name, widths->name + 2);
@@ -61,8 +82,33 @@ static void put_row(FILE *file, const struct widths *widths, const struct row *r
 		fputc(' ', file);
 	terminal_put_padded(file, row_unit(row), note ? widths->unit : 0);
 	if (note)
-		put_note(file, reading);
+		put_notes(file, output->measurement, window, row, reading);
 	fputc('\n', file);
+}
+
+static void put_marks(FILE *file, const struct health *health, enum window window)
+{
+	const struct block_health *block;
+	int mark;
+
+	vec_for_each(block, &health->blocks)
+		for (mark = 0; mark < NR_MARKS; mark++)
+			if (block->marks[window][mark])
+				fprintf(file, PMU_PREFIX "%s: %s (%s)\n", block->pmu->block,
+					mark_words[mark], block->marks[window][mark]);
+}
+
+/* A sum hides which link is which, so tell that, and how to see each. */
+static void put_links(FILE *file, const struct output *output)
+{
+	const struct block_health *block;
+	size_t known = 0;
+
+	vec_for_each(block, &output->measurement->health.blocks)
+		known += !!pmu_link(output->measurement->board, block->pmu).name;
+	if (known > 1 && !output->per_unit)
+		fprintf(file,
+			"--per-unit shows each link: pcie_0 faces the host, pcie_1 the Arm side (inferred)\n");
 }
 
 /* A removed device has no number of incidents to give, so only its rows' notes tell of it. */
@@ -89,11 +135,14 @@ static void table_write(const struct output *output, FILE *file, enum window win
 		struct reading reading = row_evaluate(output->measurement, row, window);
 
 		if (row_is_notable(row, &reading))
-			put_row(file, output->priv, row, &reading);
+			put_row(file, output, window, row, &reading);
 	}
 	put_incidents(file, &output->measurement->incidents, window);
+	put_marks(file, &output->measurement->health, window);
 	if (window == WINDOW_INTERVAL)
 		fputc('\n', file);
+	else
+		put_links(file, output);
 }
 
 const struct format table_format = {

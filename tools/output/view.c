@@ -96,16 +96,16 @@ static void put_label(struct view *view, attr_t attributes, const char *text, in
 	view->column = MAX(view->column, start + width);
 }
 
-/* A mark follows it: ! for an incident, * for a scaled value. */
+/* A mark follows it: ? for a block that is missing or still, ! for an incident, * if scaled. */
 static void put_value(struct view *view, attr_t attributes, const struct row *row, int width)
 {
 	struct reading reading = row_evaluate(view->measurement, row, WINDOW_INTERVAL);
 	char buffer[FIELD_SIZE], mark = ' ';
 	const char *text = view->samples ? value_rounded(buffer, row, &reading) : "";
 
-	if (reading.incidents) {
+	if (reading.marks || reading.incidents) {
 		attributes = COLOR_PAIR(ALERT);
-		mark = '!';
+		mark = reading.marks ? '?' : '!';
 	} else if (reading.counted && reading.counted < 1) {
 		mark = '*';
 	}
@@ -174,6 +174,28 @@ static int begin_cell(struct view *view, int text_columns)
 	return MAX(width - text_columns, 0);
 }
 
+/* Returns a string to be freed. */
+static char *part_label(const struct view *view, const struct row *part)
+{
+	const char *link = row_link(view->measurement->board, part).name;
+
+	return link ? xasprintf("%s %s", part->block, link) : xasprintf("%s", part->block);
+}
+
+/* Go on with a text, on further lines if need be, and end its line. */
+static void put_words(struct view *view, attr_t attributes, const char *text)
+{
+	while (*text) {
+		int len = strcspn(text, " ");
+
+		if (view->column && view->column + 1 + len > COLS)
+			end_line(view);
+		put(view, attributes, " %.*s", len, text);
+		text += len + !!text[len];
+	}
+	end_line(view);
+}
+
 static void draw_parts(struct view *view, const struct trace *trace)
 {
 	double scale = full_scale(trace->row, trace->part_peaks);
@@ -182,9 +204,11 @@ static void draw_parts(struct view *view, const struct trace *trace)
 
 	vec_for_each(part, &trace->row->parts) {
 		int bar = begin_cell(view, 1 + view->block_width + value_width + 1);
+		char *label = part_label(view, part);
 
 		view->column++;
-		put_label(view, A_NORMAL, part->block, view->block_width);
+		put_label(view, A_NORMAL, label, view->block_width);
+		free(label);
 		put_value(view, A_NORMAL, part, value_width);
 		put_bar(view, present_value(view, part), scale, bar);
 	}
@@ -196,6 +220,7 @@ static void draw_trace(struct view *view, const struct trace *trace)
 {
 	int room = COLS - view->value_width - view->unit_width - 2;
 	const struct row *row = trace->row;
+	const char *note = row_link(view->measurement->board, row).note;
 
 	put_label(view, A_BOLD, trace->title, MAX(MIN(view->name_width, room), 2));
 	put_value(view, A_BOLD, row, view->value_width);
@@ -203,6 +228,8 @@ static void draw_trace(struct view *view, const struct trace *trace)
 	view->column += view->unit_width - terminal_width(row_unit(row)) + 1;
 	put_history(view, trace);
 	end_line(view);
+	if (note)
+		put_words(view, A_DIM, note);
 	if (!view->hide_parts)
 		draw_parts(view, trace);
 }
@@ -270,12 +297,29 @@ static void draw_incidents(struct view *view)
 	}
 }
 
+static void draw_marks(struct view *view)
+{
+	const struct block_health *block;
+	int mark;
+
+	vec_for_each(block, &view->measurement->health.blocks) {
+		for (mark = 0; mark < NR_MARKS; mark++) {
+			if (!block->marks[WINDOW_INTERVAL][mark])
+				continue;
+			put(view, COLOR_PAIR(ALERT), "? %s", block->pmu->block);
+			put(view, COLOR_PAIR(ALERT), " %s:", mark_words[mark]);
+			put_words(view, A_NORMAL, block->marks[WINDOW_INTERVAL][mark]);
+		}
+	}
+}
+
 static void draw_body(struct view *view)
 {
 	const struct trace *trace;
 
 	erase();
 	view->line = 0;
+	draw_marks(view);
 	draw_incidents(view);
 	vec_for_each(trace, &view->traces) {
 		struct reading total = row_evaluate(view->measurement, trace->row, WINDOW_TOTAL);
@@ -314,7 +358,8 @@ void view_draw(struct view *view)
 		more = "Up: more  ";
 
 	if (LINES > 2)
-		draw_band(LINES - 1, xasprintf("q quit  u units  %s* scaled  ! suspect", more));
+		draw_band(LINES - 1,
+			  xasprintf("q quit  u units  %s* scaled  ! suspect  ? incomplete", more));
 	draw_band(0, xasprintf("bfpmu top  %s  every %g s  for %.0f s",
 			       view->measurement->board->chip ?: "no chip",
 			       view->interval_ns / 1e9, elapsed_ns / 1e9));
@@ -351,8 +396,12 @@ static void add_trace(struct view *view, const struct row *row)
 	view->unit_width = MAX(view->unit_width, terminal_width(row_unit(row)));
 	/* An event is shown as a whole count, which may have a dozen digits. */
 	view->value_width = MAX(view->value_width, row->kind == ROW_EVENT ? 13 : VALUE_WIDTH);
-	vec_for_each(part, &row->parts)
-		view->block_width = MAX(view->block_width, terminal_width(part->block));
+	vec_for_each(part, &row->parts) {
+		char *label = part_label(view, part);
+
+		view->block_width = MAX(view->block_width, terminal_width(label));
+		free(label);
+	}
 }
 
 /* Returns false to quit. */

@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Which of a session's blocks are missing from its figures, and which stand still.
+ *
+ * A dead block and an idle one both count nothing. So a block that has counted nothing in an
+ * interval is asked for a sign of life that needs no traffic. One that counts costs nothing here.
+ */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "lib/clock.h"
+#include "lib/health.h"
+#include "lib/sysfs.h"
+
+#define HWMON		"/sys/class/hwmon"
+#define SAMPLE_US	1000
+
+/* A tile cannot count its clock, but in any cycle it either has a request or has none. */
+static const char *const pulses[] = { "clock_cycles", "req_buf_empty", "hnf_requests" };
+
+static const char *const packet_registers[] = {
+	"IN_P_PKT_CNT", "IN_NP_PKT_CNT", "IN_C_PKT_CNT",
+	"OUT_P_PKT_CNT", "OUT_NP_PKT_CNT", "OUT_C_PKT_CNT",
+};
+
+/* Without a pulse to take, or a counter to take it with, the last finding stands. */
+static void take_pulse(struct block_health *block)
+{
+	const struct pmu *pmu = block->pmu;
+	bool taken = false;
+	char terms[64];
+	uint64_t count;
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(pulses); i++) {
+		if (!pmu_find_event(pmu, pulses[i]))
+			continue;
+		snprintf(terms, sizeof(terms), "%s%s", pulses[i],
+			 pmu_has_field(pmu, "chain") ? ",chain=0" : "");
+		if (session_sample(pmu, terms, SAMPLE_US, &count))
+			return;
+		if (count) {
+			block->stillness = NULL;
+			return;
+		}
+		taken = true;
+	}
+	if (taken)
+		block->stillness = "it counted nothing, not even cycles";
+}
+
+/* Returns 1 if a link has ever had a packet, 0 if not, or a negative errno. */
+static int had_packets(const struct pmu *pmu, const char *hwmon)
+{
+	char text[SYSFS_TEXT_SIZE];
+	size_t i;
+
+	if (!sysfs_read(text, HWMON "/%s/name", hwmon) || strcmp(text, "bfperf"))
+		return -ENOENT;
+	for (i = 0; i < ARRAY_SIZE(packet_registers); i++) {
+		if (!sysfs_read(text, HWMON "/%s/%s/%s", hwmon,
+				pmu->entry ? pmu->entry->name : "", packet_registers[i]))
+			return -EIO;
+		if (strcmp(text, "0x0"))
+			return 1;
+	}
+	return 0;
+}
+
+/*
+ * A PCIe block has no clock to count, but its registers run from boot, and even an idle link
+ * has been enumerated. perf gives only their changes, so read them in the bfperf files.
+ */
+static void check_link(struct block_health *block)
+{
+	struct vec devices = {};
+	int ret = -ENOENT;
+	size_t i;
+
+	if (!sysfs_list(HWMON, "hwmon*", &devices))
+		for (i = 0; ret == -ENOENT && i < devices.len; i++)
+			ret = had_packets(block->pmu, devices.items[i]);
+	vec_free_items(&devices);
+
+	if (ret > 0 || (ret < 0 && block->lived))
+		block->stillness = NULL;
+	else if (!ret)
+		block->stillness = "all its packet totals read 0, so it is dead or its link unused";
+	else
+		block->stillness = "it counted nothing, and may be idle or dead";
+}
+
+/* Whether our events just fit, so that one more would make estimates of their exact counts. */
+static bool is_full(const struct block_health *block)
+{
+	const struct group *group = block->groups.items[0];
+
+	return block->groups.len == 1 && group->cost == block->pmu->counters;
+}
+
+static void check(struct block_health *block, uint64_t now)
+{
+	if (block->checked_ns && now - block->checked_ns < NSEC_PER_SEC)
+		return;
+	block->checked_ns = now;
+	if (pmu_is_pcie(block->pmu))
+		check_link(block);
+	else if (!is_full(block))
+		take_pulse(block);
+}
+
+/* A user without CAP_PERFMON gets no error from a closed block at first, just no counter. */
+static bool turned_out_closed(const struct block_health *block)
+{
+	const struct block_entry *entry = block->pmu->entry;
+	char text[SYSFS_TEXT_SIZE];
+	const struct group *group;
+
+	vec_for_each(group, &block->groups) {
+		if (group->closed)
+			return true;
+		if (group->running[WINDOW_TOTAL])
+			return false;
+	}
+	return entry && sysfs_read(text, "%s", entry->path) && strstr(text, "\nstatus=closed");
+}
+
+static void mark_missing(struct block_health *block)
+{
+	struct group *group;
+	int window;
+
+	for (window = 0; window < NR_WINDOWS; window++)
+		block->marks[window][MARK_MISSING] = block->pmu->absence ?: PMU_CLOSED;
+	vec_for_each(group, &block->groups)
+		group->closed = true;
+}
+
+static void mark_still(struct block_health *block, const char *why)
+{
+	struct group *group;
+	int window;
+
+	for (window = 0; window < NR_WINDOWS; window++) {
+		if (why || window == WINDOW_INTERVAL)
+			block->marks[window][MARK_STILL] = why;
+		/* What a block counted before it stopped still belongs in the totals. */
+		vec_for_each(group, &block->groups)
+			group->lifeless[window] = block->marks[window][MARK_STILL] &&
+						  (window == WINDOW_INTERVAL || !block->lived);
+	}
+}
+
+static void update_block(struct block_health *block, uint64_t now)
+{
+	bool ran = false, moved = false;
+	const struct counter *counter;
+	const struct group *group;
+
+	if (block->marks[WINDOW_TOTAL][MARK_MISSING])
+		return;
+	if (turned_out_closed(block)) {
+		mark_missing(block);
+		return;
+	}
+	vec_for_each(group, &block->groups) {
+		ran |= group->running[WINDOW_INTERVAL] > 0;
+		vec_for_each(counter, &group->counters)
+			moved |= counter->count[WINDOW_INTERVAL] > 0;
+	}
+	if (moved) {
+		block->stillness = NULL;
+		block->checked_ns = 0;
+	} else if (ran) {
+		check(block, now);
+	}
+	block->lived |= ran && !block->stillness;
+	mark_still(block, block->stillness);
+}
+
+void health_update(struct health *health, const struct session *session)
+{
+	struct block_health *block;
+
+	vec_for_each(block, &health->blocks)
+		update_block(block, session->read_ns);
+}
+
+int health_watch(struct health *health, const struct board *board, const struct session *session)
+{
+	const struct counter *counter;
+	struct block_health *block;
+	const struct pmu *pmu;
+
+	vec_for_each(pmu, &board->listed) {
+		unsigned int cost = 0;
+
+		vec_for_each(counter, &session->counters)
+			if (counter->pmu == pmu)
+				cost += counter->encoding.cost;
+		if (!cost || !(pmu->chip || pmu->absence))
+			continue;
+		block = vec_add_new(&health->blocks, sizeof(*block));
+		if (!block)
+			return -ENOMEM;
+		block->pmu = pmu;
+		/* Later there will be no counter to spare. */
+		if (cost >= pmu->counters && !pmu->absence)
+			take_pulse(block);
+	}
+	return 0;
+}
+
+int health_start(struct health *health, const struct session *session)
+{
+	struct block_health *block;
+	const struct group *group;
+
+	vec_for_each(block, &health->blocks) {
+		vec_for_each(group, &session->groups)
+			if (group->pmu == block->pmu && vec_add(&block->groups, group))
+				return -ENOMEM;
+		group = block->groups.items[0];
+		if (group->closed)
+			mark_missing(block);
+	}
+	return 0;
+}
+
+void health_free(struct health *health)
+{
+	struct block_health *block;
+
+	vec_for_each(block, &health->blocks)
+		vec_free(&block->groups);
+	vec_free_items(&health->blocks);
+}

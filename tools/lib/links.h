@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which PCIe link a block counts, and what a sum over the links means. */
+#ifndef BFPMU_LIB_LINKS_H
+#define BFPMU_LIB_LINKS_H
+
+#include "lib/board.h"
+#include "lib/row.h"
+
+struct link {
+	const char *name;	/* host or arm; NULL for a sum, and where it is not known */
+	const char *note;	/* for people; NULL if there is nothing to say */
+};
+
+struct link pmu_link(const struct board *board, const struct pmu *pmu);
+struct link row_link(const struct board *board, const struct row *row);
+
+#endif
