@@ -15,7 +15,7 @@ _bfpmu()
 	done
 
 	case $prev in
-	-o | --output | --metrics)
+	-o | --output | --metrics | --report)
 		_filedir
 		return
 		;;

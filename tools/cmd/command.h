@@ -15,6 +15,8 @@ struct options {
 	const char *names;	/* "metrics" or "events", to list nothing but those */
 	const struct format *format;
 	const char *output;
+	const char *report;
+	bool all_blocks;
 	char **arguments;	/* what follows the options; ends with NULL */
 };
 

@@ -1,58 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* bfpmu doctor: a report on the system, to act on or to paste into a bug. */
+#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "lib/counter_checks.h"
+#include "cmd/survey.h"
+#include "lib/block_checks.h"
+#include "lib/clock_monitors.h"
 #include "lib/kernel_log.h"
+#include "lib/memory_checks.h"
 #include "lib/setup_problems.h"
-#include "lib/sysfs.h"
 #include "lib/version.h"
 #include "output/message.h"
+#include "output/report.h"
 #include "output/terminal.h"
 #include "output/xalloc.h"
 
-#define DMI		"/sys/class/dmi/id"
-#define MODULE		"/sys/module/" DRIVER_MODULE
 #define LOG_LINES	20
 #define EXIT_UNCLEAR	3
 
-static const char *const verdict_names[NR_VERDICTS] = {
-	[VERDICT_PASSED] = "ok",
-	[VERDICT_FAILED] = "FAILED",
-	[VERDICT_UNCLEAR] = "unclear",
+struct doctor {
+	struct machine machine;
+	struct findings findings;
+	size_t checks_shown;
+	const char *report;	/* its path, or NULL */
+	int report_fd;
 };
 
-static const char *read_dmi(char *text, const char *name)
+static void print_machine(const struct machine *machine)
 {
-	return sysfs_read(text, DMI "/%s", name) ? text : "unknown";
-}
-
-static void print_machine(void)
-{
-	char product[SYSFS_TEXT_SIZE], firmware[SYSFS_TEXT_SIZE];
-	struct utsname system;
-
-	uname(&system);
 	printf("bfpmu     " BFPMU_VERSION "\n");
-	printf("kernel    %s %s, %ld KiB pages, %ld CPUs online\n", system.release, system.machine,
-	       sysconf(_SC_PAGESIZE) / 1024, sysconf(_SC_NPROCESSORS_ONLN));
-	printf("board     %s, firmware %s\n", read_dmi(product, "product_name"),
-	       read_dmi(firmware, "bios_version"));
+	printf("kernel    %s %s, %ld KiB pages, %ld CPUs online\n", machine->system.release,
+	       machine->system.machine, machine->page_size / 1024, machine->cpus);
+	printf("board     %s, firmware %s\n", *machine->product ? machine->product : "unknown",
+	       *machine->firmware ? machine->firmware : "unknown");
 }
 
-static void print_driver(const struct board *board)
+static void print_driver(const struct machine *machine, const struct board *board)
 {
-	char version[SYSFS_TEXT_SIZE];
-
 	if (board->chip)
 		printf("chip      %s\n", board->chip);
-	if (sysfs_read(version, MODULE "/version") || sysfs_read(version, MODULE "/srcversion"))
-		printf("driver    %s\n", version);
+	if (*machine->driver) {
+		printf("driver    %s%s", machine->driver, *machine->skip ? ", skip=" : "");
+		terminal_put_padded(stdout, machine->skip, 0);
+		putchar('\n');
+	}
 	putchar('\n');
 }
 
@@ -77,31 +73,25 @@ static void print_log(void)
 	vec_free_items(&lines);
 }
 
-/* Returns whether there are any. */
-static bool print_problems(const struct board *board)
+static void print_problems(const struct vec *problems)
 {
 	const struct setup_problem *problem;
-	struct vec problems = {};
-	bool any;
 
-	if (setup_problems_find(board, &problems))
-		out_of_memory();
-	vec_for_each(problem, &problems) {
+	vec_for_each(problem, problems) {
 		puts("Problem:");
 		terminal_put_wrapped(stdout, problem->cause, 2);
+		terminal_put_wrapped(stdout, problem->log_line ?: "", 2);
 		puts("Remedy:");
 		terminal_put_wrapped(stdout, problem->remedy, 2);
 		putchar('\n');
 	}
-	any = problems.len;
-	setup_problems_free(&problems);
-	return any;
 }
 
 /* Returns a string to be freed. */
 static char *describe(const struct pmu *pmu)
 {
 	uint64_t incidents[NR_INCIDENT_KINDS];
+	char chaining[SYSFS_TEXT_SIZE];
 	struct error error = {};
 	char *facts = NULL;
 	size_t size;
@@ -114,8 +104,8 @@ static char *describe(const struct pmu *pmu)
 	fprintf(out, "cpu %d", pmu->cpu);
 	if (pmu->chip)
 		fprintf(out, ", %u x %u bits", pmu->counters, pmu->width);
-	if (pmu_has_field(pmu, "clock"))
-		fputs(pmu_has_field(pmu, "chain") ? ", chains" : ", does not chain", out);
+	if (sysfs_read(chaining, "%s/chaining", pmu->dir) && strcmp(chaining, "untested"))
+		fputs(strcmp(chaining, "no") ? ", chains" : ", does not chain", out);
 	if (pmu->port) {
 		fputs(", ", out);
 		terminal_put_padded(out, pmu->port, 0);
@@ -153,34 +143,51 @@ static void print_blocks(const struct board *board)
 	vec_free_items(&facts);
 }
 
-/* Print the checks, add their verdicts to @tally, and empty the list. */
-static void print_checks(struct vec *checks, int *tally)
+static void print_left_out(const struct block_table *table)
 {
+	const struct block_entry *entry;
+	bool any = false;
+
+	vec_for_each(entry, &table->entries) {
+		if (!why_left_out(entry))
+			continue;
+		if (!any)
+			puts("Blocks that the driver leaves out:");
+		any = true;
+		fputs("  ", stdout);
+		terminal_put_padded(stdout, entry->name, 24);
+		printf(" %s\n", why_left_out(entry));
+	}
+	if (any)
+		putchar('\n');
+}
+
+/* The report must be written whatever happens, so an error is one more failed check. */
+static void run_checks(struct doctor *doctor, const char *subject,
+		       int (*run)(struct findings *findings, struct error *error))
+{
+	struct findings *findings = &doctor->findings;
+	struct error error = {};
 	const struct check *check;
 
-	vec_for_each(check, checks) {
-		printf("  %-8s%s\n", verdict_names[check->verdict], check->text);
-		tally[check->verdict]++;
-	}
-	checks_free(checks);
+	if (run(findings, &error) &&
+	    findings_add(findings, VERDICT_FAILED, subject, "could not be checked: %s",
+			 error_message(&error)))
+		out_of_memory();
+	error_clear(&error);
+	for (; (check = vec_at(&findings->checks, doctor->checks_shown)); doctor->checks_shown++)
+		printf("  %-8s%-11s %s\n", verdict_names[check->verdict], check->subject,
+		       check->text);
 }
 
 /* Returns the exit status. */
-static int check_counters(const struct catalogue *catalogue)
+static int conclude(const struct findings *findings)
 {
 	int tally[NR_VERDICTS] = {};
-	struct error error = {};
-	struct vec checks = {};
+	const struct check *check;
 
-	printf("Cycles, over %d s:\n", CHECK_CLOCK_SECONDS);
-	if (check_clocks(catalogue, &checks, &error))
-		die_error(&error);
-	print_checks(&checks, tally);
-	printf("Memory traffic, with %d MiB:\n", CHECK_BUFFER_MIB);
-	if (check_memory(catalogue, &checks, &error))
-		die_error(&error);
-	print_checks(&checks, tally);
-
+	vec_for_each(check, &findings->checks)
+		tally[check->verdict]++;
 	printf("\n%d passed, %d failed, %d unclear. ", tally[VERDICT_PASSED],
 	       tally[VERDICT_FAILED], tally[VERDICT_UNCLEAR]);
 	if (tally[VERDICT_FAILED]) {
@@ -188,33 +195,135 @@ static int check_counters(const struct catalogue *catalogue)
 		return EXIT_FAILURE;
 	}
 	if (tally[VERDICT_UNCLEAR]) {
-		puts("Run it again when the board is quieter.");
+		puts("Run it again when the board is quieter, or its idle blocks have traffic.");
 		return EXIT_UNCLEAR;
 	}
 	puts("The counters agree with the references.");
 	return EXIT_SUCCESS;
 }
 
+/* An earlier report may be of a card that is gone, so no file is ever replaced. */
+static void create_report(struct doctor *doctor)
+{
+	const char *path = doctor->report;
+
+	if (!*path || *path == '-')
+		die_usage("--report needs the name of a new file, not '%s'", path);
+	doctor->report_fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	if (doctor->report_fd >= 0)
+		return;
+	if (errno == EEXIST)
+		die_usage("%s exists, and a report replaces nothing; remove it or choose another name",
+			  path);
+	die_usage("cannot create %s: %m", path);
+}
+
+/* Returns whether it is on the disk, and otherwise sets errno. */
+static bool save_report(const struct doctor *doctor)
+{
+	char *text = report_text(&doctor->machine, &doctor->findings);
+	ssize_t size = strlen(text), done = 0, wrote = 1;
+	int fd = doctor->report_fd;
+
+	while (done < size && (wrote = pwrite(fd, text + done, size - done, done)) > 0)
+		done += wrote;
+	free(text);
+	return wrote > 0 && !ftruncate(fd, size) && !fsync(fd);
+}
+
+/* A first access may hang the chip, so the table is saved before any. */
+static void begin_report(const struct doctor *doctor)
+{
+	int cause;
+
+	if (save_report(doctor))
+		return;
+	cause = errno;
+	unlink(doctor->report);
+	die("cannot write %s: %s", doctor->report, strerror(cause));
+}
+
+static void finish_report(struct doctor *doctor)
+{
+	struct findings *findings = &doctor->findings;
+	struct error error = {};
+
+	if (!findings->problems.len) {
+		printf("Surveying one block of each type, for up to %d s.\n", SURVEY_SECONDS);
+		survey_patients(findings);
+		if (read_clock_monitors(findings))
+			out_of_memory();
+	}
+	if (findings_read_table(findings, &error))
+		die_error(&error);
+	findings->complete = true;
+	if (!save_report(doctor) || close(doctor->report_fd))
+		die("cannot write %s: %m", doctor->report);
+	fputs("The report is in ", stdout);
+	terminal_put_padded(stdout, doctor->report, 0);
+	puts(".");
+}
+
+/* Returns the exit status. */
+static int examine(struct doctor *doctor)
+{
+	struct findings *findings = &doctor->findings;
+	const struct patient *first = vec_at(&findings->patients, 0);
+	const struct board *board = findings->catalogue->board;
+
+	if (!board->chip && setup_problems_of_driver(&doctor->machine, &findings->problems))
+		out_of_memory();
+	if (first && setup_problems_of_user(first->pmu, &findings->problems))
+		out_of_memory();
+	print_problems(&findings->problems);
+	if (findings->problems.len)
+		return EXIT_FAILURE;
+
+	print_blocks(board);
+	print_left_out(&findings->table);
+	printf("Cycles and events, over %d s:\n", CHECK_CLOCK_SECONDS);
+	run_checks(doctor, "blocks", check_blocks);
+	printf("Memory traffic, with %d MiB:\n", CHECK_BUFFER_MIB);
+	run_checks(doctor, "memory", check_memory);
+	return conclude(findings);
+}
+
 static int run_doctor(struct context *context, const struct options *options)
 {
-	const struct catalogue *catalogue;
+	struct doctor doctor = {
+		.findings.all_blocks = options->all_blocks,
+		.report = options->report,
+	};
+	struct findings *findings = &doctor.findings;
+	struct error error = {};
+	int status;
+
+	if (machine_read(&doctor.machine))
+		out_of_memory();
+	findings->catalogue = context_catalogue(context);
+	if (findings_read_table(findings, &error) || choose_patients(findings, &error))
+		die_error(&error);
+	if (doctor.report) {
+		create_report(&doctor);
+		begin_report(&doctor);
+	}
 
 	/* The checks take seconds and might hang a card, so let each line out at once. */
 	setvbuf(stdout, NULL, _IOLBF, 0);
-	print_machine();
-	catalogue = context_catalogue(context);
-	print_driver(catalogue->board);
+	print_machine(&doctor.machine);
+	print_driver(&doctor.machine, findings->catalogue->board);
 	print_log();
-	if (print_problems(catalogue->board))
-		return EXIT_FAILURE;
-	print_blocks(catalogue->board);
-	return check_counters(catalogue);
+	status = examine(&doctor);
+	if (doctor.report)
+		finish_report(&doctor);
+	findings_free(findings);
+	return status;
 }
 
 const struct command doctor_command = {
 	.name = "doctor",
 	.help = "find out why nothing works, or check the counters",
-	.keys = "h",
+	.keys = "rah",
 	.arguments = "",
 	.run = run_doctor,
 };

@@ -30,6 +30,8 @@ static const struct option_info {
 	{ 'o', true, "output", "FILE", "write there instead of to standard output" },
 	{ 'm', false, "metrics", "FILE", "add the metrics in a JSON file" },
 	{ 'N', false, "names", "KIND", "only the names of metrics or of events, for scripts" },
+	{ 'r', false, "report", "FILE", "also survey the card, and write all to a new file" },
+	{ 'a', false, "all-blocks", NULL, "check the untried types too; this could hang the chip" },
 	{ 'h', true, "help", NULL, "show this help" },
 };
 
@@ -117,6 +119,12 @@ static void take_option(struct options *options, const struct command *command,
 		break;
 	case 'N':
 		options->names = optarg;
+		break;
+	case 'r':
+		options->report = optarg;
+		break;
+	case 'a':
+		options->all_blocks = true;
 		break;
 	case 'h':
 		print_help(command);

@@ -34,3 +34,24 @@ int kernel_log_find(const char *pattern, struct vec *lines)
 	free(text);
 	return ret;
 }
+
+int kernel_log_said_by(const char *speaker, struct vec *messages)
+{
+	struct vec lines = {};
+	const char *line;
+	int ret;
+
+	/* What a program writes to /dev/kmsg has a facility, and so a level above 7. */
+	ret = kernel_log_find("<[0-7]>*", &lines);
+	vec_for_each(line, &lines) {
+		/* The time and the caller, where the kernel shows them, come first in brackets. */
+		while (*line == '[' && strchr(line, ']'))
+			line = strchr(line, ']') + 1;
+		line += *line == ' ';
+		if (!strncmp(line, speaker, strlen(speaker)) &&
+		    !vec_add_text(messages, "%s", line + strlen(speaker)))
+			ret = -ENOMEM;
+	}
+	vec_free_items(&lines);
+	return ret;
+}

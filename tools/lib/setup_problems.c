@@ -6,16 +6,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
+#include "lib/blacklist.h"
 #include "lib/kernel_log.h"
 #include "lib/session.h"
 #include "lib/setup_problems.h"
 #include "lib/syntax.h"
 #include "lib/sysfs.h"
-
-#define DEVICES		"/sys/bus/platform/devices"
 
 #define LOAD_IT		"Run 'modprobe " DRIVER_MODULE "' as root."
 #define INSTALL_IT	"Install the bluefield-pmu package, or run 'make install' in its source."
@@ -28,7 +26,10 @@
 #define RELOAD		"Run 'modprobe -r " DRIVER_MODULE "; modprobe " DRIVER_MODULE "' as " \
 			"root. If that does not help, report this with the output of 'dmesg' " \
 			"and 'acpidump'."
-#define REPORT_IT	"Report this with the output of 'dmesg'."
+#define UNLIST_IT	"Somebody may have done that because the module hung this card. If not, " \
+			"remove the setting, update the initramfs and reboot."
+#define SKIP_LESS	"Take the blocks that are safe out of skip=, in /etc/modprobe.d or on " \
+			"the kernel's command line, and load the module again."
 #define UNCONFINE	"In a container, grant CAP_PERFMON and allow perf_event_open. " \
 			"Otherwise look at the SELinux or AppArmor policy."
 #define GAIN_RIGHTS	"Run bfpmu as root or with CAP_PERFMON, or open system-wide counting " \
@@ -96,44 +97,65 @@ static int find_refusal(struct vec *problems)
 		ret = kernel_log_find(patterns[i], &lines);
 	if (!ret && lines.len)
 		ret = add_problem(problems, SIGN_IT,
-				  "%s is not loaded, and the kernel has refused a module for its signature, as it does under Secure Boot: %s",
-				  DRIVER_MODULE, (char *)lines.items[lines.len - 1]);
+				  "%s is not loaded, and the kernel has refused a module for its signature, as it does under Secure Boot.",
+				  DRIVER_MODULE);
+	if (!ret && lines.len) {
+		struct setup_problem *problem = problems->items[problems->len - 1];
+
+		problem->log_line = lines.items[--lines.len];
+	}
 	vec_free_items(&lines);
 	return ret;
 }
 
-static int explain_absent_module(struct vec *problems)
+static int find_blacklists(struct vec *problems)
 {
-	bool enforced = signatures_are_enforced();
-	struct utsname system;
+	struct vec places = {};
+	const char *place;
 	int ret;
 
-	if (enforced) {
+	ret = blacklist_find(&places);
+	vec_for_each(place, &places)
+		ret = ret ?: add_problem(problems, UNLIST_IT, "The module %s is kept out by %s.",
+					 DRIVER_MODULE, place);
+	vec_free_items(&places);
+	return ret;
+}
+
+static int explain_absent_module(struct vec *problems, const char *release)
+{
+	bool enforced = signatures_are_enforced();
+	int ret;
+
+	ret = find_blacklists(problems);
+	if (!ret && !problems->len && enforced)
 		ret = find_refusal(problems);
-		if (ret || problems->len)
-			return ret;
-	}
-	uname(&system);
-	if (is_installed(system.release))
+	if (ret || problems->len)
+		return ret;
+	if (is_installed(release))
 		ret = add_problem(problems, LOAD_IT, "The module %s is installed but not loaded.",
 				  DRIVER_MODULE);
 	else
 		ret = add_problem(problems, INSTALL_IT,
 				  "The module %s is not installed for kernel %s.", DRIVER_MODULE,
-				  system.release);
+				  release);
 	if (ret || !enforced)
 		return ret;
 	return add_problem(problems, SIGN_IT,
 			   "Only signed modules will load: Secure Boot or lockdown is on.");
 }
 
-static int explain_unused_device(struct vec *problems, const char *device)
+int setup_problems_of_driver(const struct machine *machine, struct vec *problems)
 {
+	const char *device = machine->device;
 	char link[PATH_MAX], driver[PATH_MAX];
 	int ret;
 
+	if (!*device)
+		return add_problem(problems, USE_THE_CARD,
+				   "The firmware lists no counter device (ACPI MLNXBFD0, 1 or 2).");
 	if (access("/sys/module/" DRIVER_MODULE, F_OK)) {
-		ret = explain_absent_module(problems);
+		ret = explain_absent_module(problems, machine->system.release);
 		if (ret)
 			return ret;
 	}
@@ -143,39 +165,23 @@ static int explain_unused_device(struct vec *problems, const char *device)
 				   basename(driver), device);
 	if (problems->len)
 		return 0;
+	if (*machine->skip)
+		return add_problem(problems, SKIP_LESS,
+				   "%s is loaded with skip=%s, and has no other block of %s.",
+				   DRIVER_MODULE, machine->skip, device);
 	return add_problem(problems, RELOAD, "%s is loaded but has no counter block of %s.",
 			   DRIVER_MODULE, device);
 }
 
-static int explain_no_counters(struct vec *problems)
-{
-	struct vec devices = {};
-	int ret;
-
-	ret = sysfs_list(DEVICES, "MLNXBFD[012]:*", &devices);
-	if (ret)
-		goto out;
-	if (devices.len)
-		ret = explain_unused_device(problems, devices.items[0]);
-	else
-		ret = add_problem(problems, USE_THE_CARD,
-				  "The firmware lists no counter device (ACPI MLNXBFD0, 1 or 2).");
-out:
-	vec_free_items(&devices);
-	return ret;
-}
-
-static int try_to_count(struct vec *problems, const struct pmu *pmu)
+int setup_problems_of_user(const struct pmu *pmu, struct vec *problems)
 {
 	char level[SYSFS_TEXT_SIZE];
 	int ret = session_probe(pmu);
 	bool known;
 
-	if (!ret)
-		return 0;
+	/* Any other failure is the block's own, and the checks name it. */
 	if (ret != -EACCES && ret != -EPERM)
-		return add_problem(problems, REPORT_IT, "%s cannot be opened: %s.", pmu->name,
-				   strerror(-ret));
+		return 0;
 	if (!geteuid())
 		return add_problem(problems, UNCONFINE,
 				   "Permission to count is lacking even for root.");
@@ -185,21 +191,13 @@ static int try_to_count(struct vec *problems, const struct pmu *pmu)
 			   known ? level : "unknown");
 }
 
-int setup_problems_find(const struct board *board, struct vec *problems)
-{
-	const struct pmu *pmu;
-
-	vec_for_each(pmu, &board->pmus)
-		if (pmu->chip)
-			return try_to_count(problems, pmu);
-	return explain_no_counters(problems);
-}
-
 void setup_problems_free(struct vec *problems)
 {
 	struct setup_problem *problem;
 
-	vec_for_each(problem, problems)
+	vec_for_each(problem, problems) {
 		free(problem->cause);
+		free(problem->log_line);
+	}
 	vec_free_items(problems);
 }

@@ -3,17 +3,21 @@
 #ifndef BFPMU_LIB_SETUP_PROBLEMS_H
 #define BFPMU_LIB_SETUP_PROBLEMS_H
 
-#include "lib/board.h"
-
-#define DRIVER_MODULE	"bluefield_pmu"
+#include "lib/machine.h"
+#include "lib/pmu.h"
 
 struct setup_problem {
 	char *cause;
 	const char *remedy;
+	char *log_line;		/* that shows it, or NULL; it may name a host or a program */
 };
 
-/* Fill the empty @problems with what keeps this user from counting: nothing, if all is well. */
-__must_check int setup_problems_find(const struct board *board, struct vec *problems);
+/*
+ * Both add to @problems. The first says why the driver has no block. The second finds what keeps
+ * this user from counting on @pmu, which is nothing if all is well, and touches that block.
+ */
+__must_check int setup_problems_of_driver(const struct machine *machine, struct vec *problems);
+__must_check int setup_problems_of_user(const struct pmu *pmu, struct vec *problems);
 void setup_problems_free(struct vec *problems);
 
 #endif
