@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The emulated board and the tests. docs/emulator.md explains the variables.
 
-given = $(if $(filter-out undefined,$(origin $2)),--$1='$($2)')
+given = $(if $(filter-out undefined,$(origin $2)),--$1='$(subst ','\'',$($2))')
 GUEST = $(call given,kernel,KERNEL) $(call given,perf,PERF)
 EMULATE = tests/emulate $(call given,board,BOARD) $(GUEST) \
 	  $(call given,cpus,CPUS) $(call given,icount,ICOUNT) \

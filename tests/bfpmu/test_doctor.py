@@ -2,10 +2,16 @@
 """bfpmu doctor, on boards that work, that miscount and that cannot count at all."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
-from emulator.session import NOBODY, PEER
+from emulator.boards import BF2
+from emulator.session import DRIVER, NOBODY, PEER
+
+from .common import stat, values
+
+NEEDED = {2: ("tile", "l3cache", "pcie"), 3: ("llt", "llt_miss", "mss")}
 
 
 def doctor(guest, status, script="bfpmu doctor", **options):
@@ -16,6 +22,10 @@ def doctor(guest, status, script="bfpmu doctor", **options):
 
 def failures(report):
     return re.findall(r"FAILED (.*)", report)
+
+
+def verdicts(report, verdict):
+    return dict(re.findall(rf"^ {verdict} (\S+) (.*)", report, re.M))
 
 
 def problems(report):
@@ -61,15 +71,89 @@ def test_the_remedy_for_lacking_permission_works(boot):
     assert "dram_read_bw" in guest.sh("bfpmu stat true", uid=NOBODY)
 
 
-@pytest.mark.parametrize("board", ["bf2", "bf3"])
-def test_a_good_board_passes(boot, board):
-    guest = boot(board)
+def test_a_blacklist_is_named(boot):
+    guest = boot(load=None)
+
+    def causes(cmdline, conf):
+        guest.write("/tmp/cmdline", cmdline + "\n")
+        guest.write("/tmp/mine.conf", conf + "\n")
+        return "".join(problems(doctor(guest, 1, """unshare -m sh -c '
+            mount --bind /tmp/cmdline /proc/cmdline; mount -t tmpfs none /run
+            mkdir /run/modprobe.d; cp /tmp/mine.conf /run/modprobe.d; bfpmu doctor'""")))
+
+    assert "by a blacklist line in /run/modprobe.d/mine.conf" in causes(
+        "quiet", "blacklist other\n blacklist bluefield-pmu")
+    assert "by an install line" in causes("quiet", f"install {DRIVER} /bin/false")
+    assert "by modprobe.blacklist= in /proc/cmdline" in causes(f"modprobe.blacklist=a,{DRIVER}", "")
+    assert "by module_blacklist=" in causes(f"ro module_blacklist={DRIVER},b quiet", "")
+    assert "installed but not loaded" in causes(f"modprobe.blacklist={DRIVER}_idle",
+                                                f"# blacklist {DRIVER}\nblacklist {DRIVER}_rdma")
+
+
+def test_a_skip_that_leaves_nothing_is_named(boot):
+    found, = problems(doctor(boot("bf3-old", load=f"{DRIVER} skip=llt,llt_miss,mss"), 1))
+    assert "loaded with skip=llt,llt_miss,mss" in found
+
+
+@pytest.mark.parametrize("board, switches", [
+    ("bf2", {"strict": 1}), ("bf3", {}),
+    *(pytest.param(*case, marks=pytest.mark.slow) for case in [
+        ("bf1", {}), ("bf2", {}), ("bf3-fused", {"strict": 1}), ("bf3-old", {"chain_absent": 1})])],
+    ids=str)
+def test_a_good_board_passes_and_only_needed_blocks_are_touched(boot, board, switches):
+    guest = boot(board, switches=switches, used=False)
     guest.model.follow_memory()
     report = doctor(guest, 0)
-    clocked = guest.board.counting(*["l3cache"] * (board == "bf2"))
-    assert f"{len(clocked) + 3} passed, 0 failed, 0 unclear" in report
-    assert f"chip {board}" in report
-    assert board == "bf2" or "llt_7 2000.00 MHz, monitor 2000.00 MHz, chained / polled" in report
+    needed = guest.board.counting(*NEEDED[max(guest.board.generation, 2)])
+    assert {block.pmu for block in needed} <= {f"bf_pmc_{name}" for name in verdicts(report, "ok")}
+    assert [block for block in guest.board.counting() if any(guest.model.accesses(block))] == needed
+    assert f"chip {board[:3]}" in report
+    if guest.board.generation < 3:
+        assert f"{len(needed) + 4} passed, 0 failed, 0 unclear" in report
+        assert "ok write unit TOTAL_EMEM_WR_REQ counts 32 bytes, as dram_write_bw assumes" in report
+        assert ("lists 4 of the chip's 8 tiles" in report) == (board == "bf1")
+    else:
+        assert f"{len(needed) + 3} passed, 0 failed, 0 unclear" in report
+        assert re.search(r"llt_7 2000.00 MHz, (no )?monitor[^,]*, " +
+                         ("does not chain" if switches else "chained / polled"), report)
+
+
+def test_each_dead_closed_or_missing_block_is_named(boot):
+    board = (BF2.with_block("tile0", closed=True).with_block("l3cachehalf1", still=True)
+             .with_block("pcie0", closed=True).with_properties(tile3=None))
+    guest = boot(board, load=f"{DRIVER} skip=tile2,gic")
+    guest.model.close("tile1")  # after its first use, so the driver takes it for open
+    report = doctor(guest, 1)
+    found = verdicts(report, "FAILED")
+    assert "is closed" in found["tile_0"]
+    assert "FAILED tile_1 is dead" in report
+    assert "is missing: the module parameter skip= names it" in found["tile_2"]
+    assert "is missing: its property is missing" in found["tile_3"]
+    assert re.match(r"800.00 MHz.* is dead", found["l3cache_1"])
+    assert "an idle link cannot be told from a dead block" in verdicts(report, "unclear")["pcie_0"]
+    assert verdicts(report, "ok").keys() == {"l3cache_0", "pcie_1"}
+    assert "gic_0" not in found and "write unit not settled" in report
+
+
+@pytest.mark.slow
+def test_a_closed_block_is_named_to_a_user_without_capabilities(boot):
+    guest = boot(BF2.with_block("tile0", closed=True), used=False)
+    guest.write("/proc/sys/kernel/perf_event_paranoid", "0")
+    report = doctor(guest, 1, uid=NOBODY)
+    assert "is closed" in verdicts(report, "FAILED")["tile_0"]
+    assert "tile_1" in verdicts(report, "ok")
+
+
+def test_writes_of_64_bytes_are_found_and_the_remedy_works(boot):
+    guest = boot(replace(BF2, write_unit=64))
+    guest.model.follow_memory()
+    report = doctor(guest, 1)
+    assert "FAILED write unit TOTAL_EMEM_WR_REQ counts 64 bytes, so dram_write_bw shows half" in report
+    guest.model.follow_memory(False)
+    guest.write("/tmp/mine.json", re.search(r"a file that holds: (.*)", report)[1])
+    wrong, right = (values(stat(guest, f"{more} sleep 1"))["dram_write_bw", "all"]
+                    for more in ("", "--metrics /tmp/mine.json"))
+    assert right == pytest.approx(2 * wrong, rel=0.01)
 
 
 def test_a_board_that_miscounts_fails(boot):
@@ -79,7 +163,7 @@ def test_a_board_that_miscounts_fails(boot):
     guest.model.set_rate("emi0", "clock", 0)
     # Unread for longer than a wrap, the polled counter loses one, but not the chained pair.
     report = doctor(guest, 1, "(sleep 0.5; bfsim refuse msn0 -4; bfsim stop gga1; sleep 4.3\n"
-                              "bfsim refuse msn0 0) &\nbfpmu doctor")
+                              "bfsim refuse msn0 0) &\nbfpmu doctor --all-blocks")
     found = failures(report)
     assert {line.split()[0] for line in found} == {
         "llt_1", "emi_0", "msn_0", "gga_1", "read:", "copy:"}

@@ -9,7 +9,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from . import boards, cache, kernels, machine, rootfs
+from . import boards, cache, kernels, machine, report, rootfs
 from .session import DRIVER, PEER, Guest
 
 FAILED = 125  # the emulator's own failures, as with timeout(1)
@@ -17,7 +17,8 @@ FAILED = 125  # the emulator's own failures, as with timeout(1)
 
 def _parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="emulator", description=__doc__)
-    parser.add_argument("--board", default="bf3", choices=boards.BOARDS)
+    parser.add_argument("--board", default="bf3",
+                        help=f"{', '.join(boards.BOARDS)}, or a file of bfpmu doctor --report")
     parser.add_argument("--kernel", default=kernels.DEFAULT, type=kernels.argument,
                         help=kernels.CHOICES)
     parser.add_argument("--perf", default=rootfs.DEFAULT_PERF, choices=rootfs.PERFS)
@@ -64,11 +65,11 @@ def _shell(setup: machine.Setup, modules: list[str]) -> int:
 def main() -> int:
     args = _parse()
     modules = args.load.replace("-", "_").replace(",", " ").split()
-    setup = machine.Setup(boards.get(args.board), args.kernel, args.perf, args.cpus,
-                          icount=not args.shell if args.icount is None else bool(args.icount),
-                          cmdline=args.cmdline, peer=args.peer or PEER in modules)
     try:
-        cache.progress(f"starting {args.board} with Linux {args.kernel} and perf {args.perf}")
+        setup = machine.Setup(report.argument(args.board), args.kernel, args.perf, args.cpus,
+                              icount=not args.shell if args.icount is None else bool(args.icount),
+                              cmdline=args.cmdline, peer=args.peer or PEER in modules)
+        cache.progress(f"starting {setup.board} with Linux {args.kernel} and perf {args.perf}")
         if args.shell:
             return _shell(setup, modules)
         script = args.script.read_text() if args.script else args.command

@@ -26,7 +26,7 @@ def _asl(value: Value) -> str:
     if isinstance(value, int):
         return hex(value)
     if isinstance(value, str):
-        return '"' + "".join(c if c.isalnum() or c == "_" else f"\\{ord(c):03o}"
+        return '"' + "".join(c if c.isascii() and c.isalnum() or c == "_" else f"\\{ord(c):03o}"
                              for c in value) + '"'
     return "Package () {\n" + ",\n".join(map(_asl, value)) + "}"
 

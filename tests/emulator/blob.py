@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The EL2 program, and the description of a board that it reads."""
 
+import re
 import struct
 from dataclasses import asdict
 from pathlib import Path
@@ -65,12 +66,18 @@ def describe(board: Board) -> bytes:
                        *(switches[i] for i in range(ABI["SWITCHES"])), len(board.blocks))
     for block in board.blocks:
         family, counters = _hardware(board, block)
+        name = re.sub(r"[^ -~]", "?", block.name)  # it is printed on the console
         data += struct.pack(f"<{ABI['NAME_SIZE']}s6Qq{ABI['SOURCES']}Q{ABI['SOURCES']}q",
-                            block.name.encode()[:ABI["NAME_SIZE"] - 1], board.base(block),
+                            name.encode()[:ABI["NAME_SIZE"] - 1], board.base(block),
                             block.size, counters, ABI[f"FAMILY_{family}"], block.closed,
                             block.fatal, block.refused, *traffic.rates(board, block),
                             *traffic.shares(board, block))
     return data
+
+
+def modprobe_options(board: Board) -> str:
+    """The guest's /etc/modprobe.conf."""
+    return f"options bluefield_pmu skip={','.join(board.skip)}\n" if board.skip else ""
 
 
 def names(board: Board) -> str:

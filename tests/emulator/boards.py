@@ -69,14 +69,18 @@ class Block:
     closed: bool = False  # reads give 0 and writes are dropped
     fatal: bool = False  # it is listed, but an access hangs the chip
     forbidden: bool = False  # any access is a violation
+    still: bool = False  # it can be programmed, but no event happens in it
+    clock_hz: int | None = None  # None for the usual one of its family
+    alias: str = ""  # the usual name of a block that has an odd one
 
     @property
     def family(self) -> str:
-        return next((family for family in FAMILIES if family in self.name), "")
+        return next((family for family in FAMILIES if family in (self.alias or self.name)), "")
 
     @property
     def instance(self) -> int:
-        numbers = [int(n) for n in re.findall(r"\d+", self.name.replace("l3", ""))] or [0]
+        name = (self.alias or self.name).replace("l3", "")
+        numbers = [int(n) for n in re.findall(r"\d+", name)] or [0]
         return 2 * numbers[0] + numbers[1] if len(numbers) == 2 else numbers[0]
 
     @property
@@ -96,6 +100,9 @@ class Board:
     mss_enable: int | None = None
     apt_enable: int | None = None
     switches: Switches = Switches()
+    monitors: tuple[tuple[str, int], ...] = ()  # clock_measure's unusual clocks: ("pll_t1", Hz)
+    write_unit: int = 32  # the bytes in one TOTAL_EMEM_WR_REQ
+    skip: tuple[str, ...] = ()  # the driver's parameter, as the board's owner has set it
     overrides: tuple[tuple[str, Value | None], ...] = ()  # see with_properties()
     asl: str = ""  # definitions for a further SSDT
 
@@ -114,19 +121,19 @@ class Board:
         return ABI["HOLE_START"] + self.blocks.index(block) * BLOCK_SPACING + block.offset
 
     def events(self, block: Block) -> dict[str, int]:
-        return events.table(self.generation, block.family)
+        """The driver also takes a type of block that is known only from another chip."""
+        tables = (events.table(generation, block.family) for generation in (self.generation, 2, 3))
+        return next(filter(None, tables), {})
 
     def usable(self, block: Block) -> bool:
         """Whether it is listed, not fused off, and harmless to touch."""
         n = block.instance
         gates = {
-            "tile": n < (self.tile_num or 0), "tilenet": n < (self.tile_num or 0), "ecc": False,
-        } if self.generation < 3 else {
             family: bool((mask or 0) >> bit & 1) for family, mask, bit in (
                 ("llt", self.llt_enable, n), ("llt_miss", self.llt_enable, n),
                 ("mss", self.mss_enable, n), ("emi", self.mss_enable, n // 2),
-                ("apt", self.apt_enable, n))
-        }
+                ("apt", self.apt_enable, n)) if family != "mss" or self.generation == 3
+        } | {"tile": n < (self.tile_num or 0), "tilenet": n < (self.tile_num or 0), "ecc": False}
         return (block in self.blocks[:self.block_num] and not block.forbidden
                 and bool(self.events(block)) and gates.get(block.family, True))
 

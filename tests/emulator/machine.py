@@ -74,6 +74,7 @@ def board_archive(board: boards.Board, folder: Path) -> bytes:
     acpi.install(board, root)
     (root / "etc").mkdir()
     (root / "etc/bfsim-names").write_text(blob.names(board))
+    (root / "etc/modprobe.conf").write_text(blob.modprobe_options(board))
     return rootfs.archive(root)
 
 

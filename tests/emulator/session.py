@@ -195,6 +195,7 @@ class Guest:
     def become(self, board: Board) -> None:
         """Change to a board with the same asl, without a boot. No driver may be loaded."""
         self.write("/etc/bfsim-names", blob.names(board))
+        self.write("/etc/modprobe.conf", blob.modprobe_options(board))
         self.write("/run/board", blob.describe(board))
         self.write("/run/table", acpi.device_table(board))
         self.sh("bfsim-recycle board")

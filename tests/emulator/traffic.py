@@ -52,11 +52,13 @@ FOLLOWERS = {
     "l3cache": [("total_emem_rd_req_bank?", "total_emem_wr_req_bank?"),
                 ("total_rd_req_out", "total_wr_req_out"), ("", "evictions_bank?")],
 }
-# A real BlueField-2 counted two of these for each line that it evicted, so each is half a line.
-PER_LINE = {"total_emem_wr_req_bank?": 2}
+# A real BlueField-2 counted two of these for each line that it evicted, hence Board.write_unit.
+WRITE_REQUESTS = "total_emem_wr_req_bank?"
 
 
 def clock_hz(board: Board, block: Block) -> int:
+    if block.clock_hz is not None:
+        return block.clock_hz
     if board.generation < 3 and block.family != "l3cache":
         return MESH_HZ
     return CLOCKS.get(block.family, OTHER_PLL_HZ)
@@ -66,6 +68,7 @@ def _monitors(board: Board, block: Block) -> list[int]:
     values = [0] * ABI["SOURCES"]
     for name, offset in board.events(block).items():
         hz = next(hz for pattern, hz in MONITORS.items() if fnmatchcase(name, pattern))
+        hz = dict(board.monitors).get(name.removeprefix("fmon_clk_last_count_"), hz)
         values[offset] = WINDOW if "window" in name else hz * WINDOW // REFERENCE_HZ
     return values
 
@@ -76,6 +79,9 @@ def rates(board: Board, block: Block) -> list[int]:
         return _monitors(board, block)
     clock = clock_hz(board, block)
     found = random.Random(block.name).sample(range(20_000, 2 * M), ABI["CLOCK"]) + [clock]
+    if block.still:
+        return [clock * (code in (ABI["CLOCK"], board.events(block).get("cycles")))
+                for code in range(ABI["SOURCES"])]
     load = 1 + (block.instance * 5 % 8 - 3.5) / 40
     for name, code in board.events(block).items():
         if name in CYCLE_EVENTS:
@@ -91,11 +97,12 @@ def rates(board: Board, block: Block) -> list[int]:
 def shares(board: Board, block: Block) -> list[int]:
     """By code: n if the event sees one in n of the lines read, -n if of those written."""
     found = [0] * ABI["SOURCES"]
-    for patterns in FOLLOWERS.get(block.family, []):
+    for patterns in [] if block.still else FOLLOWERS.get(block.family, []):
         for pattern, sign in zip(patterns, (1, -1)):
             codes = [code for name, code in board.events(block).items()
                      if fnmatchcase(name, pattern)]
             for code in codes:
                 sharing = len(codes) * len(board.counting(block.family))
-                found[code] = sign * (sharing // PER_LINE.get(pattern, 1))
+                found[code] = sign * (sharing * board.write_unit // 64
+                                      if pattern == WRITE_REQUESTS else sharing)
     return found

@@ -4,7 +4,7 @@
 import argparse
 import sys
 
-from emulator import boards, cache, kernels
+from emulator import cache, kernels, report
 from emulator.machine import Setup
 from emulator.session import Guest
 
@@ -29,8 +29,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="stress", description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--ops", type=int, default=100_000, help="operations on each board")
-    parser.add_argument("--board", choices=[name for name in boards.BOARDS if name != "none"],
-                        help="default: bf3, then bf2")
+    parser.add_argument("--board", help="a board's name or report; default: bf3, then bf2")
     parser.add_argument("--kernel", type=kernels.argument, default=CHECKED["kernel"],
                         help=f"{kernels.CHOICES}; only the default has all the checkers")
     args = parser.parse_args()
@@ -39,9 +38,12 @@ def main() -> int:
 
     options = CHECKED if args.kernel == CHECKED["kernel"] else {"kernel": args.kernel}
     for name in [args.board] if args.board else ["bf3", "bf2"]:
-        print(f"{name}, Linux {args.kernel}, seed {args.seed}:", flush=True)
         try:
-            _run(Setup(boards.get(name), peer=False, **RACING, **options), args.seed, args.ops)
+            board = report.argument(name)
+            if not board.counting():
+                raise cache.Error(f"{board} has no block that counts")
+            print(f"{board}, Linux {args.kernel}, seed {args.seed}:", flush=True)
+            _run(Setup(board, peer=False, **RACING, **options), args.seed, args.ops)
         except cache.Error as error:
             print(f"FAILED: {error}")
             return 1

@@ -5,7 +5,7 @@ import random
 import sys
 from typing import Any
 
-from emulator import cache, events
+from emulator import boards, cache, events
 from emulator.boards import Block, Board
 from emulator.session import Guest
 
@@ -21,8 +21,8 @@ PERFMON, L3, PCIE, CRSPACE = range(4)
 
 def _describe(board: Board, block: Block, choices: random.Random) -> str:
     """Few enough codes that events often share a counter, and enough to overfill the block."""
-    family = {"l3cache": L3, "pcie": PCIE}.get(block.family,
-                                               CRSPACE if board.generation == 3 else PERFMON)
+    family = {"l3cache": L3, "pcie": PCIE}.get(
+        block.family, CRSPACE if block.type == boards.CRSPACE else PERFMON)
     codes = sorted({code for name, code in board.events(block).items()
                     if name not in events.UNIMPLEMENTED})
     codes = choices.sample(codes, min(len(codes), block.counters + 4))
