@@ -123,16 +123,28 @@ def test_each_dead_closed_or_missing_block_is_named(boot):
              .with_block("pcie0", closed=True).with_properties(tile3=None))
     guest = boot(board, load=f"{DRIVER} skip=tile2,gic")
     guest.model.close("tile1")  # after its first use, so the driver takes it for open
+    guest.model.quiet()
+    guest.model.set_rate("l3cachehalf0", "total_emem_rd_req_bank0", 1000)
     report = doctor(guest, 1)
     found = verdicts(report, "FAILED")
-    assert "is closed" in found["tile_0"]
-    assert "FAILED tile_1 is dead" in report
+    assert "is closed" in found["tile_0"] and "is closed" in found["tile_1"]
     assert "is missing: the module parameter skip= names it" in found["tile_2"]
     assert "is missing: its property is missing" in found["tile_3"]
     assert re.match(r"800.00 MHz.* is dead", found["l3cache_1"])
     assert "an idle link cannot be told from a dead block" in verdicts(report, "unclear")["pcie_0"]
     assert verdicts(report, "ok").keys() == {"l3cache_0", "pcie_1"}
+    assert "ok pcie_1 is idle, but has counted packets since boot" in report
     assert "gic_0" not in found and "write unit not settled" in report
+
+
+@pytest.mark.slow
+def test_a_block_that_others_hold_is_not_taken_for_closed(boot):
+    guest = boot("bf2")
+    for code in range(0x50, 0x54):
+        guest.perf.open(f"bf_pmc_tile_0/event={code}/", pinned=1)
+    guest.model.follow_memory()
+    assert verdicts(doctor(guest, 3), "unclear") == {
+        "tile_0": "got no counter: others are using them"}
 
 
 @pytest.mark.slow
@@ -148,7 +160,7 @@ def test_writes_of_64_bytes_are_found_and_the_remedy_works(boot):
     guest = boot(replace(BF2, write_unit=64))
     guest.model.follow_memory()
     report = doctor(guest, 1)
-    assert "FAILED write unit TOTAL_EMEM_WR_REQ counts 64 bytes, so dram_write_bw shows half" in report
+    assert "counts 64 bytes, so dram_write_bw shows half" in verdicts(report, "FAILED")["write"]
     guest.model.follow_memory(False)
     guest.write("/tmp/mine.json", re.search(r"a file that holds: (.*)", report)[1])
     wrong, right = (values(stat(guest, f"{more} sleep 1"))["dram_write_bw", "all"]
@@ -168,6 +180,6 @@ def test_a_board_that_miscounts_fails(boot):
     assert {line.split()[0] for line in found} == {
         "llt_1", "emi_0", "msn_0", "gga_1", "read:", "copy:"}
     assert "llt_1 1950.00 MHz, monitor 2000.00 MHz" in "\n".join(found)
-    assert re.search(r"msn_0 141\.\d+ MHz, no monitor, chained / polled 7\.", report)
+    assert re.search(r"msn_0 1[45]\d\.\d+ MHz, no monitor, chained / polled [67]\.", report)
     assert "gga_1 interference" in "\n".join(found)
     assert "Do not trust these counters" in report

@@ -112,7 +112,7 @@ def _parse(data: bytes) -> Node:
         if not error.doc.lstrip().startswith("{"):
             raise Damaged(f"it begins with {_quote(error.doc.lstrip()[:30])}, not with '{{'; give "
                           "just the file that 'bfpmu doctor --report FILE' wrote") from None
-        cut = not error.doc[error.pos:].strip().count("\n") and error.msg != "Extra data"
+        cut = error.doc.count("{") > error.doc.count("}")
         advice = "it is cut short" if cut else "if it was pasted into a mail, have it attached"
         raise Damaged(f"bad JSON at line {error.lineno}, column {error.colno} ({error.msg}); "
                       f"{advice}") from None
@@ -176,9 +176,10 @@ def _block(entry: Node) -> Block:
 
 def _description(board: Board, block: Block, entry: Node) -> Value | None:
     """A report has no address. Where one got the block skipped, make one up that will again."""
-    if block.forbidden and all(entry.get(key).value is None for key in ("size", "counters", "type")):
+    words = [entry.get(key) for key in ("size", "counters", "type")]
+    if block.forbidden and all(word.value is None for word in words):
         return None
-    size, counters, kind = (entry.get(key).number() for key in ("size", "counters", "type"))
+    size, counters, kind = (word.number() for word in words)
     first = next((other for other in board.blocks if not other.forbidden), block)
     base = {
         "impossible address": 0,
@@ -246,9 +247,10 @@ def _board(name: str, root: Node, notes: list[str]) -> Board:
         notes.append("doctor did not finish it, so only the table is the card's")
 
     skip = root.get("driver").get("skip").otherwise("").text().split(",")
+    table = numbers.get("sec_reg_block")
     board = Board(name, GENERATIONS[acpi.get("hid").one_of(*GENERATIONS)],
                   tuple(block for block, _ in blocks.values()),
-                  smc_table=numbers["sec_reg_block"] % 2**32 if "sec_reg_block" in numbers else None,
+                  smc_table=None if table is None else table % 2**32,
                   tile_num=numbers.get("tile_num"), llt_enable=numbers.get("llt_enable"),
                   mss_enable=numbers.get("mss_enable"), apt_enable=numbers.get("apt_enable"),
                   switches=_switches(root, entries, notes), write_unit=unit.number(),

@@ -213,8 +213,7 @@ static void create_report(struct doctor *doctor)
 	if (doctor->report_fd >= 0)
 		return;
 	if (errno == EEXIST)
-		die_usage("%s exists, and a report replaces nothing; remove it or choose another name",
-			  path);
+		die_usage("%s exists; remove it or choose another name", path);
 	die_usage("cannot create %s: %m", path);
 }
 

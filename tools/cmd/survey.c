@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Having the driver put its questions to one block of each type. */
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,19 +20,14 @@ static bool is_best_of_type(const struct vec *patients, size_t index)
 {
 	const struct patient *patient = patients->items[index], *other;
 
-	vec_for_each(other, patients)
+	vec_for_each(other, patients) {
+		int lead = fitness(other) - fitness(patient);
+
 		if (other->opened && !strcmp(other->pmu->kind, patient->pmu->kind) &&
-		    fitness(other) + (other_i < index) > fitness(patient))
+		    (lead > 0 || (!lead && other_i < index)))
 			return false;
+	}
 	return patient->opened;
-}
-
-/* Returns 0 or an errno. */
-static int survey(const struct block_entry *entry)
-{
-	int fd = open(entry->path, O_WRONLY);
-
-	return fd < 0 || write(fd, "survey", strlen("survey")) < 0 ? errno : 0;
 }
 
 /* A survey mostly waits for a counter to carry, so each gets a process and all wait together. */
@@ -55,7 +49,7 @@ void survey_patients(struct findings *findings)
 		if (children[patient_i] < 0)
 			patient->survey_error = errno;
 		else if (!children[patient_i])
-			_exit(survey(entry));
+			_exit(-survey_block(entry));
 	}
 	vec_for_each(patient, &findings->patients)
 		if (children[patient_i] > 0 && waitpid(children[patient_i], &status, 0) > 0)

@@ -20,8 +20,6 @@
 #define SLOWEST_HZ	50e6
 #define FASTEST_HZ	5e9
 
-#define CLOSED		"is closed: the firmware keeps it from us"
-
 /* The counters on one patient. */
 struct trial {
 	struct patient *patient;
@@ -137,7 +135,8 @@ static int judge_tile_count(struct findings *findings)
 static int add_counter(struct measurement *measurement, struct trial *trial, const char *terms,
 		       const struct counter **counter, struct error *error)
 {
-	int ret = session_counter(&measurement->session, trial->patient->pmu, terms, counter, error);
+	const struct pmu *pmu = trial->patient->pmu;
+	int ret = session_counter(&measurement->session, pmu, terms, counter, error);
 
 	if (ret || vec_has(&trial->counters, *counter))
 		return ret;
@@ -168,7 +167,15 @@ static int add_counters(struct measurement *measurement, struct trial *trial, st
 	return ret ?: session_bundle(&measurement->session, measurement->board, &trial->counters);
 }
 
-/* One closed block would fail the whole measurement, so each is tried alone first. */
+static int judge_closed(struct findings *findings, struct patient *patient)
+{
+	patient->opened = false;
+	patient->closed = true;
+	return findings_add(findings, VERDICT_FAILED, patient->pmu->block,
+			    "is closed: the firmware keeps it from us");
+}
+
+/* One block's error would end the whole measurement, so each is tried alone first. */
 static int add_trial(struct findings *findings, struct measurement *measurement,
 		     struct patient *patient, struct vec *trials, struct error *error)
 {
@@ -177,7 +184,7 @@ static int add_trial(struct findings *findings, struct measurement *measurement,
 	struct trial *trial;
 
 	if (ret == -ENXIO)
-		return findings_add(findings, VERDICT_FAILED, pmu->block, CLOSED);
+		return judge_closed(findings, patient);
 	if (ret)
 		return findings_add(findings, VERDICT_FAILED, pmu->block, "cannot be opened: %s",
 				    strerror(-ret));
@@ -217,25 +224,51 @@ static bool judge_clock(const struct trial *trial, char *text, size_t size)
 	return ok;
 }
 
-static int judge_trial(struct findings *findings, const struct trial *trial)
+/*
+ * Events get no counter while others hold them all, and also if the block drops our writes.
+ * The driver refuses a survey of a block that is in use, and so tells the two apart for root.
+ */
+static int judge_uncounted(struct findings *findings, struct patient *patient)
+{
+	const struct block_entry *entry = findings_entry(findings, patient);
+	int ret = entry ? survey_block(entry) : -ENOENT;
+
+	if (!ret || (entry && !strcmp(entry->status, "closed")))
+		return judge_closed(findings, patient);
+	return findings_add(findings, VERDICT_UNCLEAR, patient->pmu->block,
+			    "got no counter: others are using them%s",
+			    ret == -EBUSY ? "" : ", or it has been closed");
+}
+
+/* A link's totals run from boot, and so may show that it is only idle. */
+static int judge_quiet_link(struct findings *findings, const struct health *health,
+			    struct patient *patient)
+{
+	const struct block_health *block;
+
+	vec_for_each(block, &health->blocks)
+		if (block->pmu == patient->pmu)
+			patient->still = block->stillness;
+	if (!patient->still)
+		return findings_add(findings, VERDICT_PASSED, patient->pmu->block,
+				    "is idle, but has counted packets since boot");
+	return findings_add(findings, VERDICT_UNCLEAR, patient->pmu->block,
+			    "counted nothing: an idle link cannot be told from a dead block; send traffic over it");
+}
+
+static int judge_trial(struct findings *findings, const struct health *health,
+		       const struct trial *trial)
 {
 	struct patient *patient = trial->patient;
-	const struct block_entry *entry = findings_entry(findings, patient);
+	enum verdict verdict = VERDICT_PASSED;
 	const char *block = patient->pmu->block;
 	const struct counter *counter;
-	enum verdict verdict = VERDICT_PASSED;
-	long double events = 0;
 	char clock[160] = "";
+	uint64_t events = 0;
 
-	/* For a user without CAP_PERFMON, the driver tries a block only once counting has begun. */
-	if (entry && !strcmp(entry->status, "closed")) {
-		patient->opened = false;
-		return findings_add(findings, VERDICT_FAILED, block, CLOSED);
-	}
 	vec_for_each(counter, &trial->counters) {
 		if (!counter->group->running[WINDOW_TOTAL])
-			return findings_add(findings, VERDICT_UNCLEAR, block,
-					    "got no counter: others are using them");
+			return judge_uncounted(findings, patient);
 		if (counter != trial->polled && counter != trial->chained)
 			events += counter->sum;
 	}
@@ -245,10 +278,9 @@ static int judge_trial(struct findings *findings, const struct trial *trial)
 
 	/* Other types may well be idle, and then a running clock is all that they can show. */
 	if (events || (!patient->needed && trial->polled))
-		return findings_add(findings, verdict, block, "%s%.0Lf events", clock, events);
-	if (!strcmp(patient->pmu->kind, "pcie"))
-		return findings_add(findings, VERDICT_UNCLEAR, block,
-				    "counted nothing: an idle link cannot be told from a dead block; send traffic over it");
+		return findings_add(findings, verdict, block, "%s%lu events", clock, events);
+	if (pmu_is_pcie(patient->pmu))
+		return judge_quiet_link(findings, health, patient);
 	if (!patient->needed)
 		return findings_add(findings, VERDICT_UNCLEAR, block,
 				    "counted nothing: it is idle or dead");
@@ -275,7 +307,7 @@ static int run_trials(struct findings *findings, struct measurement *measurement
 
 	ret = findings_read_table(findings, error);
 	vec_for_each(trial, trials)
-		ret = ret ?: judge_trial(findings, trial);
+		ret = ret ?: judge_trial(findings, &measurement->health, trial);
 	return ret ?: findings_add_incidents(findings, measurement);
 }
 
@@ -293,6 +325,7 @@ int check_blocks(struct findings *findings, struct error *error)
 		ret = ret ?: judge_presence(findings, entry);
 
 	measurement_init(&measurement, findings->catalogue);
+	measurement.session.partial = true;
 	vec_for_each(patient, &findings->patients)
 		ret = ret ?: add_trial(findings, &measurement, patient, &trials, error);
 	if (!ret && trials.len)

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What one run of bfpmu doctor has found so far. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "lib/findings.h"
 #include "lib/setup_problems.h"
@@ -93,6 +95,27 @@ const struct block_entry *findings_entry(const struct findings *findings,
 		if (stands_for(entry, patient))
 			break;
 	return entry;
+}
+
+const char *findings_answer(const struct findings *findings, const struct block_entry *entry,
+			    const char *question)
+{
+	const struct patient *patient = findings_patient(findings, entry);
+
+	if (!patient || !patient->surveyed || patient->survey_error)
+		return NULL;
+	return block_fields_find(&entry->fields, question);
+}
+
+int survey_block(const struct block_entry *entry)
+{
+	int ret, fd = open(entry->path, O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return -errno;
+	ret = write(fd, "survey", strlen("survey")) < 0 ? -errno : 0;
+	close(fd);
+	return ret;
 }
 
 void findings_free(struct findings *findings)

@@ -30,6 +30,7 @@ struct patient {
 	double clock_hz;	/* as counted; NaN if it was not */
 	uint64_t monitor_hz;	/* as the chip measures it; 0 if unknown */
 	bool opened;		/* the firmware let us at it */
+	bool closed;		/* it did not, whatever the driver found at its first use */
 	bool still;		/* none of the events moved */
 	bool surveyed;		/* or that was tried, if there is an error */
 	int survey_error;	/* an errno */
@@ -65,8 +66,13 @@ struct patient *findings_patient(const struct findings *findings, const struct b
 /* The reverse, which is NULL under a driver that shows no table. */
 const struct block_entry *findings_entry(const struct findings *findings,
 					 const struct patient *patient);
+/* The answer to a question, if this run's survey of that block gave one; or NULL. */
+const char *findings_answer(const struct findings *findings, const struct block_entry *entry,
+			    const char *question);
 void findings_free(struct findings *findings);
 
+/* Have the driver survey a block, which may take seconds. Returns 0 or a negative errno. */
+int survey_block(const struct block_entry *entry);
 /* Why the driver has left a block out, or NULL if it has not. */
 const char *why_left_out(const struct block_entry *entry);
 

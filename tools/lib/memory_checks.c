@@ -18,7 +18,9 @@
 #define TOLERANCE	0.2
 
 #define UNIT		"write unit"
-#define REQUESTS	"total_emem_wr_req_bank0 + total_emem_wr_req_bank1"
+#define CORRECTION	"[{\"MetricName\": \"dram_write_bw\", \"MetricExpr\": \"%u * " \
+			"(total_emem_wr_req_bank0 + total_emem_wr_req_bank1) / duration_time\", " \
+			"\"ScaleUnit\": \"1e-9GB/s\", \"MetricGroup\": \"summary;dram\"}]"
 
 /* The rows of the two measurements. A name that is no metric's is that of an L3 event's banks. */
 enum { DRAM_READ, DRAM_WRITE };
@@ -231,7 +233,8 @@ static int judge_unit(struct findings *findings, const struct phase *work)
 		 by_amount, by_evictions);
 	if (!unit || unit != unit_near(by_evictions))
 		return findings_add(findings, VERDICT_UNCLEAR, UNIT,
-				    "not settled: the bytes in a TOTAL_EMEM_WR_REQ are %s", evidence);
+				    "not settled: the bytes in a TOTAL_EMEM_WR_REQ are %s",
+				    evidence);
 
 	findings->write_unit = unit;
 	if (unit == unit_near(work->rate[UNIT_BYTES] / work->rate[UNIT_REQUESTS]))
@@ -242,7 +245,7 @@ static int judge_unit(struct findings *findings, const struct phase *work)
 			   "TOTAL_EMEM_WR_REQ counts %u bytes, so dram_write_bw shows %s the truth (%s)",
 			   unit, unit == 64 ? "half" : "twice", evidence);
 	return ret ?: findings_add(findings, VERDICT_NOTE, UNIT,
-				   "to correct it, give --metrics a file that holds: [{\"MetricName\": \"dram_write_bw\", \"MetricExpr\": \"%u * (" REQUESTS ") / duration_time\", \"ScaleUnit\": \"1e-9GB/s\", \"MetricGroup\": \"summary;dram\"}]",
+				   "to correct it, give --metrics a file that holds: " CORRECTION,
 				   unit);
 }
 

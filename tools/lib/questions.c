@@ -22,7 +22,7 @@ const struct question questions[] = {
 	{ "chain_bit_2n", "Does bit 2n, not bit n, chain pair n?", LAYOUT_CRSPACE },
 	{ "latched", "Does reading a low word freeze the high one?", TWO_WORDS },
 	{ "latch_sticks", "Does it stay frozen until the next low word?", TWO_WORDS },
-	{ "enable_zeroes", "Does enabling without a reset reset anyway?", TWO_WORDS },
+	{ "enable_zeroes", "Does enabling without a reset zero the counts?", TWO_WORDS },
 	{ "select_spike", "What false count comes of changing a running selector?", TWO_WORDS },
 	{ "reserved_bits", "Are undocumented bits of the settings set?", LAYOUT_CRSPACE },
 	{ "value_write_zeroes", "Does any write to a counter clear it?", LAYOUT_CRSPACE },
@@ -32,7 +32,7 @@ const struct question questions[] = {
 	{ "perfmon_stop_zeroes", "Does stopping a perfmon counter zero it?", LAYOUT_PERFMON },
 	{ "perfmon_start_count", "What does a zeroed perfmon counter hold?", LAYOUT_PERFMON },
 
-	{ "table", "Which blocks, sizes, types, counters and gates does the firmware list, and does it ask for SMC?",
+	{ "table", "What does the firmware list, and does it ask for SMC?",
 	  .see = SEE_TABLE },
 	{ "permitted", "Which blocks and accesses does the firmware permit?", .see = SEE_ACCESS },
 	{ "clocks", "How fast is each block's clock, and which monitor measures it?",
@@ -109,7 +109,7 @@ static const char *why_not_surveyed(const struct findings *findings,
 	const struct block_entry *entry;
 
 	vec_for_each(entry, &findings->table.entries)
-		if (block_fields_find(&entry->fields, question->id))
+		if (findings_answer(findings, entry, question->id))
 			return NULL;
 	vec_for_each(entry, &findings->table.entries) {
 		const struct patient *patient = findings_patient(findings, entry);
@@ -148,6 +148,7 @@ const char *why_unanswered(const struct findings *findings, const struct questio
 	}
 	if (strcmp(question->see, SEE_UNIT) || findings->write_unit)
 		return NULL;
-	return board_find(findings->catalogue->board, "l3cache") ? "it was not settled; see checks" :
-								   "no block has that event";
+	if (!board_find(findings->catalogue->board, "l3cache"))
+		return "no block has that event";
+	return "it was not settled; see checks";
 }

@@ -142,7 +142,7 @@ static void put_block(json_object *block, const struct block_entry *entry,
 	for (i = 0; i < ARRAY_SIZE(numbers); i++)
 		put_digits(block, numbers[i], block_fields_find(&entry->fields, numbers[i]));
 	put_text(block, "pmu", entry->pmu);
-	put_text(block, "status", entry->status);
+	put_text(block, "status", patient && patient->closed ? "closed" : entry->status);
 	put_text(block, "reason", why_left_out(entry));
 	vec_for_each(field, &entry->fields) {
 		if (strncmp(field->key, REFUSED, strlen(REFUSED)))
@@ -195,7 +195,7 @@ static void put_question(json_object *item, const struct findings *findings,
 		answers = put_object(item, "answers");
 		vec_for_each(entry, &findings->table.entries)
 			put_digits(answers, entry->name,
-				   block_fields_find(&entry->fields, question->id));
+				   findings_answer(findings, entry, question->id));
 	}
 }
 
