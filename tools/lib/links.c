@@ -4,6 +4,9 @@
 
 #include "lib/links.h"
 
+#define SUM_OF_BOTH	"both links: host-to-Arm traffic counts twice"
+#define SUM_OF_SEVERAL	"several links: what crosses two counts twice"
+
 /* The links were told apart by the traffic of one BlueField-2, which says nothing of others. */
 static bool links_are_known(const struct board *board)
 {
@@ -35,9 +38,9 @@ struct link row_link(const struct board *board, const struct row *row)
 			only = counter->pmu;
 		}
 		if (links > 1 && links_are_known(board))
-			return (struct link){ NULL, "both links: host-to-Arm traffic counts twice" };
+			return (struct link){ .note = SUM_OF_BOTH };
 		if (links > 1)
-			return (struct link){ NULL, "several links: what crosses two counts twice" };
+			return (struct link){ .note = SUM_OF_SEVERAL };
 	}
 	return only && !several ? pmu_link(board, only) : (struct link){};
 }
