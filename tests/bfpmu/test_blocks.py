@@ -149,6 +149,16 @@ def test_what_a_block_counted_before_it_stopped_stays_in_the_total(boot):
     assert (second["value"], total["value"]) == (None, guest.model.truth("mss1", 1) - before)
 
 
+def test_a_block_that_is_closed_meanwhile_stays_marked(boot):
+    guest = boot("bf2")
+    guest.write("/tmp/work", "sleep 0.5; bfsim close tile0 1; sleep 4")
+    first, *later, _ = stat(guest, "-I 1000 -M dma_bw sh /tmp/work")
+    assert first["incidents"] == ["interference"]
+    assert [row["still"] for row in later] == [["tile_0"]] * 4
+    others = sum(guest.model.rate(f"tile{n}", "io_access") for n in (1, 2, 3)) * LINE
+    assert [row["value"] for row in later] == pytest.approx([others] * 4, rel=1e-3)
+
+
 @pytest.mark.parametrize("board", ["bf1", "bf2", "bf3", "bf3-fused"])
 def test_a_healthy_board_raises_no_mark_even_when_idle(boot, board):
     """The last events fill a tile, so that none of its counters is left to look for life."""

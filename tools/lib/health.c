@@ -152,7 +152,7 @@ static void mark_still(struct block_health *block, const char *why)
 	}
 }
 
-static void update_block(struct block_health *block, uint64_t now)
+static void update_block(struct block_health *block, bool interference, uint64_t now)
 {
 	bool ran = false, moved = false;
 	const struct counter *counter;
@@ -172,19 +172,32 @@ static void update_block(struct block_health *block, uint64_t now)
 	if (moved) {
 		block->stillness = NULL;
 		block->checked_ns = 0;
-	} else if (ran) {
+		block->disturbed = false;
+	}
+	block->disturbed |= interference;
+	if (ran && !moved) {
+		/* A block that was closed meanwhile gives no pulse, so presume the worst. */
+		if (block->disturbed) {
+			block->stillness = "it has counted nothing since it was interfered with";
+			block->checked_ns = 0;
+			block->disturbed = false;
+		}
 		check(block, now);
 	}
 	block->lived |= ran && !block->stillness;
 	mark_still(block, block->stillness);
 }
 
-void health_update(struct health *health, const struct session *session)
+void health_update(struct health *health, const struct session *session,
+		   const struct incidents *incidents)
 {
 	struct block_health *block;
 
-	vec_for_each(block, &health->blocks)
-		update_block(block, session->read_ns);
+	vec_for_each(block, &health->blocks) {
+		unsigned int kinds = incidents_mask(incidents, block->pmu, WINDOW_INTERVAL);
+
+		update_block(block, kinds & 1U << INCIDENT_INTERFERENCE, session->read_ns);
+	}
 }
 
 int health_watch(struct health *health, const struct board *board, const struct session *session)

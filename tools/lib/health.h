@@ -3,6 +3,7 @@
 #ifndef BFPMU_LIB_HEALTH_H
 #define BFPMU_LIB_HEALTH_H
 
+#include "lib/incidents.h"
 #include "lib/session.h"
 
 enum mark {
@@ -18,6 +19,7 @@ struct block_health {
 	const char *marks[NR_WINDOWS][NR_MARKS];
 	const char *stillness;	/* what the last check found; NULL for life */
 	uint64_t checked_ns;	/* when that was; 0 if the block has counted since */
+	bool disturbed;		/* by interference, and it has not been checked since */
 	bool lived;		/* in any interval */
 };
 
@@ -29,9 +31,10 @@ struct health {
 /* Follow the chip's blocks among those of a session. Call it before session_start(). */
 __must_check int health_watch(struct health *health, const struct board *board,
 			      const struct session *session);
-/* Call these after session_start() and after each session_read(). */
+/* Call these after session_start() and after each incidents_read(). */
 __must_check int health_start(struct health *health, const struct session *session);
-void health_update(struct health *health, const struct session *session);
+void health_update(struct health *health, const struct session *session,
+		   const struct incidents *incidents);
 void health_free(struct health *health);
 
 #endif

@@ -36,8 +36,11 @@ int measurement_read(struct measurement *measurement, struct error *error)
 	ret = session_read(&measurement->session, error);
 	if (ret)
 		return ret;
-	health_update(&measurement->health, &measurement->session);
-	return incidents_read(&measurement->incidents, error);
+	ret = incidents_read(&measurement->incidents, error);
+	if (ret)
+		return ret;
+	health_update(&measurement->health, &measurement->session, &measurement->incidents);
+	return 0;
 }
 
 bool measurement_is_void(const struct measurement *measurement)
