@@ -297,16 +297,16 @@ def test_rates_and_bursts(llt):
             seconds * several_per_cycle, burst, 0, seconds * traffic.PLL_T1_HZ]
 
 
-@pytest.mark.parametrize("board, family, events", [
-    ("bf3-fused", "mss", ["skylib_ddn_rx_flits"]),
-    ("bf2", "l3cache", ["total_emem_wr_req_bank0", "total_emem_wr_req_bank1"]),
+@pytest.mark.parametrize("board, family, size, events", [
+    ("bf3-fused", "mss", 64, ["skylib_ddn_rx_flits"]),
+    ("bf2", "l3cache", 32, ["total_emem_wr_req_bank0", "total_emem_wr_req_bank1"]),
 ])
-def test_memory_traffic_is_followed(boot, board, family, events):
+def test_memory_traffic_is_followed(boot, board, family, size, events):
     guest = boot(board, load=None)
 
     def written():
-        return 64 * sum(guest.model.truth(block, event)
-                        for block in guest.board.counting(family) for event in events)
+        return size * sum(guest.model.truth(block, event)
+                          for block in guest.board.counting(family) for event in events)
 
     guest.model.quiet()
     guest.model.follow_memory()
