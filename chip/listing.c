@@ -101,6 +101,8 @@ static ssize_t bf_pmc_entry_show(struct device *dev, struct device_attribute *at
 					   bf_pmc_verdicts[entry->verdict]);
 
 	state = bf_pmc_pool_state(entry->block);
+	if (bf_pmc_pool_has_closed(entry->block))
+		state = BF_PMC_CLOSED;
 	len += sysfs_emit_at(buf, len, "status=%s\n", bf_pmc_states[state]);
 	return state == BF_PMC_OPEN ? bf_pmc_show_findings(entry->block->hw, buf, len) : len;
 }

@@ -38,6 +38,7 @@ struct bf_pmc_pool {
 	struct bf_pmc_layout layout;
 	bool running;
 	bool suspended;
+	bool drops_writes;		/* it was open, but the last start did not read back */
 	struct bf_pmc_counter *sentinel;
 	s64 audited;			/* when the settings were last verified */
 	s64 late_at;			/* when a late poll was last recorded */

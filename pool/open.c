@@ -113,6 +113,12 @@ enum bf_pmc_state bf_pmc_pool_state(const struct bf_pmc_block *block)
 	return smp_load_acquire(&block->pool->state);
 }
 
+/* Whether an open block has since been closed. Its pool stays open, and keeps trying. */
+bool bf_pmc_pool_has_closed(const struct bf_pmc_block *block)
+{
+	return READ_ONCE(block->pool->drops_writes);
+}
+
 /*
  * Has the hardware layer put its questions to a block, which takes seconds. To clients
  * the block is full meanwhile. Returns -EBUSY if one of them, or a survey, is using it.

@@ -34,6 +34,7 @@ enum bf_pmc_state {
 /* A block has no counters to give until it has been opened. */
 int bf_pmc_pool_open(struct bf_pmc_block *block);
 enum bf_pmc_state bf_pmc_pool_state(const struct bf_pmc_block *block);
+bool bf_pmc_pool_has_closed(const struct bf_pmc_block *block);
 
 struct bf_pmc_counter *bf_pmc_counter_get(struct bf_pmc_block *block, u16 config,
 					  struct list_head *spare, u64 *total);

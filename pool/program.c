@@ -39,7 +39,9 @@ int bf_pmc_program(struct bf_pmc_pool *pool)
 
 	if (!pool->running) {
 		/* A block that is closed to us drops writes and reads as zero, with no error. */
-		if (bf_pmc_verify(pool, layout->pending, &retargeted) || retargeted)
+		err = bf_pmc_verify(pool, layout->pending, &retargeted);
+		WRITE_ONCE(pool->drops_writes, err > 0 || retargeted);
+		if (err || retargeted)
 			return -EIO;
 		pool->running = true;
 		pool->audited = now;

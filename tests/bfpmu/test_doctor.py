@@ -122,7 +122,7 @@ def test_each_dead_closed_or_missing_block_is_named(boot):
     board = (BF2.with_block("tile0", closed=True).with_block("l3cachehalf1", still=True)
              .with_block("pcie0", closed=True).with_properties(tile3=None))
     guest = boot(board, load=f"{DRIVER} skip=tile2,gic")
-    guest.model.close("tile1")  # after its first use, so the driver takes it for open
+    guest.model.close("tile1")  # after its first use
     guest.model.quiet()
     guest.model.set_rate("l3cachehalf0", "total_emem_rd_req_bank0", 1000)
     report = doctor(guest, 1)

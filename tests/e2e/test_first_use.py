@@ -144,6 +144,18 @@ def test_a_closed_block_gives_an_error_and_never_zeros(boot, board, block, how):
     assert_exact(watch)
 
 
+def test_a_block_that_closes_after_its_first_use_is_listed_so(boot):
+    guest = boot("bf3")
+    guest.model.close("mss1")
+    event = guest.perf.open("bf_pmc_mss_1/event=1/")
+    assert event.read().running == 0
+    assert [entry["name"] for entry in listing(guest) if entry["status"] == "closed"] == ["mss1"]
+    guest.model.close("mss1", False)
+    guest.sleep(0.1)
+    assert event.count() > 0
+    assert "closed" not in [entry["status"] for entry in listing(guest)]
+
+
 def test_perf_goes_on_without_a_closed_block(boot):
     guest = boot("bf3", used=False)
     guest.model.close("mss1")
