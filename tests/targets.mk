@@ -10,13 +10,17 @@ JOBS ?= auto
 PARALLEL = --numprocesses=$(JOBS) --dist=loadfile
 PYTEST = /usr/bin/python3 -m pytest $(PARALLEL)
 
-.PHONY: board-deps test-deps demo shell run lint prepare test test-debug test-all test-slow
+.PHONY: board-deps test-deps all-deps demo shell run lint prepare
+.PHONY: test test-debug test-all test-slow
 
 board-deps:
 	@tests/install-deps board
 
 test-deps:
 	@tests/install-deps
+
+all-deps:
+	@tests/install-deps all
 
 demo: board-deps
 	@$(EMULATE) --script tests/demo.sh
@@ -49,5 +53,5 @@ test-debug: prepare
 test-all: lint
 	@tests/matrix $(PARALLEL) $(TESTS)
 
-test-slow: test-deps
+test-slow: all-deps
 	@$(PYTEST) -m slow $(TESTS)

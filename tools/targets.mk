@@ -10,7 +10,7 @@ perf-patch:
 	mkdir -p dist
 	tools/perf_patch.py > dist/perf-bluefield-metrics.patch
 
-perf-check: test-deps
+perf-check: all-deps
 	/usr/bin/python3 -m pytest -m slow -s tests/bfpmu/test_perf.py
 
 top-picture: test-deps

@@ -44,6 +44,12 @@ def stop_dead(guest, name):
         guest.model.set_rate(name, event, 0)
 
 
+def test_a_block_that_closes_after_its_first_use_is_missing_too(boot):
+    guest = boot("bf3")
+    guest.model.close("mss1")
+    assert table(guest, "-M dram_read_bw")[1].endswith("GB/s (missing: mss_1)")
+
+
 @pytest.mark.parametrize("how, why", [
     ("closed", "the firmware keeps it closed"),
     ("excluded", "the module parameter skip leaves it out"),

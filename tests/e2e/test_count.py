@@ -131,8 +131,7 @@ def test_counts_are_exact_whatever_the_silicon_does(boot, board, switches):
         chain = "" if "chain_absent" in switches else ",chain=1"
         first = [("llt0", "hnf0_cycles"), ("llt0", "clock_cycles"), ("mss0", DRAM)]
         later = [("llt0", "clock=1"), *(("llt0", f"event={code}{chain}") for code in range(5))]
-        formats = guest.ls("/sys/bus/event_source/devices/bf_pmc_llt_0/format")
-        assert ("chain" in formats) == bool(chain)
+        assert guest.perf.attribute("bf_pmc_llt_0", "chaining") == ("yes" if chain else "no")
 
     watches = [Watch(guest, *event) for event in first]
     guest.model.run(10)

@@ -216,8 +216,8 @@ def test_a_refused_read_is_an_error_and_loses_nothing(boot):
         assert files.write("pcie0/IN_P_PKT_CNT", "0") == "EIO"
         assert files.read(f"{block}/enable") == "1\n"
 
-    # A refusal that ends half-way through the write.
-    guest.model.refuse(block, limit=4)
+    # A refusal of the count that ends half-way through the write. Five settings are read first.
+    guest.model.refuse(block, skip=5, limit=4)
     assert files.write(f"{block}/enable", "0") == "EIO"
     files.set(block, enable=0)
     assert files.counts(block, 0) == [truth]

@@ -3,13 +3,19 @@
 
 import errno
 import struct
+from dataclasses import replace
 
 import pytest
 
+from emulator import boards
 from emulator.perf import IOC_PERIOD, IOC_REFRESH
 from recording import record, recorded, recording, total, without_symbols
 from watching import DRAM, Watch, assert_exact, owner, source, timers
 
+# Each start of perf reads the events of every PMU, which takes seconds on the whole chip.
+BF3 = replace(boards.BF3, name="few-blocks", blocks=tuple(
+    map(boards.BF3.block, ["llt0", "llt3", "mss0", "mss1", "clock_measure"])))
+BOARDS = {"bf2": boards.BF2, "bf3": BF3}
 MSS = f"bf_pmc_mss_0/{DRAM}/"
 OTHER_MSS = f"bf_pmc_mss_1/{DRAM}/"
 SAMPLE_PERIOD = 1 << 8
@@ -41,7 +47,7 @@ FAMILIES = {
 @pytest.mark.parametrize("options, per_second", [("-F 100", 100), ("", 4000)])
 def test_by_frequency_the_weights_add_up_exactly(boot, board, options, per_second):
     specs = FAMILIES[board]
-    for samples, truth in weigh(boot(board), f"-a {options} -e {','.join(specs)}", specs, 0.3):
+    for samples, truth in weigh(boot(BOARDS[board]), f"-a {options} -e {','.join(specs)}", specs, 0.3):
         assert total(samples) == truth
         assert len(samples) == pytest.approx(0.3 * per_second, abs=3, rel=0.02)
 
@@ -50,13 +56,13 @@ def test_by_frequency_the_weights_add_up_exactly(boot, board, options, per_secon
 @pytest.mark.parametrize("options", ["-c 100000", "-c 1000000 -P"])
 def test_by_period_only_the_last_partial_one_is_missing(boot, board, options):
     specs, period = FAMILIES[board], int(options.split()[1])
-    for samples, truth in weigh(boot(board), f"-a {options} -e {','.join(specs)}", specs, 0.5):
+    for samples, truth in weigh(boot(BOARDS[board]), f"-a {options} -e {','.join(specs)}", specs, 0.5):
         assert 0 <= truth - total(samples) < period < truth
         assert min(sample.weight for sample in samples) >= period
 
 
 def test_perf_report_and_weights_past_32_bits(boot):
-    guest = boot("bf3")
+    guest = boot(BF3)
     spec = "bf_pmc_llt_0/clock=1/"
     ((samples, truth),) = weigh(guest, f"-a -c 5000000000 -e {spec}", [spec], 11)
     assert [sample.weight for sample in samples] == [5 * 10**9] * (truth // (5 * 10**9))
@@ -65,7 +71,7 @@ def test_perf_report_and_weights_past_32_bits(boot):
 
 
 def test_a_burst_shows_at_its_time_and_size(boot):
-    guest = boot("bf3")
+    guest = boot(BF3)
     guest.model.quiet()
     recorder = guest.start(recording(guest, f"-a -F 1000 -k monotonic -e {MSS},{OTHER_MSS}",
                                      "sh -c 'until [ -e /tmp/done ]; do sleep 0.1; done'"))
@@ -85,7 +91,7 @@ def test_a_burst_shows_at_its_time_and_size(boot):
 
 @pytest.mark.parametrize("leader", ["cpu-clock", "bf_pmc_mss_0/clock_cycles/"])
 def test_leader_sampling(boot, leader):
-    guest = boot("bf3")
+    guest = boot(BF3)
     specs = [MSS, "bf_pmc_mss_0/skylib_ddn_rx_flits/"]
     group = ",".join([leader, *specs])
     for samples, truth in weigh(guest, f"-C {owner(guest)} -F 200 -e '{{{group}}}:S'", specs, 0.3):
@@ -96,7 +102,7 @@ def test_leader_sampling(boot, leader):
 @pytest.mark.slow
 def test_a_tracepoint_inside_the_driver_may_lead_a_group(boot):
     # With icount, or QEMU now and then misses the patch that turns so busy a tracepoint on.
-    guest = boot("bf3", kernel="debug")
+    guest = boot(BF3, kernel="debug")
     guest.sh("grep -q tracefs /proc/mounts || mount -t tracefs none /sys/kernel/tracing")
     # Each poll releases the block's lock, and so reads the member while it is still held.
     samples = record(guest, f"-C 0 -c 1 -e '{{lock:lock_release,{MSS}}}:S'", "sleep 0.6",
@@ -127,7 +133,7 @@ def test_a_multiplexed_event_still_fires(boot, options):
 
 
 def test_no_timer_runs_for_a_disabled_event(boot):
-    guest = boot("bf3")
+    guest = boot(BF3)
     event = guest.perf.open("bf_pmc_llt_0/clock_cycles/", sample_period=10**9, disabled=1)
     for act, cpus in (event.disable, []), (event.enable, [0]), (event.disable, []), \
             (event.enable, [0]), (event.close, []):
@@ -136,7 +142,7 @@ def test_no_timer_runs_for_a_disabled_event(boot):
 
 
 def test_the_period_can_change_but_a_frequency_cannot(boot):
-    guest = boot("bf3")
+    guest = boot(BF3)
     guest.model.pause()
     watch = Watch(guest, "mss0", DRAM, sample_period=10**6)
     guest.model.resume()
@@ -154,7 +160,7 @@ def test_the_period_can_change_but_a_frequency_cannot(boot):
 @pytest.mark.once
 @pytest.mark.checked
 def test_a_refresh_limit_disables_the_event(boot):
-    guest = boot("bf3", icount=False)
+    guest = boot(BF3, icount=False)
     event = guest.perf.open(MSS, sample_period=10**5, disabled=1)
     event.ioctl(IOC_REFRESH, 3)
     guest.sleep(0.5)
@@ -164,7 +170,7 @@ def test_a_refresh_limit_disables_the_event(boot):
 
 @pytest.mark.parametrize("options", ["-c 1", "-c 1 -P"])
 def test_the_fastest_event_keeps_to_the_sample_rate(boot, options):
-    guest = boot("bf3")
+    guest = boot(BF3)
     guest.write(MAX_RATE, "2000")
     # Busy, so that the tick runs and lifts each throttle.
     samples = record(guest, f"-a {options} -e bf_pmc_llt_0/clock_cycles/",
@@ -178,7 +184,7 @@ def test_the_fastest_event_keeps_to_the_sample_rate(boot, options):
 @pytest.mark.once
 @pytest.mark.checked
 def test_throttling_hotplug_and_closing_leave_the_count_exact(boot):
-    guest = boot("bf3", icount=False)
+    guest = boot(BF3, icount=False)
     guest.write(MAX_RATE, "1000")
     guest.model.pause()
     leader = Watch(guest, "llt0", "clock_cycles", sample_period=1)
@@ -203,12 +209,12 @@ def test_throttling_hotplug_and_closing_leave_the_count_exact(boot):
 
 @pytest.mark.parametrize("options", [f"-e {MSS}p", f"-b -e {MSS}"])
 def test_perf_says_what_cannot_be_done(boot, options):
-    done = boot("bf3").run(f"perf record -o /dev/null -a {options} true")
+    done = boot(BF3).run(f"perf record -o /dev/null -a {options} true")
     assert done.status and "support" in done.stderr
 
 
 def test_a_task_cannot_be_recorded(boot):
-    guest = boot("bf3")
+    guest = boot(BF3)
     if guest.setup.perf == "5.10":
         # It opens the event for the whole system instead, and never enables it.
         assert not record(guest, f"-e {MSS}", "sleep 0.1")

@@ -15,6 +15,8 @@ OWN_MODULES = Path(__file__).parent / "modules"
 MODULE_SOURCES = ["*.[ch]", "Kbuild", "Kconfig", "Makefile", "owner/*",
                   "hw/*", "chip/*", "pool/*", "perf/*", "legacy/*", "extras/*", "compat/*",
                   "tests/kunit/**/*", "tests/modules/**/*", "tests/emulator/guest/*.h"]
+# The guest gets no debug information, so the build makes none.
+NO_DEBUG_INFO = ["CFLAGS_MODULE=-g0", "CONFIG_DEBUG_INFO_BTF_MODULES="]
 TOOL_LIBRARIES = ["libjson-c-dev", "libncurses-dev"]
 PEER = "drivers/platform/mellanox/mlxbf-pmc.c"
 
@@ -71,8 +73,8 @@ def _kbuild(kernel: Kernel, *options: str) -> Path:
         options += ("CONFIG_KUNIT=m", f"KBUILD_EXTRA_SYMBOLS={kernel.kunit}/Module.symvers")
 
     def make(mirror: Path, output: Path) -> None:
-        kernel.make(f"M={mirror}", "W=1", "KCFLAGS=-Werror", "BLUEFIELD_PMU_TESTS=y", *options,
-                    "modules")
+        kernel.make(f"M={mirror}", "W=1", "KCFLAGS=-Werror", "BLUEFIELD_PMU_TESTS=y",
+                    *NO_DEBUG_INFO, *options, "modules")
         for line in (mirror / "modules.order").read_text().split():
             module = (mirror / line).with_suffix(".ko")
             copy = output / module.relative_to(mirror)

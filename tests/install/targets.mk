@@ -3,8 +3,8 @@
 
 .PHONY: test-install test-debian
 
-test-install: test-deps
+test-install: all-deps
 	@$(PYTEST) --dist=loadfile -m '' tests/install --ignore=tests/install/test_debian.py
 
-test-debian: test-deps
+test-debian: all-deps
 	@$(PYTEST) -m slow tests/install/test_debian.py

@@ -7,7 +7,7 @@ import pytest
 
 import checkout
 from checkout import files, make, modinfo
-from emulator import cache, kernels
+from emulator import cache, kernels, products
 from emulator.cache import CHECKOUT
 
 
@@ -29,7 +29,8 @@ def test_install_and_uninstall(source, tmp_path):
         (root / name).touch()
     before = files(root)
 
-    output = make(source, "install", f"DESTDIR={root}", "PREFIX=/opt/bf", kernel=kernel)
+    output = make(source, "install", f"DESTDIR={root}", "PREFIX=/opt/bf", "CFLAGS=-O0",
+                  *products.NO_DEBUG_INFO, kernel=kernel)
     assert "warning" not in output and "modprobe bluefield_pmu" not in output
     assert files(root) - before == {
         *(f"{modules}/bluefield_pmu{name}.ko" for name in ("", "_idle", "_rdma")),
