@@ -3,7 +3,7 @@
 
 import pytest
 
-from emulator import kernels, kunit
+from emulator import cache, kernels, kunit, products
 from emulator.machine import Setup
 
 pytestmark = pytest.mark.checked
@@ -41,3 +41,12 @@ def test_no_case_goes_unreported(results):
 def test_the_kernel_does_not_warn(results):
     if results[1]:
         pytest.fail("\n".join(results[1]), pytrace=False)
+
+
+def test_the_copy_of_the_driver_shares_no_symbol_with_it(request):
+    """A kernel with both built in would not link. tests/kunit/driver.h renames them."""
+    modules = products.modules(kernels.get(kernels.for_kunit(request.config.option.kernel)))
+    symbols = cache.run(f"{kernels.CROSS}nm", "--extern-only", "--format=just-symbols",
+                        modules / kunit.FOLDER / "bluefield_pmu_kunit.ko").split()
+    assert "bf_test_counter_get" in symbols
+    assert [name for name in symbols if name.startswith("bf_pmc_")] == []

@@ -49,6 +49,7 @@
 #define bf_pmc_pool_clock_hz		bf_test_pool_clock_hz
 #define bf_pmc_pool_create		bf_test_pool_create
 #define bf_pmc_pool_exchange		bf_test_pool_exchange
+#define bf_pmc_pool_has_closed		bf_test_pool_has_closed
 #define bf_pmc_pool_open		bf_test_pool_open
 #define bf_pmc_pool_peek		bf_test_pool_peek
 #define bf_pmc_pool_resume		bf_test_pool_resume
