@@ -10,6 +10,7 @@
 #include <linux/hrtimer.h>
 #include <linux/sched/isolation.h>
 #include <linux/slab.h>
+#include <linux/version.h>
 
 #include "bluefield_pmu_features.h"
 
@@ -65,6 +66,14 @@ __printf(3, 4) int sysfs_emit_at(char *buf, int at, const char *format, ...);
 #define BF_PMC_RDMA_ADD_TYPE		void
 #define BF_PMC_RDMA_ADDED
 #endif
+
+/*
+ * perf up to 5.13 takes a word for an event's name or for a PMU's, but not both. So an event
+ * named "bf_pmc_*" costs its users "bf_pmc_*" as a pattern of PMUs, which our first release
+ * offered from Linux 5.10 on. The tool cannot be probed, but mostly has the kernel's version.
+ */
+#define BF_PMC_HEADLINE_BY_DEFAULT	(LINUX_VERSION_CODE < KERNEL_VERSION(5, 10, 0) || \
+					 LINUX_VERSION_CODE >= KERNEL_VERSION(5, 14, 0))
 
 /* Binary attributes became const after 6.12, in two steps. */
 #ifdef BF_PMC_HAVE_CONST_BIN_READ

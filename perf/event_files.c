@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A PMU's folder events/, from which perf learns the names of its events. */
 #include <linux/ctype.h>
+#include <linux/moduleparam.h>
 #include <linux/slab.h>
 #include <linux/sysfs.h>
 
@@ -12,6 +13,10 @@
  * this name makes "perf stat -e 'bf_pmc_*'" count on every PMU that has it.
  */
 #define HEADLINE	BF_PMC_PREFIX "*"
+
+static bool headline = BF_PMC_HEADLINE_BY_DEFAULT;
+module_param(headline, bool, 0444);
+MODULE_PARM_DESC(headline, "Offer the event bf_pmc_* (default: yes, except on Linux 5.10-5.13)");
 
 /* The event itself, its .scale and its .unit. */
 #define TRAFFIC_FILES	3
@@ -79,7 +84,7 @@ static void bf_pmc_add_event(struct bf_pmc_event_files *list, const struct bf_pm
 	bf_pmc_add_event_file(list, bf_pmc_string(list, "%s", name), event->code, NULL);
 
 	/* perf adds up what has one name, so each type's headline has a name of its own. */
-	if (type->headline && !strcmp(event->name, type->headline))
+	if (headline && type->headline && !strcmp(event->name, type->headline))
 		bf_pmc_add_event_file(list, HEADLINE, 0,
 				      bf_pmc_string(list, "event=0x%x,name=%s_%s", event->code,
 						    type->pmu_name, event->name));

@@ -3,6 +3,8 @@
 
 import pytest
 
+from emulator import kernels
+from emulator.session import DRIVER
 from watching import (DRAM, Watch, assert_exact, fill, incidents, one_of_each, perf_stat,
                       published, timers)
 
@@ -91,8 +93,11 @@ def test_a_type_names_all_its_instances(boot):
         assert sum(count for _, count, _ in rows) == after - before
 
 
-def test_globs_work_in_every_perf_but_6_1(boot):
-    guest = paused(boot, "bf3")
+def test_globs_work_in_every_perf_but_6_1(boot, request):
+    # perf 5.10 has either this pattern or the event of that name. Linux 5.10 must keep the first.
+    option = request.config.option
+    choose = option.perf == "5.10" and not kernels.get(option.kernel).release.startswith("5.10.")
+    guest = paused(boot, "bf3", load=DRIVER + " headline=0" * choose)
     if guest.setup.perf == "6.1":
         assert guest.run(f"perf stat -a -e 'bf_pmc_*/{DRAM}/' true").status
         return
