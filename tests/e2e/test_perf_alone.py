@@ -13,7 +13,8 @@ def totals(guest, family, event):
 
 def stat(guest, options):
     """Rows of (count, unit, event)."""
-    text = guest.sh(f"perf stat -x ';' {options} bfsim run 3 2>&1")
+    # perf 5.10 starts the command before it enables the events.
+    text = guest.sh(f"perf stat -x ';' {options} sh -c 'sleep 0.2; bfsim run 3' 2>&1")
     return [row.split(";")[:3] for row in text.splitlines()]
 
 

@@ -222,6 +222,8 @@ static int fake_register(struct ib_device *ibdev, const char *name)
 #else
 	/* Before Linux 5.10 the device brings its own means of DMA, though this one does none. */
 	ibdev->dev.dma_ops = &dma_virt_ops;
+	ibdev->dev.coherent_dma_mask = DMA_BIT_MASK(64);
+	ibdev->dev.dma_mask = &ibdev->dev.coherent_dma_mask;
 	return ib_register_device(ibdev, name);
 #endif
 }
@@ -258,7 +260,7 @@ static int fake_create(const struct fake_model *model, struct fake_device **crea
 
 	err = fake_register(&fake->ibdev, model->name);
 	if (err) {
-		debugfs_remove(dir);
+		debugfs_remove_recursive(dir);
 		ib_dealloc_device(&fake->ibdev);
 		return err;
 	}
@@ -270,7 +272,7 @@ static void fake_exit(void)
 {
 	int i;
 
-	debugfs_remove(fake_debugfs);
+	debugfs_remove_recursive(fake_debugfs);
 	for (i = 0; i < nr_models && fake_devices[i]; i++) {
 		ib_unregister_device(&fake_devices[i]->ibdev);
 		ib_dealloc_device(&fake_devices[i]->ibdev);

@@ -46,7 +46,7 @@ module_init(witness_init);
 
 static void __exit witness_exit(void)
 {
-	debugfs_remove(witness_debugfs);
+	debugfs_remove_recursive(witness_debugfs);
 }
 module_exit(witness_exit);
 
