@@ -10,7 +10,6 @@
 #include <linux/hrtimer.h>
 #include <linux/sched/isolation.h>
 #include <linux/slab.h>
-#include <linux/version.h>
 
 #include "bluefield_pmu_features.h"
 
@@ -72,8 +71,7 @@ __printf(3, 4) int sysfs_emit_at(char *buf, int at, const char *format, ...);
  * named "bf_pmc_*" costs its users "bf_pmc_*" as a pattern of PMUs, which our first release
  * offered from Linux 5.10 on. The tool cannot be probed, but mostly has the kernel's version.
  */
-#define BF_PMC_HEADLINE_BY_DEFAULT	(LINUX_VERSION_CODE < KERNEL_VERSION(5, 10, 0) || \
-					 LINUX_VERSION_CODE >= KERNEL_VERSION(5, 14, 0))
+#define BF_PMC_HEADLINE_BY_DEFAULT	(!__is_defined(BF_PMC_HAVE_OLD_PERF_PATTERN))
 
 /* Binary attributes became const after 6.12, in two steps. */
 #ifdef BF_PMC_HAVE_CONST_BIN_READ

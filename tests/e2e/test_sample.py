@@ -47,7 +47,8 @@ FAMILIES = {
 @pytest.mark.parametrize("options, per_second", [("-F 100", 100), ("", 4000)])
 def test_by_frequency_the_weights_add_up_exactly(boot, board, options, per_second):
     specs = FAMILIES[board]
-    for samples, truth in weigh(boot(BOARDS[board]), f"-a {options} -e {','.join(specs)}", specs, 0.3):
+    guest = boot(BOARDS[board])
+    for samples, truth in weigh(guest, f"-a {options} -e {','.join(specs)}", specs, 0.3):
         assert total(samples) == truth
         assert len(samples) == pytest.approx(0.3 * per_second, abs=3, rel=0.02)
 
@@ -56,7 +57,8 @@ def test_by_frequency_the_weights_add_up_exactly(boot, board, options, per_secon
 @pytest.mark.parametrize("options", ["-c 100000", "-c 1000000 -P"])
 def test_by_period_only_the_last_partial_one_is_missing(boot, board, options):
     specs, period = FAMILIES[board], int(options.split()[1])
-    for samples, truth in weigh(boot(BOARDS[board]), f"-a {options} -e {','.join(specs)}", specs, 0.5):
+    guest = boot(BOARDS[board])
+    for samples, truth in weigh(guest, f"-a {options} -e {','.join(specs)}", specs, 0.5):
         assert 0 <= truth - total(samples) < period < truth
         assert min(sample.weight for sample in samples) >= period
 
