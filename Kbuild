@@ -22,7 +22,7 @@ subdir-ccflags-y += -I$(obj) -std=gnu11
 obj-$(CONFIG_BLUEFIELD_PMU) += bluefield_pmu.o
 bluefield_pmu-y := chip/probe.o chip/acpi.o chip/names.o chip/events.o chip/listing.o \
 		   bluefield_pmu-main.o perf/first_use.o perf/parking.o perf/sysfs.o \
-		   perf/event_files.o perf/pace.o perf/precedence.o \
+		   perf/event_files.o perf/precedence.o \
 		   pool/pool.o pool/layout.o pool/lock.o pool/totals.o pool/interference.o \
 		   pool/program.o pool/open.o pool/poll.o pool/timers.o \
 		   bluefield_pmu_hw.o hw/chain.o hw/io.o hw/survey.o
@@ -41,7 +41,7 @@ bluefield_pmu_rdma-y := extras/rdma.o extras/rdma_poll.o extras/rdma_device.o ex
 
 # Each module must load alone, so it gets its own copy of the code that they share, under an
 # object name that ends in -main, -idle or -rdma. Whatever is built in uses a single copy.
-owner := owner/owner.o compat/migrate.o compat/perf_core.o compat/shims.o
+owner := owner/owner.o owner/events.o owner/migrate.o compat/perf_core.o compat/shims.o
 soft := $(owner) extras/soft.o
 
 obj-$(filter y,$(CONFIG_BLUEFIELD_PMU)) += $(owner)

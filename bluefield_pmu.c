@@ -13,15 +13,17 @@
 #include "perf/internal.h"
 #include "perf/perf.h"
 
-/* Where programming one counter stops them all, a rotation costs every event some counts. */
-#define SHARED_RESET_MUX_MS	25
+/* What a rotation costs besides its register accesses. */
+#define ROTATION_NS		(25 * NSEC_PER_USEC)
+#define LONGEST_MUX_MS		250
+/* Timers with the same interval fire together, so PMUs add up to this much to theirs. */
+#define MUX_STAGGER_MS		16
 
 /* What the core is doing on a CPU, with interrupts off. */
 struct bf_pmc_cpu {
 	struct pmu *reading;		/* a group of this PMU */
 	bool adding;			/* a group */
 	unsigned long taken;		/* the new counters of the group being added */
-	ktime_t round_began;
 };
 
 static DEFINE_PER_CPU(struct bf_pmc_cpu, bf_pmc_cpu);
@@ -74,15 +76,18 @@ static bool bf_pmc_group_fits(struct perf_event *event)
 	       bf_pmc_member_fits(event->pmu, &trial, event);
 }
 
-static void bf_pmc_event_destroy(struct perf_event *event)
+static void bf_pmc_event_free(struct bf_pmc_event *state)
 {
-	struct bf_pmc_event *state = event->pmu_private;
-
 	if (state->sampler)
 		bf_pmc_sample_free(state->sampler);
-	bf_pmc_release(event);
-	bf_pmc_unlist_pinned(event);
 	kfree(state);
+}
+
+static void bf_pmc_event_destroy(struct perf_event *event)
+{
+	bf_pmc_owner_forget(event);
+	bf_pmc_release(event);
+	bf_pmc_event_free(event->pmu_private);
 }
 
 /* The block is opened last, so that a request which can never be met does not touch it. */
@@ -127,17 +132,15 @@ static int bf_pmc_event_init(struct perf_event *event)
 	if (!state)
 		return -ENOMEM;
 	INIT_LIST_HEAD(&state->ref.node);
-	state->event = event;
 	event->pmu_private = state;
 
 	err = bf_pmc_event_prepare(event, config);
 	if (!err)
 		err = bf_pmc_owner_place(event);
 	if (err) {
-		bf_pmc_event_destroy(event);
+		bf_pmc_event_free(state);
 		return err;
 	}
-	bf_pmc_list_pinned(event);
 	event->destroy = bf_pmc_event_destroy;
 	return 0;
 }
@@ -146,7 +149,7 @@ static unsigned long bf_pmc_counter_bit(struct pmu *pmu, struct perf_event *even
 {
 	const struct bf_pmc_event *state = event->pmu_private;
 
-	if (event->pmu != pmu || event->state != PERF_EVENT_STATE_ACTIVE)
+	if (event->pmu != pmu || !state->ref.counter)
 		return 0;
 	return BIT(state->ref.counter->index);
 }
@@ -167,7 +170,7 @@ static void bf_pmc_event_read(struct perf_event *event)
 	struct bf_pmc_event *state = event->pmu_private;
 	struct bf_pmc_counter *counter = READ_ONCE(state->ref.counter);
 
-	/* The group's leader can take a sample while this member is being added. */
+	/* It may be held, or the group's leader may take a sample while it is being added. */
 	if (!counter)
 		return;
 
@@ -236,14 +239,19 @@ static void bf_pmc_event_stop(struct perf_event *event, int flags)
 static int bf_pmc_event_add(struct perf_event *event, int flags)
 {
 	struct bf_pmc_event *state = event->pmu_private;
-	int ret = bf_pmc_is_nudge(event) ? -EAGAIN : bf_pmc_claim(event);
+	int ret;
 
+	if (bf_pmc_is_nudge(event) || !bf_pmc_owner_may_add(event))
+		return -EAGAIN;
+	event->hw.state = PERF_HES_STOPPED;
+	if (READ_ONCE(state->open.held) && !state->ref.counter)
+		return 0;
+
+	ret = bf_pmc_claim(event);
 	if (ret < 0)
 		return ret;
 	if (ret)
 		__this_cpu_or(bf_pmc_cpu.taken, BIT(state->ref.counter->index));
-
-	event->hw.state = PERF_HES_STOPPED;
 	if (flags & PERF_EF_START)
 		bf_pmc_event_start(event, PERF_EF_RELOAD);
 	perf_event_update_userpage(event);
@@ -252,33 +260,37 @@ static int bf_pmc_event_add(struct perf_event *event, int flags)
 
 static void bf_pmc_event_del(struct perf_event *event, int flags)
 {
+	const struct bf_pmc_event *state = event->pmu_private;
+
 	bf_pmc_event_stop(event, 0);
-	bf_pmc_park(event, __this_cpu_read(bf_pmc_cpu.adding));
+	if (state->ref.counter)
+		bf_pmc_park(event, __this_cpu_read(bf_pmc_cpu.adding));
 	perf_event_update_userpage(event);
 }
 
-/* The core brackets each round of scheduling with pmu_disable and pmu_enable. */
+/* The core brackets each round of scheduling with these. Freezing the block would lose counts. */
 static void bf_pmc_pmu_disable(struct pmu *pmu)
 {
-	__this_cpu_write(bf_pmc_cpu.round_began, ktime_get());
-	bf_pmc_owner_begin_round(pmu);
 }
 
-static void bf_pmc_pmu_enable(struct pmu *base)
+static void bf_pmc_pmu_enable(struct pmu *pmu)
 {
-	struct bf_pmc_pmu *pmu = to_bf_pmc_pmu(base);
-	ktime_t began = __this_cpu_read(bf_pmc_cpu.round_began);
-	enum bf_pmc_chore chore = BF_PMC_ROTATING;
+	bf_pmc_end_round(to_bf_pmc_pmu(pmu));
+}
 
-	bf_pmc_end_round(pmu);
+/*
+ * Each access may be a call into firmware, so the interval follows what such a call takes.
+ * A block's rotations then cost 1/300 of a CPU. Where they stop all its counters, and so
+ * cost every event some counts, they are rarer still.
+ */
+static unsigned int bf_pmc_mux_interval_ms(const struct bf_pmc_block *block, unsigned int number)
+{
+	u64 call_ns = block->chip->firmware_call_ns;
+	u64 ns = block->caps->shared_reset ? 1000 * (ROTATION_NS + 45 * call_ns) :
+					     300 * (ROTATION_NS + 9 * call_ns);
 
-	/* An interval that the operator has chosen holds, whatever it costs. */
-	if (!bf_pmc_core_is_rotating(base) ||
-	    READ_ONCE(base->hrtimer_interval_ms) != pmu->default_mux_ms)
-		return;
-	if (pmu->block->caps->shared_reset)
-		chore = BF_PMC_ROTATING_BLIND;
-	bf_pmc_core_delay_rotation(base, bf_pmc_pace(chore, began));
+	return min_t(u64, DIV_ROUND_UP(ns, NSEC_PER_MSEC), LONGEST_MUX_MS) +
+	       number % MUX_STAGGER_MS;
 }
 
 static void bf_pmc_pmu_unregister(void *data)
@@ -287,7 +299,7 @@ static void bf_pmc_pmu_unregister(void *data)
 
 	if (pmu->registered)
 		bf_pmc_owner_unregister(&pmu->owned);
-	bf_pmc_precedence_exit(pmu);
+	bf_pmc_pool_set_guest(pmu->block, NULL);
 	cancel_delayed_work_sync(&pmu->first_use);
 }
 
@@ -307,13 +319,13 @@ static int bf_pmc_pmu_init(struct bf_pmc_pmu *pmu, const struct list_head *earli
 	bf_pmc_precedence_init(pmu);
 	raw_spin_lock_init(&pmu->lock);
 	INIT_LIST_HEAD(&pmu->parked);
-	pmu->owned.moved = bf_pmc_end_move;
+	pmu->crowded_until = jiffies;
+	pmu->owned.migrated = bf_pmc_end_migration;
 	pmu->owned.pmu = (struct pmu) {
 		.module = THIS_MODULE,
 		.attr_groups = pmu->groups,
 		.capabilities = PERF_PMU_CAP_NO_NMI,
 		.task_ctx_nr = perf_invalid_context,
-		.hrtimer_interval_ms = block->caps->shared_reset ? SHARED_RESET_MUX_MS : 0,
 		.event_init = bf_pmc_event_init,
 		.pmu_enable = bf_pmc_pmu_enable,
 		.pmu_disable = bf_pmc_pmu_disable,
@@ -339,6 +351,7 @@ static int bf_pmc_pmu_init(struct bf_pmc_pmu *pmu, const struct list_head *earli
 int bf_pmc_perf_register(struct bf_pmc_chip *chip, struct bf_pmc_owner *owner)
 {
 	struct bf_pmc_block *block;
+	unsigned int number = 0;
 	struct bf_pmc_pmu *pmu;
 	LIST_HEAD(pmus);
 	int err;
@@ -359,14 +372,14 @@ int bf_pmc_perf_register(struct bf_pmc_chip *chip, struct bf_pmc_owner *owner)
 	/* The first PMU may have events at once, so from here on the probe must not fail. */
 	list_for_each_entry(pmu, &pmus, node) {
 		bf_pmc_sysfs_init(pmu);
+		pmu->owned.pmu.hrtimer_interval_ms = bf_pmc_mux_interval_ms(pmu->block, number++);
 		err = bf_pmc_owner_register(owner, &pmu->owned, pmu->name);
 		if (err) {
 			dev_warn(chip->dev, "cannot register %s: error %d\n", pmu->name, err);
 			continue;
 		}
 		pmu->registered = true;
-		bf_pmc_events_link(pmu);
-		pmu->default_mux_ms = pmu->owned.pmu.hrtimer_interval_ms;
+		bf_pmc_events_registered(pmu);
 		bf_pmc_pool_set_guest(pmu->block, &pmu->guest);
 	}
 	return 0;

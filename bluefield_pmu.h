@@ -36,6 +36,7 @@ struct bf_pmc_timers;
 struct bf_pmc_chip {
 	struct device *dev;
 	u8 generation;			/* BF_PMC_BF1 and so on */
+	u64 firmware_call_ns;
 	struct list_head blocks;
 	struct bf_pmc_timers *timers;
 };

@@ -48,6 +48,7 @@ static int bf_pmc_find_blocks(struct bf_pmc_chip *chip, struct bf_pmc_table *tab
 	if (err)
 		return err;
 
+	chip->firmware_call_ns = bf_pmc_io_call_ns();
 	table->io.ops = smc ? &bf_pmc_smc_ops : &bf_pmc_mmio_ops;
 	table->excluded = skip;
 	table->nr_excluded = nr_skip;
@@ -63,7 +64,7 @@ static int bf_pmc_find_blocks(struct bf_pmc_chip *chip, struct bf_pmc_table *tab
 	return 0;
 }
 
-/* The timers run where the events are, so that only one CPU is ever disturbed. */
+/* The pool works from any CPU, so its timers follow the owner at once. */
 static void bf_pmc_owner_settled(struct bf_pmc_owner *owner)
 {
 	bf_pmc_timers_move(&container_of(owner, struct bf_pmc_device, owner)->chip, owner->cpu);

@@ -17,8 +17,8 @@ struct device;
 struct ib_device;
 struct perf_event;
 struct perf_event_attr;
-struct perf_event_context;
 struct perf_sample_data;
+struct pid;
 struct pmu;
 struct pt_regs;
 struct rdma_hw_stats;
@@ -73,13 +73,6 @@ __printf(3, 4) int sysfs_emit_at(char *buf, int at, const char *format, ...);
 #define BF_PMC_RDMA_ADDED
 #endif
 
-/*
- * perf up to 5.13 takes a word for an event's name or for a PMU's, but not both. So an event
- * named "bf_pmc_*" costs its users "bf_pmc_*" as a pattern of PMUs, which our first release
- * offered from Linux 5.10 on. The tool cannot be probed, but mostly has the kernel's version.
- */
-#define BF_PMC_HEADLINE_BY_DEFAULT	(!__is_defined(BF_PMC_HAVE_OLD_PERF_PATTERN))
-
 /* Binary attributes became const after 6.12, in two steps. */
 #ifdef BF_PMC_HAVE_CONST_BIN_READ
 #define BF_PMC_BIN_READ_CONST	const
@@ -99,26 +92,16 @@ void bf_pmc_set_sampling(struct pmu *pmu, bool samples);
 bool bf_pmc_has_extra_config(const struct perf_event_attr *attr);
 
 /* perf_core.c */
-unsigned int bf_pmc_core_events_on(struct pmu *pmu, unsigned int cpu);
-struct perf_event_context *bf_pmc_core_context(struct pmu *pmu, unsigned int cpu);
-bool bf_pmc_core_is_rotating(struct pmu *pmu);
-void bf_pmc_core_delay_rotation(struct pmu *pmu, ktime_t earliest);
 bool bf_pmc_core_holds_events(struct pmu *pmu);
 void bf_pmc_core_unregister(struct pmu *pmu);
-bool bf_pmc_core_is_detached(const struct perf_event *leader);
-void bf_pmc_core_mend_leader(struct perf_event *leader);
-
-/* migrate.c */
-struct bf_pmc_manifest;
-
-struct bf_pmc_manifest *bf_pmc_manifest_take(struct pmu *pmu, unsigned int from, unsigned int to);
-bool bf_pmc_manifest_has_samplers(const struct bf_pmc_manifest *manifest);
-void bf_pmc_manifest_restore(struct bf_pmc_manifest *manifest);
-unsigned int bf_pmc_manifest_put(struct bf_pmc_manifest *manifest);
-void bf_pmc_core_set_home(struct perf_event *event);
-bool bf_pmc_core_is_home(const struct perf_event *event);
-void bf_pmc_core_note_break(struct perf_event *event);
-void bf_pmc_core_undo_break(struct perf_event *event);
+bool bf_pmc_core_can_join(struct perf_event *leader);
+bool bf_pmc_core_is_active(const struct perf_event *event);
+bool bf_pmc_core_is_off(const struct perf_event *event);
+bool bf_pmc_core_is_closed(const struct perf_event *event);
+bool bf_pmc_core_is_new(const struct perf_event *event);
+bool bf_pmc_core_has_waited(const struct perf_event *event);
+unsigned int bf_pmc_core_disable_software(struct perf_event *event, struct pid *thread,
+					  bool leader_too);
 
 /* overflow.c; the fields are its own. */
 struct bf_pmc_overflow {

@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Workarounds for the perf core, which have to reach into its private state. */
+/*
+ * What the perf core does not tell through its interface. This reads its private state,
+ * and writes none, except that it cancels a PMU's rotation timers before they are freed.
+ */
 #include <linux/perf_event.h>
+#include <linux/pid.h>
+#include <linux/sched/task.h>
 
 #include "compat.h"
 
@@ -50,47 +55,6 @@ static bool bf_pmc_context_in_use(struct pmu *pmu, unsigned int cpu)
 
 #endif
 
-/* How many events @pmu schedules on @cpu, with the software ones in its groups. */
-unsigned int bf_pmc_core_events_on(struct pmu *pmu, unsigned int cpu)
-{
-#ifdef BF_PMC_HAVE_CPU_PMU_CONTEXT
-	return READ_ONCE(bf_pmc_context(pmu, cpu)->epc.nr_events);
-#else
-	return READ_ONCE(bf_pmc_context(pmu, cpu)->ctx.nr_events);
-#endif
-}
-
-/* The context that lists those events, perhaps among other PMUs'. May be NULL if there is none. */
-struct perf_event_context *bf_pmc_core_context(struct pmu *pmu, unsigned int cpu)
-{
-#ifdef BF_PMC_HAVE_CPU_PMU_CONTEXT
-	return READ_ONCE(bf_pmc_context(pmu, cpu)->epc.ctx);
-#else
-	return &bf_pmc_context(pmu, cpu)->ctx;
-#endif
-}
-
-/* Whether the present round of scheduling is the work of the rotation timer. */
-bool bf_pmc_core_is_rotating(struct pmu *pmu)
-{
-	struct hrtimer *timer = &bf_pmc_context(pmu, smp_processor_id())->hrtimer;
-
-	return !hrtimer_is_queued(timer) && hrtimer_active(timer);
-}
-
-/*
- * All kernels. A PMU can choose its interval of rotation only when it registers. But
- * the timer's callback, which we are inside, leaves alone an expiry that is yet to come.
- */
-void bf_pmc_core_delay_rotation(struct pmu *pmu, ktime_t earliest)
-{
-	unsigned int cpu = smp_processor_id();
-	struct hrtimer *timer = &bf_pmc_context(pmu, cpu)->hrtimer;
-
-	if (earliest > hrtimer_get_expires(timer) + bf_pmc_context(pmu, cpu)->hrtimer_interval)
-		hrtimer_set_expires(timer, earliest);
-}
-
 /*
  * All kernels. A software event that has been in a group with one of a PMU's events
  * stays in that PMU's context when the others have closed. It does not pin the PMU's
@@ -121,21 +85,81 @@ void bf_pmc_core_unregister(struct pmu *pmu)
 }
 
 /*
- * All kernels. The core detaches the events of a CPU that goes offline. It lets members
- * join such a leader all the same, and then frees the leader without unlinking them.
+ * CPU hotplug leaves two kinds of leader that the core must not give another member:
+ *
+ * - One that went offline with its CPU is detached. The core would free it under them.
+ * - A software one that has migrated forgets that its group is in a hardware PMU. The
+ *   core would move the group there again, which up to Linux 6.1 takes one mutex twice.
  */
-bool bf_pmc_core_is_detached(const struct perf_event *leader)
+bool bf_pmc_core_can_join(struct perf_event *leader)
 {
-	return !(leader->attach_state & PERF_ATTACH_GROUP);
+	return leader->attach_state & PERF_ATTACH_GROUP &&
+	       (!(leader->group_caps & PERF_EV_CAP_SOFTWARE) || in_software_context(leader));
+}
+
+bool bf_pmc_core_is_active(const struct perf_event *event)
+{
+	return READ_ONCE(event->state) == PERF_EVENT_STATE_ACTIVE;
+}
+
+bool bf_pmc_core_is_off(const struct perf_event *event)
+{
+	return READ_ONCE(event->state) == PERF_EVENT_STATE_OFF;
+}
+
+bool bf_pmc_core_is_closed(const struct perf_event *event)
+{
+	return READ_ONCE(event->state) < PERF_EVENT_STATE_ERROR;
+}
+
+/* Whether the event is yet to be put on its CPU, or to be enabled for the first time. */
+bool bf_pmc_core_is_new(const struct perf_event *event)
+{
+	return !(READ_ONCE(event->attach_state) & PERF_ATTACH_CONTEXT) ||
+	       (bf_pmc_core_is_off(event) && !READ_ONCE(event->total_time_enabled));
+}
+
+/* Whether perf would scale the event's count. */
+bool bf_pmc_core_has_waited(const struct perf_event *event)
+{
+	return event->total_time_running < event->total_time_enabled;
 }
 
 /*
- * Up to 6.1; harmless later. A move to another CPU resets a leader's group_caps, so a
- * software leader forgets that its group is in a hardware PMU. For the next member the
- * core would move the group there again, and take that one context's mutex twice.
+ * The software events of @event's group have migrated with it, and would now describe the
+ * wrong CPU. This disables them, except for a leader that only counts, unless @leader_too.
+ * Returns how many of them were sampling.
+ *
+ * No PMU is told when another's event is freed. So they are found as prctl(2) finds them,
+ * among the events that @thread has opened, whose mutex keeps them from closing.
  */
-void bf_pmc_core_mend_leader(struct perf_event *leader)
+unsigned int bf_pmc_core_disable_software(struct perf_event *event, struct pid *thread,
+					  bool leader_too)
 {
-	if (is_software_event(leader) && !in_software_context(leader))
-		leader->group_caps &= ~PERF_EV_CAP_SOFTWARE;
+	struct perf_event *other, *leader;
+	struct task_struct *task;
+	unsigned int samplers = 0;
+	bool needless;
+
+	/* A leader of our own sees to its whole group. */
+	rcu_read_lock();
+	leader = READ_ONCE(event->group_leader);
+	needless = leader == event ? !event->nr_siblings : leader->pmu == event->pmu;
+	rcu_read_unlock();
+	task = needless ? NULL : get_pid_task(thread, PIDTYPE_PID);
+	if (!task)
+		return 0;
+
+	mutex_lock(&task->perf_event_mutex);
+	list_for_each_entry(other, &task->perf_event_list, owner_entry) {
+		if (READ_ONCE(other->group_leader) != leader || !is_software_event(other) ||
+		    bf_pmc_core_is_off(other))
+			continue;
+		if (other != leader || leader_too || is_sampling_event(other))
+			perf_event_disable(other);
+		samplers += is_sampling_event(other);
+	}
+	mutex_unlock(&task->perf_event_mutex);
+	put_task_struct(task);
+	return samplers;
 }

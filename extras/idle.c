@@ -150,13 +150,15 @@ static void bf_idle_count_users(int change)
 	spin_unlock(&bf_idle_lock);
 }
 
-/* The work may be waiting for hotplug, which an event_init must not do for long. */
+/*
+ * The work may be waiting for hotplug, which an event_init must not do for long. The event
+ * then opens all the same, and bf_idle_add() keeps it waiting.
+ */
 static int bf_idle_await_probe(void)
 {
-	if (!wait_event_timeout(bf_idle_answered,
-				READ_ONCE(bf_idle_ready) || READ_ONCE(bf_idle_failed), HZ / 4))
-		return bf_pmc_owner_open_again();
-	return READ_ONCE(bf_idle_ready) ? 0 : -ENOMEM;
+	wait_event_timeout(bf_idle_answered, READ_ONCE(bf_idle_ready) || READ_ONCE(bf_idle_failed),
+			   HZ / 4);
+	return READ_ONCE(bf_idle_failed) ? -ENOMEM : 0;
 }
 
 /* Returns false if there is no such state. */
@@ -264,19 +266,31 @@ static bool bf_idle_config_valid(u64 config)
 	}
 }
 
-static void bf_idle_event_destroy(struct perf_event *event)
+static void bf_idle_event_free(struct perf_event *event)
 {
 	bf_idle_count_users(-1);
+	kfree(event->pmu_private);
+}
+
+static void bf_idle_event_destroy(struct perf_event *event)
+{
+	bf_pmc_owner_forget(event);
+	bf_idle_event_free(event);
 }
 
 static int bf_idle_event_init(struct perf_event *event)
 {
+	struct bf_pmc_open_event *open;
 	int ret = bf_pmc_soft_event_init(event);
 
 	if (ret)
 		return ret;
 	if (!bf_idle_config_valid(event->attr.config))
 		return -EINVAL;
+	open = kzalloc_obj(*open, GFP_KERNEL);
+	if (!open)
+		return -ENOMEM;
+	event->pmu_private = open;
 
 	bf_idle_count_users(1);
 	/* A sibling must not wait for the probe, so bf_idle_add() holds it back. */
@@ -285,7 +299,7 @@ static int bf_idle_event_init(struct perf_event *event)
 	if (!ret)
 		ret = bf_pmc_owner_place(event);
 	if (ret)
-		bf_idle_event_destroy(event);
+		bf_idle_event_free(event);
 	else
 		event->destroy = bf_idle_event_destroy;
 	return ret;
@@ -306,9 +320,6 @@ static DEVICE_ATTR_RO(states);
 
 static struct attribute *bf_idle_attrs[] = {
 	&dev_attr_states.attr,
-	&bf_pmc_owner_cpumask.attr,
-	&bf_pmc_owner_stranded.attr,
-	&bf_pmc_owner_stopped.attr,
 	NULL
 };
 
@@ -351,6 +362,7 @@ static const struct attribute_group bf_idle_event_group = {
 };
 
 static const struct attribute_group *bf_idle_groups[] = {
+	&bf_pmc_owner_group,
 	&bf_idle_group,
 	&bf_idle_format_group,
 	&bf_idle_event_group,

@@ -46,6 +46,12 @@ struct bf_rdma_pmu {
 	unsigned int nr_events;
 };
 
+/* In perf_event.pmu_private. */
+struct bf_rdma_event {
+	struct bf_pmc_open_event open;	/* must be first */
+	struct bf_rdma_user user;
+};
+
 static struct bf_pmc_owner bf_rdma_owner;
 
 /* For the list, and for ports coming and going. */
@@ -59,21 +65,28 @@ static struct bf_rdma_pmu *to_bf_rdma_pmu(struct pmu *pmu)
 
 static u64 bf_rdma_total(struct perf_event *event)
 {
-	struct bf_rdma_user *user = event->pmu_private;
+	struct bf_rdma_event *state = event->pmu_private;
 
-	return atomic64_read(&user->total);
+	return atomic64_read(&state->user.total);
 }
 
-static void bf_rdma_event_destroy(struct perf_event *event)
+static void bf_rdma_event_free(struct perf_event *event)
 {
 	struct bf_rdma_pmu *rdma = to_bf_rdma_pmu(event->pmu);
+	struct bf_rdma_event *state = event->pmu_private;
 
-	bf_rdma_leave(event->pmu_private);
-	kfree(event->pmu_private);
+	bf_rdma_leave(&state->user);
+	kfree(state);
 
 	mutex_lock(&rdma->lock);
 	rdma->nr_events--;
 	mutex_unlock(&rdma->lock);
+}
+
+static void bf_rdma_event_destroy(struct perf_event *event)
+{
+	bf_pmc_owner_forget(event);
+	bf_rdma_event_free(event);
 }
 
 static int bf_rdma_event_open(struct bf_rdma_pmu *rdma, u64 number, struct bf_rdma_user *user)
@@ -102,6 +115,7 @@ static int bf_rdma_event_init(struct perf_event *event)
 	struct bf_rdma_pmu *rdma = to_bf_rdma_pmu(event->pmu);
 	u64 config = event->attr.config;
 	unsigned int poll_ms = FIELD_GET(BF_RDMA_POLL_MS, config);
+	struct bf_rdma_event *state;
 	struct bf_rdma_user *user;
 	int ret;
 
@@ -113,9 +127,10 @@ static int bf_rdma_event_init(struct perf_event *event)
 	if (poll_ms && poll_ms < BF_RDMA_MIN_POLL_MS)
 		return -EINVAL;
 
-	user = kzalloc_obj(*user, GFP_KERNEL);
-	if (!user)
+	state = kzalloc_obj(*state, GFP_KERNEL);
+	if (!state)
 		return -ENOMEM;
+	user = &state->user;
 	user->period = msecs_to_jiffies(poll_ms ?: BF_RDMA_MIN_POLL_MS);
 	user->group = event->group_leader;
 	user->is_member = event->group_leader != event;
@@ -124,10 +139,10 @@ static int bf_rdma_event_init(struct perf_event *event)
 	ret = bf_rdma_event_open(rdma, FIELD_GET(BF_RDMA_EVENT, config), user);
 	mutex_unlock(&rdma->lock);
 	if (ret) {
-		kfree(user);
+		kfree(state);
 		return ret;
 	}
-	event->pmu_private = user;
+	event->pmu_private = state;
 
 	/* For a member, the core holds a mutex that every reader on this CPU needs. */
 	if (!user->is_member && !poll_ms)
@@ -135,7 +150,7 @@ static int bf_rdma_event_init(struct perf_event *event)
 	if (!ret)
 		ret = bf_pmc_owner_place(event);
 	if (ret)
-		bf_rdma_event_destroy(event);
+		bf_rdma_event_free(event);
 	else
 		event->destroy = bf_rdma_event_destroy;
 	return ret;
@@ -201,9 +216,6 @@ static struct attribute *bf_rdma_attrs[] = {
 	&dev_attr_stale_ms.attr,
 	&dev_attr_access_errors.attr,
 	&dev_attr_interference.attr,
-	&bf_pmc_owner_cpumask.attr,
-	&bf_pmc_owner_stranded.attr,
-	&bf_pmc_owner_stopped.attr,
 	NULL
 };
 
@@ -223,6 +235,7 @@ static const struct attribute_group bf_rdma_format_group = {
 };
 
 static const struct attribute_group *bf_rdma_groups[] = {
+	&bf_pmc_owner_group,
 	&bf_rdma_group,
 	&bf_rdma_format_group,
 	NULL

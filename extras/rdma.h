@@ -66,7 +66,6 @@ struct bf_rdma_port {
 int bf_rdma_set_init(struct bf_rdma_set *set);
 void bf_rdma_set_destroy(struct bf_rdma_set *set);
 void bf_rdma_set_refresh(struct bf_rdma_set *set);
-void bf_rdma_set_flush(struct bf_rdma_set *set);
 void bf_rdma_set_evict(struct bf_rdma_set *set);
 u64 bf_rdma_set_stale_ms(struct bf_rdma_set *set);
 void bf_rdma_join(struct bf_rdma_user *user, struct bf_rdma_set *set,

@@ -135,7 +135,7 @@ static struct bf_rdma_device *bf_rdma_add_device(const struct bf_rdma_source *so
 		goto fail;
 	/*
 	 * Unbound, to stay off isolated CPUs. Not freezable, as drivers remove their
-	 * devices while the system suspends, and the removal waits for a last query.
+	 * devices while the system suspends, and the removal waits for any query.
 	 */
 	device->wq = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, WQ_MAX_ACTIVE);
 	if (!device->wq)
@@ -155,36 +155,28 @@ fail:
 	return NULL;
 }
 
-static void bf_rdma_visit_sets(struct bf_rdma_device *device,
-			       void (*action)(struct bf_rdma_set *set))
-{
-	u32 i;
-
-	for (i = 0; i < device->nr_ports; i++) {
-		struct bf_rdma_port *port = device->slots[i].port;
-
-		if (!port)
-			continue;
-		action(&port->of_port);
-		action(&port->of_device);
-	}
-}
-
+/*
+ * The device is not queried again. mlx5 is removed after it has changed to switchdev mode,
+ * and would then look for the new mode's counters beyond the end of the old one's.
+ */
 static void bf_rdma_remove_device(struct bf_rdma_device *device)
 {
 	u32 i;
 
 	cancel_delayed_work_sync(&device->scan);
-
-	/* The last errors before a device goes may be the telling ones. */
-	bf_rdma_visit_sets(device, bf_rdma_set_refresh);
-	bf_rdma_visit_sets(device, bf_rdma_set_flush);
-
 	for (i = 0; i < device->nr_ports; i++)
 		bf_rdma_take_pmu(&device->slots[i]);
-	bf_rdma_visit_sets(device, bf_rdma_free_set);
-	for (i = 0; i < device->nr_ports; i++)
-		kfree(device->slots[i].port);
+
+	/* Freeing a set waits for a query in progress, so by now no other may begin. */
+	for (i = 0; i < device->nr_ports; i++) {
+		struct bf_rdma_port *port = device->slots[i].port;
+
+		if (!port)
+			continue;
+		bf_rdma_free_set(&port->of_port);
+		bf_rdma_free_set(&port->of_device);
+		kfree(port);
+	}
 	destroy_workqueue(device->wq);
 	kfree(device);
 }

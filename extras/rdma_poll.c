@@ -240,12 +240,6 @@ void bf_rdma_set_refresh(struct bf_rdma_set *set)
 	mutex_unlock(&bf_rdma_poll_lock);
 }
 
-/* Waits for the queries that are in progress or have been asked for, however long they take. */
-void bf_rdma_set_flush(struct bf_rdma_set *set)
-{
-	flush_work(&set->poll.work);
-}
-
 u64 bf_rdma_set_stale_ms(struct bf_rdma_set *set)
 {
 	u64 since;

@@ -74,8 +74,6 @@ static void bf_pmc_soft_start(struct perf_event *event, int flags)
 
 	if (hwc->config != atomic64_read(&soft->epoch))
 		local64_set(&hwc->prev_count, soft->total(event));
-	else
-		bf_pmc_core_undo_break(event);
 	hwc->state = 0;
 }
 
@@ -89,14 +87,22 @@ static void bf_pmc_soft_stop(struct perf_event *event, int flags)
 	event->pmu->read(event);
 	hwc->config = atomic64_read(&to_bf_pmc_soft(event->pmu)->epoch);
 	hwc->state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
-	bf_pmc_core_note_break(event);
 }
 
 int bf_pmc_soft_add(struct perf_event *event, int flags)
 {
-	if (flags & PERF_EF_START)
+	const struct bf_pmc_open_event *open = event->pmu_private;
+
+	if (!bf_pmc_owner_may_add(event))
+		return -EAGAIN;
+	if (flags & PERF_EF_START && !READ_ONCE(open->held))
 		bf_pmc_soft_start(event, flags);
 	return 0;
+}
+
+/* The core calls pmu_enable only for a PMU that has both. */
+static void bf_pmc_soft_disable(struct pmu *pmu)
+{
 }
 
 static void bf_pmc_soft_enable(struct pmu *pmu)
@@ -105,7 +111,7 @@ static void bf_pmc_soft_enable(struct pmu *pmu)
 		atomic64_inc(&to_bf_pmc_soft(pmu)->epoch);
 }
 
-static void bf_pmc_soft_moved(struct bf_pmc_owned *owned, unsigned int from)
+static void bf_pmc_soft_migrated(struct bf_pmc_owned *owned, unsigned int from)
 {
 	bf_pmc_soft_enable(&owned->pmu);
 }
@@ -118,14 +124,14 @@ void bf_pmc_soft_init(struct bf_pmc_soft *soft, u64 (*total)(struct perf_event *
 		.task_ctx_nr	= perf_invalid_context,
 		.capabilities	= PERF_PMU_CAP_NO_NMI,
 		.pmu_enable	= bf_pmc_soft_enable,
-		.pmu_disable	= bf_pmc_owner_begin_round,
+		.pmu_disable	= bf_pmc_soft_disable,
 		.add		= bf_pmc_soft_add,
 		.del		= bf_pmc_soft_stop,
 		.start		= bf_pmc_soft_start,
 		.stop		= bf_pmc_soft_stop,
 		.read		= bf_pmc_soft_read,
 	};
-	soft->owned.moved = bf_pmc_soft_moved;
+	soft->owned.migrated = bf_pmc_soft_migrated;
 	soft->total = total;
 	/* A new event's hw.config is 0, which must not pass for the present epoch. */
 	atomic64_set(&soft->epoch, 1);

@@ -128,6 +128,7 @@ extern const struct bf_pmc_family bf_pmc_perfmon, bf_pmc_l3, bf_pmc_pcie, bf_pmc
 extern const struct bf_pmc_io_ops bf_pmc_mmio_ops, bf_pmc_smc_ops;
 
 int bf_pmc_io_check_firmware(struct device *dev, bool smc);
+u64 bf_pmc_io_call_ns(void);
 void bf_pmc_survey(struct bf_pmc_block *block);
 u64 bf_pmc_clock_hz(struct bf_pmc_block *monitors, u8 offset);
 

@@ -3,6 +3,7 @@
 #include <linux/arm-smccc.h>
 #include <linux/device.h>
 #include <linux/io.h>
+#include <linux/ktime.h>
 
 #include "../compat/compat.h"
 #include "internal.h"
@@ -20,6 +21,8 @@
 
 /* A refused access was not carried out, so trying again is harmless. */
 #define ATTEMPTS	4
+
+#define TIMED_CALLS	5
 
 static int bf_pmc_mmio_read(struct bf_pmc_io *io, u32 offset, u64 *value)
 {
@@ -89,6 +92,21 @@ int bf_pmc_io_check_firmware(struct device *dev, bool smc)
 				     "firmware service %d.%d is not %d.%d or a later %d.x\n",
 				     (int)res.a0, (int)res.a1, SIP_MAJOR, SIP_MINOR, SIP_MAJOR);
 	return 0;
+}
+
+/* Times a call that touches no block. An interrupt may lengthen one, so it takes the best. */
+u64 bf_pmc_io_call_ns(void)
+{
+	struct arm_smccc_res res;
+	u64 start, best = U64_MAX;
+	int i;
+
+	for (i = 0; i < TIMED_CALLS; i++) {
+		start = ktime_get_ns();
+		arm_smccc_smc(SIP_UID, 0, 0, 0, 0, 0, 0, 0, &res);
+		best = min(best, ktime_get_ns() - start);
+	}
+	return best;
 }
 
 static void bf_pmc_note_refusal(struct bf_pmc_block *block)

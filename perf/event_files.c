@@ -18,9 +18,9 @@
  */
 #define HEADLINE	BF_PMC_PREFIX "*"
 
-static bool headline = BF_PMC_HEADLINE_BY_DEFAULT;
+static bool headline = true;
 module_param(headline, bool, 0444);
-MODULE_PARM_DESC(headline, "Offer the event bf_pmc_* (default: yes, except on Linux 5.10-5.13)");
+MODULE_PARM_DESC(headline, "Offer the event bf_pmc_* (default: yes)");
 
 /* The event itself, its .scale and its .unit. */
 #define TRAFFIC_FILES	3
@@ -198,20 +198,36 @@ int bf_pmc_events_init(struct bf_pmc_pmu *pmu, const struct list_head *earlier)
 	return pmu->events ? 0 : -ENOMEM;
 }
 
-/* Just before the PMU is registered: its folder, or NULL if it is to have a link. */
+/*
+ * udev hears of a PMU as soon as it is registered, and a group cannot hold a link. So the
+ * link is made when the driver core asks about this file, the one call that comes earlier.
+ */
+static umode_t bf_pmc_make_link(struct kobject *kobj, struct attribute *attr, int index)
+{
+	struct bf_pmc_pmu *pmu = to_bf_pmc_pmu(dev_get_drvdata(kobj_to_dev(kobj)));
+	struct bf_pmc_event_files *list = pmu->events;
+
+	if (compat_only_sysfs_link_entry_to_kobj(kobj, list->home, attr->name, NULL))
+		dev_warn(list->dev, "%s will have no names for its events\n", pmu->name);
+	return 0;
+}
+
+static struct attribute *bf_pmc_link_attrs[] = { &(struct attribute){ .name = "events" }, NULL };
+
+static const struct attribute_group bf_pmc_link_group = {
+	.attrs = bf_pmc_link_attrs,
+	.is_visible = bf_pmc_make_link,
+};
+
+/* Just before the PMU is registered: what gives it its folder, or its link. */
 const struct attribute_group *bf_pmc_events_group(const struct bf_pmc_pmu *pmu)
 {
-	return pmu->events->home ? NULL : &pmu->events->group;
+	return pmu->events->home ? &bf_pmc_link_group : &pmu->events->group;
 }
 
 /* Just after. PMUs go in reverse order, each with its link, so the folder outlasts them. */
-void bf_pmc_events_link(struct bf_pmc_pmu *pmu)
+void bf_pmc_events_registered(struct bf_pmc_pmu *pmu)
 {
-	struct bf_pmc_event_files *list = pmu->events;
-	struct kobject *kobj = &pmu->owned.pmu.dev->kobj;
-
-	if (!list->home)
-		list->home = kobj;
-	else if (compat_only_sysfs_link_entry_to_kobj(kobj, list->home, list->group.name, NULL))
-		dev_warn(list->dev, "%s will have no names for its events\n", pmu->name);
+	if (!pmu->events->home)
+		pmu->events->home = &pmu->owned.pmu.dev->kobj;
 }

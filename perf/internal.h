@@ -13,25 +13,21 @@ struct bf_pmc_pmu {
 	struct bf_pmc_owned owned;
 	struct bf_pmc_block *block;
 	u64 config_bits;		/* of perf_event_attr.config, that the block takes */
-	const struct attribute_group *groups[5];
+	const struct attribute_group *groups[6];
 	struct bf_pmc_event_files *events;
 	char name[32];
 	struct list_head node;		/* during probe */
 	bool registered;
 	struct delayed_work first_use;
-	int default_mux_ms;
 
 	/* precedence.c */
 	struct bf_pmc_guest guest;
 	atomic_t standing_back;		/* while not 0, unpinned events get no counter */
 	struct work_struct nudge;
-	struct delayed_work next_cpu;
-	unsigned int favoured;		/* the CPU whose events were last served first */
-	struct mutex pinned_lock;
-	struct list_head pinned;	/* the events of pinned groups */
 
 	raw_spinlock_t lock;		/* for the rest */
 	struct list_head parked;
+	unsigned long crowded_until;	/* in jiffies: events are being multiplexed */
 	bool repack;			/* a chained event has just found no whole pair */
 };
 
@@ -41,29 +37,17 @@ struct bf_pmc_sampler;
 
 /* In perf_event.pmu_private. */
 struct bf_pmc_event {
-	struct perf_event *event;
+	struct bf_pmc_open_event open;	/* must be first */
 	struct bf_pmc_ref ref;		/* has a counter while scheduled or parked */
 	struct bf_pmc_sampler *sampler;
 	local64_t unsampled;		/* counted, but in no sample yet */
-	struct pid *opener;		/* of an event in a pinned group */
-	struct list_head pinned_node;
 	unsigned int cpu;		/* that parked it */
+	bool has_begun;			/* it has had a counter */
 	bool has_run;			/* on its present counter, before it was parked */
 	bool in_transit;		/* parked by a CPU that the events are leaving */
 	bool pinned;			/* when it was last added */
 	u16 config;
 };
-
-/* What a CPU spends time on again and again. */
-enum bf_pmc_chore {
-	BF_PMC_ROTATING,
-	BF_PMC_ROTATING_BLIND,		/* a block that counts nothing meanwhile */
-	BF_PMC_SAMPLING,
-	BF_PMC_CHORES
-};
-
-/* pace.c */
-ktime_t bf_pmc_pace(enum bf_pmc_chore chore, ktime_t began);
 
 /* first_use.c */
 void bf_pmc_first_use_init(struct bf_pmc_pmu *pmu);
@@ -77,21 +61,17 @@ int bf_pmc_claim(struct perf_event *event);
 void bf_pmc_park(struct perf_event *event, bool undone);
 void bf_pmc_release(struct perf_event *event);
 void bf_pmc_end_round(struct bf_pmc_pmu *pmu);
-void bf_pmc_end_move(struct bf_pmc_owned *owned, unsigned int from);
+void bf_pmc_end_migration(struct bf_pmc_owned *owned, unsigned int from);
 
 /* precedence.c */
 void bf_pmc_precedence_init(struct bf_pmc_pmu *pmu);
-void bf_pmc_precedence_exit(struct bf_pmc_pmu *pmu);
 bool bf_pmc_is_nudge(const struct perf_event *event);
-void bf_pmc_found_full(struct bf_pmc_pmu *pmu);
-void bf_pmc_list_pinned(struct perf_event *event);
-void bf_pmc_unlist_pinned(struct perf_event *event);
 ssize_t bf_pmc_show_pinned(struct bf_pmc_pmu *pmu, char *buf);
 
 /* event_files.c */
 int bf_pmc_events_init(struct bf_pmc_pmu *pmu, const struct list_head *earlier);
 const struct attribute_group *bf_pmc_events_group(const struct bf_pmc_pmu *pmu);
-void bf_pmc_events_link(struct bf_pmc_pmu *pmu);
+void bf_pmc_events_registered(struct bf_pmc_pmu *pmu);
 
 /* sysfs.c */
 void bf_pmc_sysfs_init(struct bf_pmc_pmu *pmu);

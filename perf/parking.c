@@ -3,7 +3,7 @@
  * Decides when an event holds a counter.
  *
  * The core deletes all events of a PMU and adds them back whenever one is enabled,
- * at each rotation, and on a move to another CPU. If each gave up its counter, it
+ * at each rotation, and to migrate to another CPU. If each gave up its counter, it
  * would lose what happened in between. So a deleted event is only parked: it keeps
  * its counter and baseline until that round of scheduling ends, or until another
  * event needs the room. Only then is the counter read for it.
@@ -42,8 +42,8 @@ static void bf_pmc_unpark_evicted(struct list_head *list)
 		list_del_init(&state->ref.node);
 		/* An event gets no counts for a time that the core does not take for running. */
 		if (state->has_run && !state->in_transit) {
-			bf_pmc_collect(state->event, state->ref.total);
-			perf_event_update_userpage(state->event);
+			bf_pmc_collect(state->open.event, state->ref.total);
+			perf_event_update_userpage(state->open.event);
 		}
 	}
 }
@@ -64,16 +64,6 @@ static void bf_pmc_evict_one(struct bf_pmc_pmu *pmu, struct bf_pmc_event *state)
 	bf_pmc_evict(pmu, &one);
 }
 
-/*
- * Another CPU may be about to add its own events back. And a group in transit is to be
- * credited with the time that takes, so only a greater claim may break it up.
- */
-static bool bf_pmc_may_displace(const struct bf_pmc_event *state, const struct bf_pmc_event *other)
-{
-	return other->cpu == smp_processor_id() &&
-	       (!other->in_transit || (state->pinned && !other->pinned));
-}
-
 static int bf_pmc_take_counter(struct bf_pmc_pmu *pmu, struct perf_event *event)
 {
 	struct bf_pmc_event *state = event->pmu_private, *other, *next;
@@ -87,18 +77,23 @@ static int bf_pmc_take_counter(struct bf_pmc_pmu *pmu, struct perf_event *event)
 		return -EAGAIN;
 	}
 
+	/* Another CPU may be about to add its own events back, and those in transit too. */
 	list_for_each_entry_safe(other, next, &pmu->parked, ref.node) {
-		if (bf_pmc_may_displace(state, other))
+		if (other->cpu == smp_processor_id() && !other->in_transit)
 			list_move_tail(&other->ref.node, &spare);
 	}
 	counter = bf_pmc_counter_get(pmu->block, state->config, &spare, &total);
 	bf_pmc_unpark_evicted(&spare);
 	list_splice_tail(&spare, &pmu->parked);
-	if (counter == ERR_PTR(-ENOSPC))
-		bf_pmc_found_full(pmu);
-	if (IS_ERR(counter))
+	if (IS_ERR(counter)) {
+		pmu->crowded_until = jiffies +
+				     2 * msecs_to_jiffies(event->pmu->hrtimer_interval_ms);
 		return -EAGAIN;
+	}
 
+	if (!state->has_begun)
+		bf_pmc_pool_new_user(pmu->block);
+	state->has_begun = true;
 	state->has_run = false;
 	/* A sample of the group's leader can read this event as soon as it has a counter. */
 	local64_set(&event->hw.prev_count, total);
@@ -141,12 +136,10 @@ int bf_pmc_claim(struct perf_event *event)
 
 	raw_spin_lock(&pmu->lock);
 	WRITE_ONCE(state->pinned, pinned);
-	if (state->ref.counter) {
+	if (state->ref.counter)
 		list_del_init(&state->ref.node);
-		bf_pmc_core_undo_break(event);
-	} else {
+	else
 		ret = bf_pmc_take_counter(pmu, event);
-	}
 	/*
 	 * Parked events come back to the same counters, and could keep every pair broken
 	 * for ever. So once a chain has failed, the next round packs them afresh.
@@ -154,6 +147,21 @@ int bf_pmc_claim(struct perf_event *event)
 	pmu->repack = ret < 0 && bf_pmc_group_has_chain(event);
 	raw_spin_unlock(&pmu->lock);
 	return ret;
+}
+
+/*
+ * The core leaves a migration, which takes an RCU grace period, out of an event's times. An
+ * exact count must have what happens meanwhile all the same, so the event stays parked. But
+ * a multiplexed count is scaled by those times, and is truer without.
+ */
+static bool bf_pmc_counts_in_transit(struct bf_pmc_pmu *pmu, struct perf_event *event)
+{
+	const struct bf_pmc_event *state = event->pmu_private;
+
+	if (smp_processor_id() != READ_ONCE(pmu->owned.leaving))
+		return false;
+	return state->pinned || time_is_before_jiffies(pmu->crowded_until) ||
+	       !bf_pmc_core_has_waited(event);
 }
 
 /* @undone: the core has only just added the event, and its group turned out not to fit. */
@@ -166,22 +174,20 @@ void bf_pmc_park(struct perf_event *event, bool undone)
 	raw_spin_lock(&pmu->lock);
 	state->has_run |= !undone;
 	state->cpu = smp_processor_id();
-	state->in_transit = state->cpu == READ_ONCE(pmu->owned.leaving) && !undone &&
-			    !bf_pmc_core_is_rotating(event->pmu);
+	state->in_transit = !undone && bf_pmc_counts_in_transit(pmu, event);
 	/* It stays parked for long, and what it counts meanwhile is its own only if it is back. */
 	if (state->in_transit) {
 		bf_pmc_counter_read(state->ref.counter, &total);
 		bf_pmc_collect(event, total);
 	}
 
-	bf_pmc_core_note_break(event);
 	list_add_tail(&state->ref.node, &pmu->parked);
 	if (pmu->repack && !state->pinned)
 		bf_pmc_evict_one(pmu, state);
 	raw_spin_unlock(&pmu->lock);
 }
 
-/* An event that is closed during a move is still parked when it is destroyed. */
+/* An event that is closed during a migration is still parked when it is destroyed. */
 void bf_pmc_release(struct perf_event *event)
 {
 	struct bf_pmc_pmu *pmu = to_bf_pmc_pmu(event->pmu);
@@ -226,7 +232,7 @@ static void bf_pmc_end_transit(void *data)
 }
 
 /* The old CPU may be in the middle of a round, which an IPI waits out. */
-void bf_pmc_end_move(struct bf_pmc_owned *owned, unsigned int from)
+void bf_pmc_end_migration(struct bf_pmc_owned *owned, unsigned int from)
 {
 	smp_call_function_single(from, bf_pmc_end_transit, to_bf_pmc_pmu(&owned->pmu), true);
 }

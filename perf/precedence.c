@@ -1,18 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Who gets a scarce counter: first the legacy slots and pinned events, then the rest in
- * turns. The core sees to that among one CPU's events, but knows nothing of slots, or of
- * turns between CPUs. For those two, the unpinned events stand back: their adds fail for a
- * moment, and the core is nudged into scheduling them, so that their times stay right.
+ * Who gets a scarce counter: first the legacy slots and pinned events, and the rest are
+ * multiplexed. The core sees to that among events, but knows nothing of slots. For those,
+ * the unpinned events stand back: their adds fail for a moment, and the core is nudged
+ * into scheduling them, so that their times stay right.
  */
 #include <linux/pid.h>
-#include <linux/sched.h>
 #include <linux/sysfs.h>
 
 #include "../compat/compat.h"
 #include "internal.h"
-
-#define CPU_TURN_JIFFIES	(HZ / 4)
 
 /* A nudge is an event of our own that never runs. Opening it is what makes the core schedule. */
 bool bf_pmc_is_nudge(const struct perf_event *event)
@@ -26,21 +23,20 @@ static void bf_pmc_nudge_overflow(struct perf_event *event, struct perf_sample_d
 {
 }
 
-/* Nudges each CPU that has events, starting at @start, and returns the first of them. */
-static unsigned int bf_pmc_nudge(struct bf_pmc_pmu *pmu, unsigned int start)
+/* Nudges each CPU that has events. */
+static void bf_pmc_nudge(struct work_struct *work)
 {
+	struct bf_pmc_pmu *pmu = container_of(work, struct bf_pmc_pmu, nudge);
 	struct pmu *base = &pmu->owned.pmu;
 	struct perf_event_attr attr = { .type = base->type, .size = sizeof(attr) };
-	unsigned int cpu, first = nr_cpu_ids;
 	struct perf_event *nudge;
+	unsigned int cpu;
 
 	/* Events that are on their way to another CPU would be missed. */
 	mutex_lock(&pmu->owned.owner->lock);
-	for_each_cpu_wrap(cpu, cpu_online_mask, start) {
-		if (list_empty(&pmu->owned.node) || !bf_pmc_core_events_on(base, cpu))
+	for_each_online_cpu(cpu) {
+		if (!bf_pmc_owned_has_events(&pmu->owned, cpu))
 			continue;
-		if (first == nr_cpu_ids)
-			first = cpu;
 		nudge = perf_event_create_kernel_counter(&attr, cpu, NULL, bf_pmc_nudge_overflow,
 							 base);
 		if (IS_ERR(nudge))
@@ -51,12 +47,6 @@ static unsigned int bf_pmc_nudge(struct bf_pmc_pmu *pmu, unsigned int start)
 			perf_event_release_kernel(nudge);
 	}
 	mutex_unlock(&pmu->owned.owner->lock);
-	return first;
-}
-
-static void bf_pmc_nudge_all(struct work_struct *work)
-{
-	bf_pmc_nudge(container_of(work, struct bf_pmc_pmu, nudge), 0);
 }
 
 static void bf_pmc_stand_back(struct bf_pmc_guest *guest, bool back)
@@ -69,98 +59,39 @@ static void bf_pmc_stand_back(struct bf_pmc_guest *guest, bool back)
 	flush_work(&pmu->nudge);
 }
 
-/* All unpinned events give their counters back, and the next CPU gets the first choice. */
-static void bf_pmc_next_cpu(struct work_struct *work)
-{
-	struct bf_pmc_pmu *pmu = container_of(work, struct bf_pmc_pmu, next_cpu.work);
-
-	atomic_inc(&pmu->standing_back);
-	bf_pmc_nudge(pmu, 0);
-	atomic_dec(&pmu->standing_back);
-	pmu->favoured = bf_pmc_nudge(pmu, (pmu->favoured + 1) % nr_cpu_ids);
-}
-
-/* From an add that found no room. No rotation on this CPU frees what another's events hold. */
-void bf_pmc_found_full(struct bf_pmc_pmu *pmu)
-{
-	unsigned int cpu;
-
-	for_each_online_cpu(cpu) {
-		if (cpu != smp_processor_id() && bf_pmc_core_events_on(&pmu->owned.pmu, cpu)) {
-			queue_delayed_work(system_freezable_wq, &pmu->next_cpu, CPU_TURN_JIFFIES);
-			return;
-		}
-	}
-}
-
-/* Notes who opened an event of a pinned group, so that an operator can find out whom to ask. */
-void bf_pmc_list_pinned(struct perf_event *event)
-{
-	struct bf_pmc_pmu *pmu = to_bf_pmc_pmu(event->pmu);
-	struct bf_pmc_event *state = event->pmu_private;
-
-	if (!event->group_leader->attr.pinned)
-		return;
-	state->opener = get_pid(task_tgid(current));
-	mutex_lock(&pmu->pinned_lock);
-	list_add_tail(&state->pinned_node, &pmu->pinned);
-	mutex_unlock(&pmu->pinned_lock);
-}
-
-void bf_pmc_unlist_pinned(struct perf_event *event)
-{
-	struct bf_pmc_pmu *pmu = to_bf_pmc_pmu(event->pmu);
-	struct bf_pmc_event *state = event->pmu_private;
-
-	if (!state->opener)
-		return;
-	mutex_lock(&pmu->pinned_lock);
-	list_del(&state->pinned_node);
-	mutex_unlock(&pmu->pinned_lock);
-	put_pid(state->opener);
-}
-
-/* The first of @opener's events that holds a counter as a pinned one, or NULL. */
-static struct bf_pmc_event *bf_pmc_first_pinned(struct bf_pmc_pmu *pmu, struct pid *opener)
+/* The first of @process's events that holds a counter as a pinned one, or NULL. */
+static struct bf_pmc_event *bf_pmc_first_pinned(struct bf_pmc_pmu *pmu, struct pid *process)
 {
 	struct bf_pmc_event *state;
 
-	list_for_each_entry(state, &pmu->pinned, pinned_node) {
-		if (state->opener == opener && READ_ONCE(state->pinned) &&
+	list_for_each_entry(state, &pmu->owned.events, open.node) {
+		if (state->open.process == process && READ_ONCE(state->pinned) &&
 		    READ_ONCE(state->ref.counter))
 			return state;
 	}
 	return NULL;
 }
 
+/* Lists who opened the pinned events, so that an operator can find out whom to ask. */
 ssize_t bf_pmc_show_pinned(struct bf_pmc_pmu *pmu, char *buf)
 {
 	struct bf_pmc_event *state;
 	int len = 0;
 
-	mutex_lock(&pmu->pinned_lock);
-	list_for_each_entry(state, &pmu->pinned, pinned_node) {
+	mutex_lock(&pmu->owned.lock);
+	list_for_each_entry(state, &pmu->owned.events, open.node) {
 		/* Leaves room for one more number, and for the newline. */
-		if (len < PAGE_SIZE - 16 && state == bf_pmc_first_pinned(pmu, state->opener))
+		if (len < PAGE_SIZE - 16 && READ_ONCE(state->pinned) &&
+		    state == bf_pmc_first_pinned(pmu, state->open.process))
 			len += sysfs_emit_at(buf, len, "%s%d", len ? " " : "",
-					     pid_vnr(state->opener));
+					     pid_vnr(state->open.process));
 	}
-	mutex_unlock(&pmu->pinned_lock);
+	mutex_unlock(&pmu->owned.lock);
 	return len + sysfs_emit_at(buf, len, "\n");
 }
 
 void bf_pmc_precedence_init(struct bf_pmc_pmu *pmu)
 {
 	pmu->guest.stand_back = bf_pmc_stand_back;
-	INIT_WORK(&pmu->nudge, bf_pmc_nudge_all);
-	INIT_DELAYED_WORK(&pmu->next_cpu, bf_pmc_next_cpu);
-	mutex_init(&pmu->pinned_lock);
-	INIT_LIST_HEAD(&pmu->pinned);
-}
-
-/* After the PMU has been unregistered. */
-void bf_pmc_precedence_exit(struct bf_pmc_pmu *pmu)
-{
-	bf_pmc_pool_set_guest(pmu->block, NULL);
-	cancel_delayed_work_sync(&pmu->next_cpu);
+	INIT_WORK(&pmu->nudge, bf_pmc_nudge);
 }

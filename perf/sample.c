@@ -4,6 +4,8 @@
  * weight are real, but its address is only what the event's CPU was doing.
  */
 #include <linux/hrtimer.h>
+#include <linux/moduleparam.h>
+#include <linux/percpu.h>
 #include <linux/slab.h>
 
 #include <asm/irq_regs.h>
@@ -11,18 +13,32 @@
 #include "../compat/compat.h"
 #include "internal.h"
 
-#define SAMPLE_MODE		HRTIMER_MODE_REL_PINNED_HARD
+#define SAMPLE_MODE		HRTIMER_MODE_ABS_PINNED_HARD
 
 /* Higher frequencies get fewer, heavier samples. */
 #define MIN_INTERVAL_NS		(100 * NSEC_PER_USEC)
 /* How often a fixed period is looked for. */
 #define PERIOD_INTERVAL_NS	NSEC_PER_MSEC
 
+/* Waking up and taking the interrupt, which a timer's callback cannot see. */
+#define INTERRUPT_NS		(5 * NSEC_PER_USEC)
+/* One stall of the CPU must not stop the samples for long. */
+#define LONGEST_WAIT_NS		(250 * NSEC_PER_MSEC)
+
+/* This stands in for the core's perf_cpu_time_max_percent, which modules cannot read. */
+static u8 sample_cpu_percent = 25;
+module_param(sample_cpu_percent, byte, 0644);
+MODULE_PARM_DESC(sample_cpu_percent, "Most of a CPU that samples may take (default: 25; 0: no limit)");
+
+/* When the samples that a CPU has taken so far will have come down to their share of it. */
+static DEFINE_PER_CPU(ktime_t, bf_pmc_within_share);
+
 struct bf_pmc_sampler {
 	struct perf_event *event;
 	struct hrtimer timer;
 	u64 interval;
 	s64 remaining;			/* of the interval, while stopped */
+	ktime_t not_before;		/* to keep to sample_cpu_percent */
 	bool by_frequency;
 	struct bf_pmc_overflow overflow;
 };
@@ -31,6 +47,20 @@ struct bf_pmc_sampler {
 static bool bf_pmc_is_weighted(const struct perf_event *event)
 {
 	return event->attr.sample_type & PERF_SAMPLE_PERIOD;
+}
+
+/*
+ * A register access may be a call into firmware, of unknown cost, so each sample is timed.
+ * Returns when its timer may fire again. That slows timers only if there are too many.
+ */
+static ktime_t bf_pmc_sample_charge(ktime_t began)
+{
+	ktime_t *until = this_cpu_ptr(&bf_pmc_within_share), now = ktime_get();
+	s64 stretch = div_u64((now - began + INTERRUPT_NS) * 100,
+			      READ_ONCE(sample_cpu_percent) ?: 100);
+
+	*until = min_t(ktime_t, max(*until, began) + stretch, now + LONGEST_WAIT_NS);
+	return *until;
 }
 
 static enum hrtimer_restart bf_pmc_sample_tick(struct hrtimer *timer)
@@ -51,20 +81,24 @@ static enum hrtimer_restart bf_pmc_sample_tick(struct hrtimer *timer)
 			local64_sub(samples * weight, &state->unsampled);
 	}
 
-	/* The core can stop the event from inside a sample. */
+	sampler->not_before = bf_pmc_sample_charge(began);
+
+	/* The core can stop the event from inside a sample, as newer ones do to throttle it. */
 	if (event->hw.state & PERF_HES_STOPPED)
 		return HRTIMER_NORESTART;
 	hrtimer_forward_now(timer, ns_to_ktime(sampler->interval));
-	hrtimer_set_expires(timer, max(hrtimer_get_expires(timer),
-				       bf_pmc_pace(BF_PMC_SAMPLING, began)));
+	hrtimer_set_expires(timer, max(hrtimer_get_expires(timer), sampler->not_before));
 	return HRTIMER_RESTART;
 }
 
 void bf_pmc_sample_start(struct bf_pmc_sampler *sampler)
 {
+	const struct bf_pmc_event *state = sampler->event->pmu_private;
+	ktime_t due = ktime_add_ns(ktime_get(), sampler->remaining);
+
 	/* No other CPU may write to its ring. */
-	if (bf_pmc_core_is_home(sampler->event))
-		hrtimer_start(&sampler->timer, ns_to_ktime(sampler->remaining), SAMPLE_MODE);
+	if (sampler->event->cpu == state->open.first_cpu)
+		hrtimer_start(&sampler->timer, max(due, sampler->not_before), SAMPLE_MODE);
 }
 
 /* A multiplexed event's turn can be shorter than the interval, so what is left is carried over. */

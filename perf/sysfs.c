@@ -5,9 +5,6 @@
 #include "../compat/compat.h"
 #include "internal.h"
 
-/* The events are last, as their group may be NULL. */
-enum { GROUP_TOP, GROUP_FORMAT, GROUP_CAPS, GROUP_EVENTS };
-
 /* A format field, and its mask. */
 struct bf_pmc_attribute {
 	struct device_attribute attr;
@@ -63,6 +60,13 @@ static ssize_t chip_incidents_show(struct device *dev, struct device_attribute *
 	return sysfs_emit(buf, "%lu\n", sum);
 }
 
+/* The same, with any interference that the timers have yet to find. */
+static ssize_t chip_audit_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	bf_pmc_audit_chip(bf_pmc_dev_block(dev)->chip);
+	return chip_incidents_show(dev, attr, buf);
+}
+
 static ssize_t chaining_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
 	const struct bf_pmc_block *block = bf_pmc_dev_block(dev);
@@ -92,18 +96,17 @@ static DEVICE_ATTR_RO(late_polls);
 static DEVICE_ATTR_RO(access_errors);
 static DEVICE_ATTR_RO(interference);
 static DEVICE_ATTR_RO(chip_incidents);
+static DEVICE_ATTR_RO(chip_audit);
 
 static struct attribute *bf_pmc_top_attrs[] = {
-	&bf_pmc_owner_cpumask.attr,
 	&dev_attr_identifier.attr,
 	&dev_attr_late_polls.attr,
 	&dev_attr_access_errors.attr,
 	&dev_attr_interference.attr,
-	&bf_pmc_owner_stranded.attr,
-	&bf_pmc_owner_stopped.attr,
 	&dev_attr_held_by_slots.attr,
 	&dev_attr_held_by_pinned.attr,
 	&dev_attr_chip_incidents.attr,
+	&dev_attr_chip_audit.attr,
 	&dev_attr_chaining.attr,
 	NULL
 };
@@ -202,8 +205,9 @@ static const struct attribute_group bf_pmc_caps_group = {
 /* Just before the PMU is registered. */
 void bf_pmc_sysfs_init(struct bf_pmc_pmu *pmu)
 {
-	pmu->groups[GROUP_TOP] = &bf_pmc_top_group;
-	pmu->groups[GROUP_FORMAT] = &bf_pmc_format_group;
-	pmu->groups[GROUP_CAPS] = &bf_pmc_caps_group;
-	pmu->groups[GROUP_EVENTS] = bf_pmc_events_group(pmu);
+	pmu->groups[0] = &bf_pmc_owner_group;
+	pmu->groups[1] = &bf_pmc_top_group;
+	pmu->groups[2] = &bf_pmc_format_group;
+	pmu->groups[3] = &bf_pmc_caps_group;
+	pmu->groups[4] = bf_pmc_events_group(pmu);
 }

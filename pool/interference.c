@@ -10,6 +10,10 @@
 /* Counts per nanosecond at which a 32-bit counter wraps in about a second. */
 #define FAST_RATE	4
 
+/* Numbers of events that are too small to tell a rate by, and to matter in a count. */
+#define FEW_EVENTS	1024
+#define SOME_EVENTS	65536
+
 #define SENTINEL	(BF_PMC_CLOCK | BF_PMC_CHAIN)
 
 /* What an audit has seen of a block. */
@@ -36,6 +40,11 @@ int bf_pmc_verify(struct bf_pmc_pool *pool, unsigned long which, unsigned long *
 	return pool->family->verify(pool->block, pool->layout.config, which, retargeted);
 }
 
+void bf_pmc_note_interference(struct bf_pmc_pool *pool)
+{
+	WRITE_ONCE(pool->block->interference, pool->block->interference + 1);
+}
+
 static void bf_pmc_gather(struct bf_pmc_pool *pool, unsigned long which,
 			  struct bf_pmc_evidence *seen)
 {
@@ -51,6 +60,51 @@ static void bf_pmc_gather(struct bf_pmc_pool *pool, unsigned long which,
 		    !bf_pmc_could_gain(counter, bf_pmc_gain(counter, seen->raw[i])))
 			seen->disturbed = true;
 	}
+}
+
+/* Keeps the counter's highest rate, over periods about as long as the poll's. */
+static void bf_pmc_learn_rate(struct bf_pmc_counter *counter, s64 now)
+{
+	u64 gain = counter->total - counter->period_total, ns = now - counter->period_stamp;
+
+	if (ns < BF_PMC_POLL_NS / 2)
+		return;
+	if (gain <= ns * counter->pool->family->max_rate)
+		counter->most = max(counter->most, gain * 16 / (ns / (BF_PMC_POLL_NS / 16)));
+	counter->period_total = counter->total;
+	counter->period_stamp = now;
+}
+
+/* What the counter would have gained since its last reading, at the highest rate it has shown. */
+static u64 bf_pmc_usual_gain(const struct bf_pmc_counter *counter, s64 now)
+{
+	u64 periods = DIV_ROUND_CLOSEST(now - counter->stamp, (s64)BF_PMC_POLL_NS);
+
+	return max(counter->most, counter->total - counter->period_total) * (periods ?: 1);
+}
+
+/*
+ * A step back that the hardware had time to make by wrapping is still a clear, if the wrap
+ * takes far more than the counter's usual rate and a clear does not. A burst can look the
+ * same, but not beside a counter that has kept more than it could have counted again.
+ */
+static bool bf_pmc_looks_cleared(const struct bf_pmc_pool *pool, const struct bf_pmc_evidence *seen,
+				 s64 now)
+{
+	bool cleared = false;
+	unsigned int i;
+
+	for_each_counter(i, seen->got) {
+		const struct bf_pmc_counter *counter = &pool->counters[i];
+		u64 usual = bf_pmc_usual_gain(counter, now), raw = seen->raw[i];
+
+		if (raw < counter->raw)
+			cleared |= raw <= 2 * usual + FEW_EVENTS &&
+				   bf_pmc_gain(counter, raw) > 4 * usual + SOME_EVENTS;
+		else if (counter->raw > 4 * usual + FEW_EVENTS)
+			return false;
+	}
+	return cleared;
 }
 
 /* How much of a counter's step can be trusted to be its own event's. */
@@ -70,8 +124,8 @@ static u64 bf_pmc_judge(const struct bf_pmc_counter *counter, const struct bf_pm
 
 /*
  * Brings every total up to date, and records an incident if the block was disturbed:
- * if a setting has changed, or some counter has had no time to get where it is.
- * Otherwise a counter that stepped back has wrapped. Returns -EIO if a read failed.
+ * if a setting has changed, some counter has had no time to get where it is, or it looks
+ * cleared. Otherwise a counter that stepped back has wrapped. Returns -EIO if a read failed.
  */
 int bf_pmc_audit(struct bf_pmc_pool *pool)
 {
@@ -92,6 +146,7 @@ int bf_pmc_audit(struct bf_pmc_pool *pool)
 	if (bf_pmc_verify(pool, live, &seen.retargeted) > 0 || seen.retargeted)
 		seen.disturbed = true;
 	bf_pmc_gather(pool, live & ~narrow, &seen);
+	seen.disturbed |= bf_pmc_looks_cleared(pool, &seen, now);
 	pool->audited = now;
 
 	/* Accesses can be slow, so a rate is judged by the time at which they had all ended. */
@@ -103,10 +158,12 @@ int bf_pmc_audit(struct bf_pmc_pool *pool)
 		if (gain > (latest - counter->stamp) * FAST_RATE)
 			counter->fast = true;
 		bf_pmc_advance(counter, gain, seen.raw[i], now);
+		bf_pmc_learn_rate(counter, now);
 	}
 
 	if (seen.disturbed) {
-		WRITE_ONCE(pool->block->interference, pool->block->interference + 1);
+		bf_pmc_note_interference(pool);
+		pool->disturbed = true;
 		/* Some of the readings may be from before a clear, and so be no baseline. */
 		bf_pmc_invalidate(pool);
 		return 0;

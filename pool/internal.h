@@ -43,8 +43,12 @@ struct bf_pmc_pool {
 	bool running;
 	bool suspended;
 	bool drops_writes;		/* it was open, but the last start did not read back */
+	bool disturbed;			/* by another agent, and not yet started again */
 	struct bf_pmc_counter *sentinel;
 	s64 audited;			/* when the settings were last verified */
+	s64 zeroed;			/* when a counter last started from zero */
+	s64 checked;			/* that time, or that of the last check for a clear */
+	s64 joined;			/* when the newest user began to count */
 	s64 late_at;			/* when a late poll was last recorded */
 };
 
@@ -53,6 +57,7 @@ enum bf_pmc_need {
 	BF_PMC_NEEDS_NOTHING,
 	BF_PMC_NEEDS_PATROL,
 	BF_PMC_NEEDS_POLL,
+	BF_PMC_AUDIT_NONE,		/* more than any block needs */
 };
 
 /* lock.c */
@@ -72,6 +77,7 @@ int bf_pmc_accumulate(struct bf_pmc_pool *pool, unsigned long which, s64 now);
 /* interference.c */
 void bf_pmc_invalidate(struct bf_pmc_pool *pool);
 int bf_pmc_verify(struct bf_pmc_pool *pool, unsigned long which, unsigned long *retargeted);
+void bf_pmc_note_interference(struct bf_pmc_pool *pool);
 int bf_pmc_audit(struct bf_pmc_pool *pool);
 void bf_pmc_post_sentinel(struct bf_pmc_pool *pool);
 void bf_pmc_drop_sentinel(struct bf_pmc_pool *pool);
@@ -82,9 +88,12 @@ void bf_pmc_stop(struct bf_pmc_pool *pool);
 
 /* poll.c */
 enum bf_pmc_need bf_pmc_need(const struct bf_pmc_pool *pool);
-enum bf_pmc_need bf_pmc_poll_block(struct bf_pmc_pool *pool, enum bf_pmc_need least);
+s64 bf_pmc_check_due(const struct bf_pmc_pool *pool);
+enum bf_pmc_need bf_pmc_poll_block(struct bf_pmc_pool *pool, enum bf_pmc_need least,
+				   s64 *check_due);
 
 /* timers.c */
 void bf_pmc_timers_arm(struct bf_pmc_chip *chip, enum bf_pmc_need need);
+void bf_pmc_timers_arm_check(struct bf_pmc_chip *chip, s64 due);
 
 #endif

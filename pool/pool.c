@@ -10,9 +10,11 @@ static void bf_pmc_unlock_and_arm(struct bf_pmc_pool *pool, unsigned long flags)
 	__releases(&pool->lock)
 {
 	enum bf_pmc_need need = bf_pmc_need(pool);
+	s64 check_due = bf_pmc_check_due(pool);
 
 	bf_pmc_unlock(pool, flags);
 	bf_pmc_timers_arm(pool->block->chip, need);
+	bf_pmc_timers_arm_check(pool->block->chip, check_due);
 }
 
 /* Only the timers log incidents, and a block whose access failed may not need them otherwise. */
@@ -70,6 +72,20 @@ int bf_pmc_counter_read(struct bf_pmc_counter *counter, u64 *total)
 
 	*total = READ_ONCE(counter->total);
 	return err;
+}
+
+/* Puts on record, and repairs, all interference so far with the blocks that are in use. */
+void bf_pmc_audit_chip(struct bf_pmc_chip *chip)
+{
+	struct bf_pmc_block *block;
+
+	list_for_each_entry(block, &chip->blocks, node) {
+		unsigned long flags = bf_pmc_lock(block->pool);
+
+		bf_pmc_audit(block->pool);
+		bf_pmc_program(block->pool);
+		bf_pmc_unlock_and_arm(block->pool, flags);
+	}
 }
 
 /* After the layout has lost counters, lets go of what only they needed. */
@@ -226,6 +242,12 @@ struct bf_pmc_counter *bf_pmc_counter_get(struct bf_pmc_block *block, u16 config
 	return &pool->counters[index];
 }
 
+/* Call before bf_pmc_pool_start() when a measurement begins, but not for each of its rotations. */
+void bf_pmc_pool_new_user(struct bf_pmc_block *block)
+{
+	WRITE_ONCE(block->pool->joined, ktime_get_mono_fast_ns());
+}
+
 /* Gets the counters that have been taken running. Returns -EIO if one in @which is not. */
 int bf_pmc_pool_start(struct bf_pmc_block *block, unsigned long which)
 {
@@ -298,6 +320,8 @@ static int __bf_pmc_pool_exchange(struct bf_pmc_pool *pool, struct bf_pmc_counte
 	for_each_counter(i, changed)
 		held[i] = wanted[i] == BF_PMC_NOTHING ? NULL : &pool->counters[index[i]];
 	pool->layout = trial;
+	if (takes)
+		bf_pmc_pool_new_user(pool->block);
 	bf_pmc_shrink(pool);
 	bf_pmc_post_sentinel(pool);
 out:

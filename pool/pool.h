@@ -16,6 +16,9 @@ struct bf_pmc_counter {
 	bool fast;			/* has been seen to count several times a cycle */
 	u64 raw;			/* the last reading */
 	s64 stamp;			/* the time just before it */
+	u64 most;			/* that it has gained in one period of the poll */
+	u64 period_total;		/* @total when the present period began */
+	s64 period_stamp;		/* and the time then */
 	struct bf_pmc_pool *pool;
 };
 
@@ -46,6 +49,7 @@ bool bf_pmc_pool_has_closed(const struct bf_pmc_block *block);
 
 struct bf_pmc_counter *bf_pmc_counter_get(struct bf_pmc_block *block, u16 config,
 					  struct list_head *spare, u64 *total);
+void bf_pmc_pool_new_user(struct bf_pmc_block *block);
 int bf_pmc_pool_start(struct bf_pmc_block *block, unsigned long which);
 int bf_pmc_counter_read(struct bf_pmc_counter *counter, u64 *total);
 void bf_pmc_counter_put(struct bf_pmc_counter *counter);
@@ -54,6 +58,7 @@ void bf_pmc_pool_set_guest(struct bf_pmc_block *block, struct bf_pmc_guest *gues
 int bf_pmc_pool_exchange(struct bf_pmc_block *block, struct bf_pmc_counter **held,
 			 const u16 *wanted);
 int bf_pmc_pool_update(struct bf_pmc_block *block, unsigned long which);
+void bf_pmc_audit_chip(struct bf_pmc_chip *chip);
 int bf_pmc_pool_peek(struct bf_pmc_block *block, u8 offset, u64 *value);
 int bf_pmc_pool_clock_hz(struct bf_pmc_block *block, u64 *hz);
 

@@ -37,12 +37,24 @@ int bf_pmc_program(struct bf_pmc_pool *pool)
 			return err;
 	}
 
+	/* Only a single counter of a running crspace block goes on from the value that it had. */
+	if (!pool->running || family->caps.separate_start || layout->pending & layout->chained) {
+		pool->zeroed = now;
+		pool->checked = now;
+	}
+
 	if (!pool->running) {
+		bool was_closed = pool->drops_writes;
+
 		/* A block that is closed to us drops writes and reads as zero, with no error. */
 		err = bf_pmc_verify(pool, layout->pending, &retargeted);
 		WRITE_ONCE(pool->drops_writes, err > 0 || retargeted);
 		if (err || retargeted)
 			return -EIO;
+		/* Counts were lost until now, long after the incident that closed the block. */
+		if (was_closed && pool->disturbed)
+			bf_pmc_note_interference(pool);
+		pool->disturbed = false;
 		pool->running = true;
 		pool->audited = now;
 	}
@@ -62,6 +74,9 @@ int bf_pmc_program(struct bf_pmc_pool *pool)
 		}
 		counter->stamp = now;
 		counter->fast = false;
+		counter->most = 0;
+		counter->period_total = counter->total;
+		counter->period_stamp = now;
 		layout->pending &= ~BIT(i);
 	}
 	return 0;
@@ -72,5 +87,6 @@ void bf_pmc_stop(struct bf_pmc_pool *pool)
 {
 	if (pool->family->stop && !pool->suspended)
 		pool->family->stop(pool->block);
+	pool->disturbed = false;
 	bf_pmc_invalidate(pool);
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The chip's two timers. The poll catches wraps. The patrol looks after blocks
- * whose counters are too wide to need the poll, and never wakes an idle CPU.
+ * The chip's timers. The poll catches wraps. The patrol looks after blocks whose
+ * counters are too wide to need the poll, and never wakes an idle CPU. The check
+ * catches the clear of a counter that is too young for either to see it.
  * Each is armed by the first user and retires itself after the last.
  */
 #include <linux/delay.h>
@@ -18,8 +19,8 @@
 
 struct bf_pmc_timers {
 	struct bf_pmc_chip *chip;
-	unsigned int cpu;		/* where both should run */
-	struct hrtimer poll;
+	unsigned int cpu;		/* where they should run */
+	struct hrtimer poll, check;
 	struct delayed_work patrol;
 };
 
@@ -43,13 +44,15 @@ static void bf_pmc_log_incidents(struct bf_pmc_block *block)
 static bool bf_pmc_poll_chip(struct bf_pmc_chip *chip, enum bf_pmc_need least)
 {
 	struct bf_pmc_block *block;
+	s64 check_due = KTIME_MAX;
 	unsigned long needs = 0;
 
 	list_for_each_entry(block, &chip->blocks, node) {
-		needs |= BIT(bf_pmc_poll_block(block->pool, least));
+		needs |= BIT(bf_pmc_poll_block(block->pool, least, &check_due));
 		bf_pmc_log_incidents(block);
 	}
 
+	bf_pmc_timers_arm_check(chip, check_due);
 	if (needs & BIT(BF_PMC_NEEDS_POLL))
 		bf_pmc_timers_arm(chip, BF_PMC_NEEDS_POLL);
 	if (needs & BIT(BF_PMC_NEEDS_PATROL))
@@ -67,6 +70,12 @@ static enum hrtimer_restart bf_pmc_poll(struct hrtimer *timer)
 		bf_pmc_timers_arm(timers->chip, BF_PMC_NEEDS_PATROL);
 
 	/* A new user may arm the timer while this runs, which HRTIMER_RESTART does not allow. */
+	return HRTIMER_NORESTART;
+}
+
+static enum hrtimer_restart bf_pmc_check(struct hrtimer *timer)
+{
+	bf_pmc_poll_chip(container_of(timer, struct bf_pmc_timers, check)->chip, BF_PMC_AUDIT_NONE);
 	return HRTIMER_NORESTART;
 }
 
@@ -98,13 +107,22 @@ void bf_pmc_timers_arm(struct bf_pmc_chip *chip, enum bf_pmc_need need)
 		bf_pmc_queue_patrol(timers, BF_PMC_PATROL_NS / NSEC_PER_SEC * HZ);
 }
 
+/* Has the check run by @due, which may be KTIME_MAX for never. */
+void bf_pmc_timers_arm_check(struct bf_pmc_chip *chip, s64 due)
+{
+	struct hrtimer *check = &chip->timers->check;
+
+	if (due < (hrtimer_is_queued(check) ? hrtimer_get_expires(check) : KTIME_MAX))
+		hrtimer_start(check, due, POLL_MODE);
+}
+
 struct bf_pmc_fetch {
 	struct hrtimer *timer;
 	bool again;
 };
 
 /* Restarting a queued timer moves it here. It is never cancelled, so no poll can be missed. */
-static void bf_pmc_fetch_poll(void *data)
+static void bf_pmc_restart_here(void *data)
 {
 	struct bf_pmc_fetch *fetch = data;
 
@@ -114,18 +132,15 @@ static void bf_pmc_fetch_poll(void *data)
 		hrtimer_start_expires(fetch->timer, POLL_MODE);
 }
 
-/*
- * The poll starts on the CPU of the client that armed it, which may be an isolated
- * one. A client that runs on any CPU calls this to bring it back. May sleep.
- */
-void bf_pmc_timers_fetch(struct bf_pmc_chip *chip)
+static void bf_pmc_fetch_timer(struct bf_pmc_timers *timers, struct hrtimer *timer)
 {
-	struct bf_pmc_timers *timers = chip->timers;
-	struct bf_pmc_fetch fetch = { .timer = &timers->poll };
+	struct bf_pmc_fetch fetch = { .timer = timer };
 
-	while (hrtimer_active(&timers->poll)) {
+	while (hrtimer_active(timer)) {
+		unsigned int cpu = READ_ONCE(timers->cpu);
+
 		/* Fails if the CPU has just gone offline. The move from it fetches the timer. */
-		if (smp_call_function_single(READ_ONCE(timers->cpu), bf_pmc_fetch_poll, &fetch, 1))
+		if (smp_call_function_single(cpu, bf_pmc_restart_here, &fetch, 1))
 			return;
 		if (!fetch.again)
 			return;
@@ -133,7 +148,17 @@ void bf_pmc_timers_fetch(struct bf_pmc_chip *chip)
 	}
 }
 
-/* Has both timers run on @cpu, without changing when they are due. May sleep. */
+/*
+ * A timer starts on the CPU of the client that armed it, which may be an isolated
+ * one. A client that runs on any CPU calls this to bring it back. May sleep.
+ */
+void bf_pmc_timers_fetch(struct bf_pmc_chip *chip)
+{
+	bf_pmc_fetch_timer(chip->timers, &chip->timers->poll);
+	bf_pmc_fetch_timer(chip->timers, &chip->timers->check);
+}
+
+/* Has the timers run on @cpu, without changing when they are due. May sleep. */
 void bf_pmc_timers_move(struct bf_pmc_chip *chip, unsigned int cpu)
 {
 	struct bf_pmc_timers *timers = chip->timers;
@@ -155,6 +180,7 @@ int bf_pmc_timers_create(struct bf_pmc_chip *chip)
 		return -ENOMEM;
 	timers->chip = chip;
 	hrtimer_setup(&timers->poll, bf_pmc_poll, CLOCK_MONOTONIC, POLL_MODE);
+	hrtimer_setup(&timers->check, bf_pmc_check, CLOCK_MONOTONIC, POLL_MODE);
 	INIT_DEFERRABLE_WORK(&timers->patrol, bf_pmc_patrol);
 	chip->timers = timers;
 	return 0;
@@ -162,11 +188,13 @@ int bf_pmc_timers_create(struct bf_pmc_chip *chip)
 
 /*
  * All counters must have been put. A timer that fired before that may still arm
- * the other one, but no later run does. Hence the second cancel of the poll.
+ * another one, but no later run does. Hence the second cancels.
  */
 void bf_pmc_timers_cancel(struct bf_pmc_chip *chip)
 {
+	hrtimer_cancel(&chip->timers->check);
 	hrtimer_cancel(&chip->timers->poll);
 	cancel_delayed_work_sync(&chip->timers->patrol);
 	hrtimer_cancel(&chip->timers->poll);
+	hrtimer_cancel(&chip->timers->check);
 }

@@ -3,8 +3,6 @@
 
 import pytest
 
-from emulator import kernels
-from emulator.session import DRIVER
 from watching import (DRAM, Watch, assert_exact, fill, incidents, one_of_each, perf_stat,
                       published, timers)
 
@@ -93,16 +91,15 @@ def test_a_type_names_all_its_instances(boot):
         assert sum(count for _, count, _ in rows) == after - before
 
 
-def test_globs_work_in_every_perf_but_6_1(boot, request):
-    # perf 5.10 has either this pattern or the event of that name. Linux 5.10 must keep the first.
-    option = request.config.option
-    choose = option.perf == "5.10" and not kernels.get(option.kernel).release.startswith("5.10.")
-    guest = paused(boot, "bf3", load=DRIVER + " headline=0" * choose)
+def test_globs_work_in_every_perf_but_6_1(boot):
+    guest = paused(boot, "bf3")
+    # perf 5.10 takes bf_pmc_* for the event of that name.
+    glob = "bf_pmc*" if guest.setup.perf == "5.10" else "bf_pmc_*"
     if guest.setup.perf == "6.1":
-        assert guest.run(f"perf stat -a -e 'bf_pmc_*/{DRAM}/' true").status
+        assert guest.run(f"perf stat -a -e '{glob}/{DRAM}/' true").status
         return
     before = sum(guest.model.truth(block, DRAM) for block in ("mss0", "mss1"))
-    rows = perf_stat(guest, [f"bf_pmc_*/{DRAM}/"], "bfsim run 1")
+    rows = perf_stat(guest, [f"{glob}/{DRAM}/"], "bfsim run 1")
     after = sum(guest.model.truth(block, DRAM) for block in ("mss0", "mss1"))
     assert sum(count for _, count, _ in rows) == after - before
 

@@ -22,3 +22,15 @@ def test_pmus_of_a_type_share_their_names(boot):
     before = guest.model.truth("llt2", event)
     text = guest.sh(f"perf stat -a -x, -e bf_pmc_llt_2/{event}/ bfsim run 1 2>&1")
     assert int(text.split(",")[0]) == guest.model.truth("llt2", event) - before > 0
+
+
+def test_a_pmu_has_its_names_by_the_time_that_it_is_announced(boot):
+    guest = boot(MIXED, load=None, cpus=1)
+    assert guest.sh("watch-pmus modprobe bluefield_pmu").splitlines() == [
+        f"{block.pmu} complete" for block in MIXED.blocks]
+
+
+def test_the_literal_glob_can_be_left_out(boot):
+    guest = boot(MIXED, load="bluefield_pmu headline=0")
+    names = guest.ls(f"{DEVICES}/bf_pmc_mss_1/events")
+    assert "skylib_ddn_tx_flits" in names and "bf_pmc_*" not in names

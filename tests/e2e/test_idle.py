@@ -235,7 +235,8 @@ def test_counting_goes_on_when_the_owner_goes(guest):
     start = residency.count(), kernel_idle(guest, 0)
     for online in (False, True, False, True):
         guest.set_online(1, online)
-        assert guest.perf.attribute(PMU, "cpumask") == str(int(online))
+        assert [guest.perf.attribute(PMU, name) for name in ("cpumask", "owner_cpu")] == [
+            "0", str(int(online))]
         guest.sleep(2.5 if idle_goes_by_ticks(guest) else 0.25)
     assert residency.count() - start[0] == pytest.approx(kernel_idle(guest, 0) - start[1], rel=0.01)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pytest
 
 from emulator.perf import DEVICES
+from watching import touched
 
 POLL, PATROL = 0.25, 10
 SLACK = 0.02
@@ -104,6 +105,29 @@ def test_a_block_with_no_reader_and_no_poll_is_repaired_too(boot):
     assert guest.model.counter(subject.pmu, 0).running
 
 
+@pytest.mark.parametrize("kind", ["chained", "l3"])
+def test_an_audit_can_be_asked_for_and_touches_only_blocks_in_use(boot, kind):
+    subject = SUBJECTS[kind]
+    guest = boot(subject.board, used=False)
+    subject.open(guest)
+    guest.sh(subject.command(guest, "retarget"))
+    assert guest.sh(f"cd {DEVICES}/{subject.pmu}; cat chip_incidents chip_audit chip_incidents",
+                    uid=65534).split() == ["0", "1", "1"]
+    assert touched(guest) == [guest.board.block(subject.pmu).name]
+
+
+def test_a_clear_of_a_tile_far_from_its_wrap_is_not_one(boot):
+    subject = SUBJECTS["perfmon"]
+    guest = boot(subject.board)
+    event, due = subject.open(guest)
+    guest.model.run(1)
+    guest.model.jump(subject.pmu, subject.event, 10**9)
+    guest.model.run(1)
+    assert event.count() == due()
+    guest.sh(f"{subject.command(guest, 'clear')}; bfsim run 1")
+    assert (event.count(), incidents(guest, subject.pmu)) == (due(), 1)
+
+
 def test_a_clear_that_looks_like_a_wrap_is_not_one(boot):
     subject = SUBJECTS["crspace"]
     guest = boot(subject.board)
@@ -166,7 +190,8 @@ def test_a_block_that_is_closed_for_a_while_invents_nothing_and_comes_back(boot,
     guest.sleep(POLL + SLACK)
     guest.model.run(3)
     assert event.count() == due() - missed
-    assert incidents(guest, subject.pmu) == 1
+    # Counts were lost at both ends, so each is an incident.
+    assert incidents(guest, subject.pmu) == 2
 
 
 def test_bfpmu_and_the_log_name_the_block(boot):

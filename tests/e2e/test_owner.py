@@ -10,6 +10,8 @@ from emulator.machine import Setup
 from emulator.session import DRIVER, TROUBLE, Guest
 from watching import CPUMASK, Watch, assert_exact, hold_up_unloading, incidents, owner, pin, timers
 
+CPU0 = "/sys/devices/system/cpu/cpu0/online"
+
 
 def test_the_operator_chooses_the_owner_and_it_returns_after_hotplug(boot):
     guest = boot("bf3", load="bluefield_pmu cpu=1")
@@ -35,7 +37,7 @@ def test_the_operator_chooses_the_owner_and_it_returns_after_hotplug(boot):
 def test_writers_of_cpumask_wait_for_each_other(boot):
     guest = boot("bf3")
     guest.model.pause()
-    # With an event in it, moving the PMU sleeps.
+    # With the poll running, moving it waits for the other CPU.
     watch = Watch(guest, "llt0", "clock=1")
     guest.model.resume()
     writers = [guest.start(f"for cpu in 1 0 1 0 1; do echo $cpu >{CPUMASK} || exit; done")
@@ -46,23 +48,19 @@ def test_writers_of_cpumask_wait_for_each_other(boot):
     assert_exact(watch)
 
 
-def test_a_group_with_a_software_leader_takes_members_after_a_move(boot):
+def test_a_software_leader_that_has_migrated_counts_on_but_takes_no_members(boot):
     guest = boot("bf3")
     guest.model.pause()
     leader = guest.perf.open("cpu-clock")
-    first = Watch(guest, "llt0", "clock=1", group=leader)
-    guest.write(CPUMASK, "1")
-    second = Watch(guest, "llt0", "gdc_bank0_hit", group=leader)
+    watch = Watch(guest, "llt0", "clock=1", group=leader)
+    guest.set_online(0, False)
+    # Older kernels would deadlock.
+    for spec in "bf_pmc_llt_0/gdc_bank0_hit/", "bf_pmc_llt_1/clock=1/":
+        with pytest.raises(OSError) as refusal:
+            guest.perf.open(spec, cpu=1, group=leader)
+        assert refusal.value.errno == errno.ENODEV
     guest.model.run(1)
-    assert_exact(first, second)
-    first.event.close()
-    second.event.close()
-
-    # The leader is all that is left, and still belongs to this PMU.
-    guest.write(CPUMASK, "0")
-    with pytest.raises(OSError) as refusal:
-        guest.perf.open("bf_pmc_llt_1/clock=1/", group=leader)
-    assert refusal.value.errno == errno.EINVAL
+    assert_exact(watch)
 
 
 @pytest.mark.once
@@ -145,10 +143,10 @@ def test_a_poll_that_the_owner_cannot_fetch_yet_runs_where_it_is(boot):
 def test_an_event_that_closes_during_a_move_gives_its_counter_back(boot):
     guest = boot("bf3", cpus=3, spins=True)
     event = guest.perf.open("bf_pmc_llt_0/clock=1/")
-    mover = guest.start(f"taskset -c 2 sh -c 'sleep 0.7; echo 2 >{CPUMASK}'")
+    mover = guest.start(f"taskset -c 2 sh -c 'sleep 0.7; echo 0 >{CPU0}'")
     # Closing waits for the owner, and the move begins meanwhile.
     staller = stall_the_owner(guest, 1.2)
     event.close()
     assert guest.wait(staller) == guest.wait(mover) == 0
     guest.sleep(0.6)
-    assert (owner(guest), timers(guest, "bf_pmc_poll")) == (2, [])
+    assert (owner(guest), timers(guest, "bf_pmc_poll")) == (1, [])

@@ -8,7 +8,7 @@ import pytest
 from emulator import boards
 from emulator.perf import DEVICES
 from recording import record, total
-from watching import DRAM
+from watching import DRAM, touched
 
 BOARD = replace(boards.BF3, name="few-blocks", blocks=tuple(
     map(boards.BF3.block, ["llt0", "llt3", "mss0", "mss1", "clock_measure"])))
@@ -24,15 +24,43 @@ def share_in_firmware(guest, seconds):
     return accesses * SLOW_NS / 1e9 / (guest.time() - start)
 
 
-def test_rotation_slows_down_unless_the_operator_has_set_its_interval(boot):
-    guest = boot(BOARD)
+def intervals(guest):
+    return [int(guest.perf.attribute(pmu, "perf_event_mux_interval_ms")) for pmu in guest.pmus()]
+
+
+def test_each_pmu_has_its_own_interval_of_rotation_which_suits_the_firmware(boot):
+    guest = boot(BOARD, used=False)
+    quick = intervals(guest)
+    assert len(set(quick)) == 4 and max(quick) < 20
+    guest.unload()
+    guest.model.switch(access_ns=SLOW_NS // 2)
+    guest.load()
+    # Timing the firmware has touched no block.
+    assert touched(guest) == [] and min(intervals(guest)) > 100
+
     events = [guest.perf.open(f"bf_pmc_mss_0/event={code}/") for code in range(1, 21)]
     guest.model.switch(access_ns=SLOW_NS)
-    # The poll takes another 1%.
-    assert 0.04 < share_in_firmware(guest, 1) < 0.07
+    guest.sleep(1)
+    # The poll takes 1% of that.
+    assert 0.01 < share_in_firmware(guest, 2) < 0.025
     assert all(event.read().running for event in events)
     guest.write(f"{DEVICES}/bf_pmc_mss_0/perf_event_mux_interval_ms", "5")
     assert share_in_firmware(guest, 1) > 0.15
+
+
+@pytest.mark.checked
+def test_throttled_samplers_keep_to_their_share(boot):
+    """Newer kernels stop an event from inside the sample that throttles it."""
+    guest = boot(BOARD, cpus=1, spins=True)
+    guest.write("/sys/module/bluefield_pmu/parameters/sample_cpu_percent", "5")
+    guest.write("/proc/sys/kernel/perf_event_max_sample_rate", "1000")
+    events = [guest.perf.open(f"bf_pmc_mss_0/event={code},chain=1/", sample_period=1)
+              for code in range(1, 9)]
+    guest.model.switch(access_ns=SLOW_NS)
+    # A tick, which lifts the throttling, comes only on a busy CPU.
+    guest.start("while :; do :; done")
+    assert 0.01 < share_in_firmware(guest, 0.5) < 0.07
+    assert all(event.count() for event in events)
 
 
 @pytest.mark.parametrize("percent", [25, 10])

@@ -3,7 +3,6 @@
 
 import pytest
 
-from emulator.session import DRIVER
 from watching import HEADLINES, TRAFFIC, touched
 
 
@@ -20,7 +19,7 @@ def stat(guest, options):
 
 @pytest.mark.parametrize("board", ["bf1", "bf2", "bf3"])
 def test_the_literal_glob_counts_a_headline_on_each_proven_type(boot, board):
-    guest = boot(board, used=False, load=f"{DRIVER} headline=1")
+    guest = boot(board, used=False)
     headlines = HEADLINES[guest.board.generation]
     guest.model.pause()
     before = {family: totals(guest, family, event) for family, event in headlines.items()}

@@ -213,12 +213,10 @@ def test_nothing_is_lost_while_events_change_cpu(fake):
     put(guest, "mlx5/creep", 1)
     event = guest.perf.open(f"{PMU}/out_of_buffer/")
     start = int(guest.read(f"{FAKE}/mlx5/1/out_of_buffer"))
-    guest.sh(f"""i=0
-        while [ $((i += 1)) -le 100 ]; do
-            echo $((i % 2)) >{DEVICES}/{PMU}/cpumask
-        done
-        echo 1 >{DEVICES}/{PMU}/cpumask""")
-    guest.set_online(1, False)
+    guest.sh("""cd /sys/devices/system/cpu
+        for i in $(seq 20); do
+            for cpu in 0 1; do echo 0 >cpu$cpu/online; echo 1 >cpu$cpu/online; done
+        done""")
     put_and_wait(guest, "mlx5/creep", 0)
     assert event.count() == int(guest.read(f"{FAKE}/mlx5/1/out_of_buffer")) - start > 3
 
@@ -227,9 +225,9 @@ def test_nothing_is_lost_while_events_change_cpu(fake):
 def test_a_device_may_vanish(fake):
     guest = fake("mlx5")
     old = guest.perf.open(f"{PMU}/out_of_buffer/")
-    # It goes during a query, with errors that none has seen yet.
+    put_and_wait(guest, "mlx5/1/out_of_buffer", 6)
+    # It goes during a query.
     put_and_wait(guest, "mlx5/delay_ms", 2000)
-    put(guest, "mlx5/1/out_of_buffer", 6)
     guest.unload("fake_rdma")
     assert old.count() == 6
     assert ports(guest) == {"none": PMU} and "events" not in guest.ls(f"{DEVICES}/{PMU}")
@@ -251,11 +249,13 @@ def test_a_device_may_vanish(fake):
     assert new.count() == 2
 
 
-def test_the_last_errors_before_removal_count(fake):
+def test_a_device_that_is_being_removed_is_not_queried(fake):
     guest = fake("mlx5")
-    event = guest.perf.open(f"{PMU}/out_of_buffer/")
-    guest.sh(f"echo 6 >{FAKE}/mlx5/1/out_of_buffer; rmmod fake_rdma")
-    assert event.count() == 6
+    # No regular query is due for minutes.
+    event = guest.perf.open(f"{PMU}/out_of_buffer,poll_ms=1000000/")
+    guest.sleep(0.1)
+    guest.sh(f"cd {FAKE}/mlx5; echo 6 >1/out_of_buffer; echo Y >changes_mode; cd; rmmod fake_rdma")
+    assert event.count() == 0
 
 
 def test_finds_earlier_devices_and_follows_renames(boot):

@@ -6,7 +6,7 @@ import errno
 import pytest
 
 from emulator.perf import DEVICES
-from watching import CPUMASK, DRAM, Watch, assert_exact, fill, owner, perf_stat, timers
+from watching import DRAM, Watch, assert_exact, fill, owner, perf_stat, timers
 
 
 def singles(count, first=1):
@@ -211,7 +211,6 @@ def test_a_pinned_event_that_came_last_loses_nothing_in_a_crowded_move(boot):
     watch = Watch(guest, "llt0", "clock=1", pinned=1)
     guest.model.resume()
     guest.set_online(0, False)
-    guest.write(CPUMASK, "1")
     guest.model.pause()
     assert_exact(watch)
 

@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""No event stays behind when the owner CPU changes, and one that does is an incident."""
+"""No event stays behind when its CPU goes offline, and one that does is an incident."""
 
 import pytest
 
-from emulator.perf import DEVICES
 from emulator.session import DRIVER
 from watching import Watch, assert_exact
 
@@ -22,15 +21,12 @@ def still_runs(guest, events):
     return [event.read().running > then for event, then in zip(events, before)]
 
 
-@pytest.mark.parametrize("by_file", [False, True], ids=["hotplug", "cpumask"])
-def test_every_group_moves(boot, by_file):
+def test_every_group_moves(boot):
     guest = boot("bf3")
     guest.model.pause()
     watches = [Watch(guest, "mss0", f"event={code}", pinned=code % 2) for code in range(1, 7)]
     watches += [Watch(guest, "mss0", f"event={code}", group=watches[3].event) for code in (7, 8)]
     guest.model.run(1)
-    if by_file:
-        guest.write(f"{DEVICES}/bf_pmc_mss_0/cpumask", "1")
     guest.set_online(0, False)
     guest.model.run(3)
     assert_exact(*watches)

@@ -98,7 +98,7 @@ def incidents(guest, block):
 
 def owner(guest):
     """The one CPU that all PMUs name."""
-    (cpu,) = set(guest.sh(f"cat {DEVICES}/bf_pmc_*/cpumask").split())
+    (cpu,) = set(guest.sh(f"cat {DEVICES}/bf_pmc_*/owner_cpu").split())
     return int(cpu)
 
 
@@ -133,9 +133,9 @@ def assert_unloading_waits(guest, module, spec, ours):
     pmu, pmus = spec.split("/")[0], guest.pmus()
     clock, rmmod = hold_up_unloading(guest, module, spec, ours)
     assert guest.pmus() == pmus
-    # The event is still the driver's to move.
-    guest.set_online(0, False)
-    guest.set_online(0, True)
+    # The driver's hotplug callbacks still work.
+    guest.set_online(1, False)
+    guest.set_online(1, True)
     clock.disable()
     before = clock.count()
     clock.enable()

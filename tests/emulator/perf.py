@@ -15,7 +15,7 @@ FLAGS = ("disabled inherit pinned exclusive exclude_user exclude_kernel exclude_
 FIELDS = {"config": 8, "sample_period": 16, "sample_freq": 16, "sample_type": 24,
           "config1": 56, "config2": 64, "branch_sample_type": 72}
 ATTR_SIZE = 112
-SOFTWARE = {"cpu-clock": 0, "task-clock": 1, "dummy": 9}
+SOFTWARE = {"cpu-clock": 0, "task-clock": 1, "context-switches": 3, "dummy": 9}
 TYPE_SOFTWARE = 1
 FORMAT_TIMES, FORMAT_GROUP = 0x3, 0x8
 IOC_ENABLE, IOC_DISABLE, IOC_REFRESH, IOC_RESET, IOC_PERIOD = *range(0x2400, 0x2404), 0x40082404

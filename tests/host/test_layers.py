@@ -19,6 +19,12 @@ BREAKS = [
     ("pool/totals.c", "void f(void) { bf_pmc_timers_arm(0, 0); }", "circle"),
     ("pool/pool.c", "struct perf_event *event;", "must not mention perf_event"),
     ("owner/owner.c", "void f(void) { leader->group_caps = 0; }", "must not mention group_caps"),
+    ("owner/migrate.c", "void f(void) { a = event->tstamp; }", "must not mention tstamp"),
+    *(("compat/perf_core.c", f"void f(void) {{ {change}; }}", "the perf core's") for change in (
+        "event->state = 0", "leader->group_caps &= 1", "event->total_time_running += 1",
+        "WRITE_ONCE(event->group_leader->state, 0)", "raw_spin_lock(&ctx->lock)",
+        "bf_pmc_context(pmu, cpu)->hrtimer_interval = 1",
+        "hrtimer_set_expires(&bf_pmc_context(pmu, cpu)->hrtimer, 0)")),
     ("pool/pool.h", "static inline int f(void)\n{\n}", "belongs in a .c file"),
     ("stray.c", "", "belongs to no layer"),
     ("tools/lib/expr.c", "void f(void) { exit(1); }", "must not mention exit("),

@@ -9,8 +9,10 @@
 #define bf_pmc_accumulate		bf_test_accumulate
 #define bf_pmc_advance			bf_test_advance
 #define bf_pmc_audit			bf_test_audit
+#define bf_pmc_audit_chip		bf_test_audit_chip
 #define bf_pmc_chain_bit		bf_test_chain_bit
 #define bf_pmc_chain_probe		bf_test_chain_probe
+#define bf_pmc_check_due		bf_test_check_due
 #define bf_pmc_clock_hz			bf_test_clock_hz
 #define bf_pmc_clocks			bf_test_clocks
 #define bf_pmc_could_gain		bf_test_could_gain
@@ -24,6 +26,7 @@
 #define bf_pmc_event_next		bf_test_event_next
 #define bf_pmc_gain			bf_test_gain
 #define bf_pmc_invalidate		bf_test_invalidate
+#define bf_pmc_io_call_ns		bf_test_io_call_ns
 #define bf_pmc_io_check_firmware	bf_test_io_check_firmware
 #define bf_pmc_io_modify		bf_test_io_modify
 #define bf_pmc_io_read			bf_test_io_read
@@ -39,6 +42,7 @@
 #define bf_pmc_mmio_ops			bf_test_mmio_ops
 #define bf_pmc_narrow			bf_test_narrow
 #define bf_pmc_need			bf_test_need
+#define bf_pmc_note_interference	bf_test_note_interference
 #define bf_pmc_parse_name		bf_test_parse_name
 #define bf_pmc_pcie			bf_test_pcie
 #define bf_pmc_perfmon			bf_test_perfmon
@@ -50,6 +54,7 @@
 #define bf_pmc_pool_create		bf_test_pool_create
 #define bf_pmc_pool_exchange		bf_test_pool_exchange
 #define bf_pmc_pool_has_closed		bf_test_pool_has_closed
+#define bf_pmc_pool_new_user		bf_test_pool_new_user
 #define bf_pmc_pool_open		bf_test_pool_open
 #define bf_pmc_pool_open_for_file	bf_test_pool_open_for_file
 #define bf_pmc_pool_peek		bf_test_pool_peek
@@ -68,6 +73,7 @@
 #define bf_pmc_stop			bf_test_stop
 #define bf_pmc_survey			bf_test_survey
 #define bf_pmc_timers_arm		bf_test_timers_arm
+#define bf_pmc_timers_arm_check		bf_test_timers_arm_check
 #define bf_pmc_types			bf_test_types
 #define bf_pmc_unlock			bf_test_unlock
 #define bf_pmc_verify			bf_test_verify

@@ -166,7 +166,7 @@ static void reading(struct kunit *test)
 
 static int poll_once(struct scene *scene)
 {
-	bf_pmc_poll_block(bf_rig.block->pool, BF_PMC_NEEDS_PATROL);
+	rig_poll(BF_PMC_NEEDS_PATROL);
 	return 0;
 }
 

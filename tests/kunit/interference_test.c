@@ -51,6 +51,91 @@ static void a_clear_is_no_wrap_if_there_was_no_time_for_one(struct kunit *test)
 	check_clear(FAKE_CRSPACE, NO_CHAIN, BF_PMC_CLOCK, 1100 * MS);
 }
 
+/* Whatever the moment, the counter has no time to pass its last reading again. */
+static void an_early_clear_is_seen(struct kunit *test)
+{
+	u64 after;
+
+	for (after = 2 * MS; after < 20 * SECOND; after += after / 5) {
+		check_clear(FAKE_L3, 0, 0x3f, after);
+		check_clear(FAKE_CRSPACE, 0, BF_PMC_CHAIN | 0xaa, after);
+		if (after > SECOND / 2)
+			continue;
+		check_clear(FAKE_CRSPACE, 0, 0xaa, after);
+		check_clear(FAKE_PERFMON, 0, 0x40, after);
+	}
+}
+
+static void the_checks_for_an_early_clear_die_away(struct kunit *test)
+{
+	const struct variant *v;
+	struct client client;
+
+	for (v = rig_variants; v->n; v++) {
+		rig_start_variant(v);
+		client_open(&client, rig_event(0));
+		rig_run(60 * SECOND);
+		CHECK(bf_rig.checks, LE, 30);
+		bf_rig.checks = 0;
+		rig_run(3600 * SECOND);
+		CHECK(bf_rig.checks, LE, 12);
+	}
+}
+
+/* Counts 20 million a second, and is cleared when it is @margin short of wrapping. */
+static void check_clear_near_wrap(enum fake_model model, unsigned long quirks, u64 margin)
+{
+	struct fake *hw = rig_start(model, 4, quirks);
+	struct client client;
+
+	rig_step("%llu short of the wrap", margin);
+	fake_set_rate(hw, 1, PER_NS / 50);
+	client_open(&client, 1);
+	rig_run((BIT_ULL(32) - margin) * 50);
+	fake_clear(hw);
+	rig_run(SECOND);
+	check_recovery(&client, SECOND / 2);
+}
+
+static void a_clear_is_no_wrap_if_that_takes_a_rate_never_seen(struct kunit *test)
+{
+	u64 margin;
+
+	for (margin = 25000000; margin < BIT_ULL(32); margin *= 3) {
+		check_clear_near_wrap(FAKE_PERFMON, ONLY_32_BITS, margin);
+		check_clear_near_wrap(FAKE_CRSPACE, NO_CHAIN, margin);
+	}
+}
+
+/* A burst of 100 times the usual traffic takes a counter to @beyond its wrap. */
+static void check_burst_over_wrap(u64 beyond, bool known, bool neighbour)
+{
+	struct fake *hw = rig_start(FAKE_PERFMON, 4, ONLY_32_BITS);
+	const u64 burst = 500000000;
+	struct client client, other;
+
+	fake_set_rate(hw, 1, PER_NS / 50);
+	client_open(&client, 1);
+	if (neighbour)
+		client_open(&other, 2);
+	rig_run(SECOND);
+	if (known)
+		fake_add(hw, 1, burst);
+	rig_run((BIT_ULL(32) - burst - client_truth(&client)) * 50);
+	CHECK_EXACT(&client);
+	fake_add(hw, 1, burst + beyond);
+	rig_run(SECOND);
+	CHECK_EXACT(&client);
+	CHECK(bf_rig.block->interference, EQ, 0);
+}
+
+static void a_burst_over_a_wrap_is_no_clear(struct kunit *test)
+{
+	check_burst_over_wrap(20000000, false, false);
+	check_burst_over_wrap(1, true, false);
+	check_burst_over_wrap(1, false, true);
+}
+
 static void a_slow_counter_betrays_the_clear_of_a_fast_one(struct kunit *test)
 {
 	struct fake *hw = rig_start(FAKE_CRSPACE, 4, NO_CHAIN);
@@ -241,6 +326,10 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(the_sentinel_tells_a_clear_from_a_wrap),
 	KUNIT_CASE(a_clear_of_a_wide_counter_is_no_wrap),
 	KUNIT_CASE(a_clear_is_no_wrap_if_there_was_no_time_for_one),
+	KUNIT_CASE(an_early_clear_is_seen),
+	KUNIT_CASE(the_checks_for_an_early_clear_die_away),
+	KUNIT_CASE(a_clear_is_no_wrap_if_that_takes_a_rate_never_seen),
+	KUNIT_CASE(a_burst_over_a_wrap_is_no_clear),
 	KUNIT_CASE(a_slow_counter_betrays_the_clear_of_a_fast_one),
 	KUNIT_CASE(a_reader_can_be_the_first_to_see_a_clear),
 	KUNIT_CASE(a_clear_just_after_an_exchange_is_no_wrap),

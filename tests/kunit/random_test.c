@@ -238,7 +238,7 @@ static void play(struct world *w, const struct variant *v, unsigned int seed, bo
 		fake_refuse(hw, FAULT_NONE, 0);
 		/* Before any time passes, so that even a restart loses nothing. */
 		if (w->faulty)
-			bf_pmc_poll_block(bf_rig.block->pool, BF_PMC_NEEDS_POLL);
+			rig_poll(BF_PMC_NEEDS_POLL);
 	}
 	finish(w);
 }

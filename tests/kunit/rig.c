@@ -92,7 +92,9 @@ struct fake *rig_plug(enum fake_model model, unsigned int n, unsigned long quirk
 	bf_rig.hw = fake_plug(model, n, quirks);
 	bf_rig.poll_at = 0;
 	bf_rig.patrol_at = 0;
+	bf_rig.check_at = 0;
 	bf_rig.polls = 0;
+	bf_rig.checks = 0;
 	bf_rig.chip.generation = model == FAKE_CRSPACE ? BF_PMC_BF3 : BF_PMC_BF2;
 	snprintf(bf_rig.hardware, sizeof(bf_rig.hardware), "%s of %u with quirks %#lx",
 		 type_names[model], n, quirks);
@@ -150,22 +152,45 @@ void bf_pmc_timers_arm(struct bf_pmc_chip *chip, enum bf_pmc_need need)
 		bf_rig.patrol_at = fake_now + BF_PMC_PATROL_NS;
 }
 
+void bf_pmc_timers_arm_check(struct bf_pmc_chip *chip, s64 due)
+{
+	if (due < (bf_rig.check_at ?: KTIME_MAX))
+		bf_rig.check_at = due;
+}
+
+/* Does what the timer for @least does, now. */
+void rig_poll(enum bf_pmc_need least)
+{
+	s64 check_due = KTIME_MAX;
+
+	bf_pmc_timers_arm(&bf_rig.chip, bf_pmc_poll_block(bf_rig.block->pool, least, &check_due));
+	bf_pmc_timers_arm_check(&bf_rig.chip, check_due);
+}
+
 /* Lets time pass. The timers that a stall has held up fire first. */
 void rig_run(u64 ns)
 {
+	u64 * const timers[] = {
+		[BF_PMC_NEEDS_PATROL] = &bf_rig.patrol_at,
+		[BF_PMC_NEEDS_POLL] = &bf_rig.poll_at,
+		[BF_PMC_AUDIT_NONE] = &bf_rig.check_at,
+	};
 	u64 end = fake_now + ns;
 
 	for (;;) {
-		bool poll = (bf_rig.poll_at ?: U64_MAX) <= (bf_rig.patrol_at ?: U64_MAX);
-		u64 *timer = poll ? &bf_rig.poll_at : &bf_rig.patrol_at;
-		enum bf_pmc_need least = poll ? BF_PMC_NEEDS_POLL : BF_PMC_NEEDS_PATROL;
+		enum bf_pmc_need next = BF_PMC_NEEDS_POLL, other;
 
-		if (!*timer || *timer > end)
+		for (other = BF_PMC_NEEDS_PATROL; other <= BF_PMC_AUDIT_NONE; other++) {
+			if ((*timers[other] ?: U64_MAX) < (*timers[next] ?: U64_MAX))
+				next = other;
+		}
+		if (!*timers[next] || *timers[next] > end)
 			break;
-		fake_now = max(fake_now, *timer);
-		*timer = 0;
-		bf_rig.polls += poll;
-		bf_pmc_timers_arm(&bf_rig.chip, bf_pmc_poll_block(bf_rig.block->pool, least));
+		fake_now = max(fake_now, *timers[next]);
+		*timers[next] = 0;
+		bf_rig.polls += next == BF_PMC_NEEDS_POLL;
+		bf_rig.checks += next == BF_PMC_AUDIT_NONE;
+		rig_poll(next);
 	}
 	fake_now = max(fake_now, end);
 }
@@ -181,6 +206,7 @@ int client_try(struct client *client, u16 config)
 	struct bf_pmc_counter *counter;
 	LIST_HEAD(none);
 
+	bf_pmc_pool_new_user(bf_rig.block);
 	counter = bf_pmc_counter_get(bf_rig.block, config, &none, &client->baseline);
 	if (!IS_ERR(counter) && bf_pmc_pool_start(bf_rig.block, BIT(counter->index))) {
 		bf_pmc_counter_put(counter);

@@ -19,8 +19,8 @@ struct rig {
 	struct bf_pmc_hw registers;
 	struct bf_pmc_chip chip;
 	struct device dev;
-	u64 poll_at, patrol_at;		/* 0 unless armed */
-	unsigned int polls;
+	u64 poll_at, patrol_at, check_at;	/* 0 unless armed */
+	unsigned int polls, checks;
 	unsigned int log_lines;
 	char last_line[160];
 	char hardware[48], step[64];	/* for failure messages */
@@ -70,6 +70,7 @@ struct fake *rig_plug(enum fake_model model, unsigned int n, unsigned long quirk
 struct fake *rig_start(enum fake_model model, unsigned int n, unsigned long quirks);
 struct fake *rig_start_variant(const struct variant *variant);
 u16 rig_event(unsigned int k);
+void rig_poll(enum bf_pmc_need least);
 void rig_run(u64 ns);
 void rig_stall(u64 ns);
 

@@ -10,6 +10,8 @@
  *   slow_port		the only port that @delay_ms applies to, unless all ones
  *   fail		queries scribble on their result and fail
  *   queries		how many were made, of ports in use or not
+ *   changes_mode	it is removed as mlx5 is on the change to switchdev,
+ *			and must not be queried then
  *   used		of a model with representors: ports 2 to this have one
  */
 
@@ -138,6 +140,7 @@ struct fake_device {
 	u32 delay_ms;
 	u32 slow_port;
 	bool fail;
+	bool changes_mode, removed;
 	atomic_t queries;
 };
 
@@ -164,6 +167,7 @@ static int fake_get_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, 
 	int i;
 
 	might_sleep();
+	WARN(fake->changes_mode && fake->removed, "mlx5 would read beyond its counters\n");
 	atomic_inc(&fake->queries);
 	if (fake->delay_ms && (fake->slow_port == U32_MAX || fake->slow_port == port))
 		msleep(fake->delay_ms);
@@ -343,6 +347,7 @@ static int fake_create(const struct fake_model *model, struct fake_device **crea
 	debugfs_create_u32("delay_ms", 0600, dir, &fake->delay_ms);
 	debugfs_create_u32("slow_port", 0600, dir, &fake->slow_port);
 	debugfs_create_bool("fail", 0600, dir, &fake->fail);
+	debugfs_create_bool("changes_mode", 0600, dir, &fake->changes_mode);
 	debugfs_create_atomic_t("queries", 0400, dir, &fake->queries);
 	for (port = 0; port <= model->ports; port++) {
 		char name[12];
@@ -385,6 +390,7 @@ static void fake_exit(void)
 
 	debugfs_remove_recursive(fake_debugfs);
 	for (i = 0; i < nr_models && fake_devices[i]; i++) {
+		fake_devices[i]->removed = true;
 		ib_unregister_device(&fake_devices[i]->ibdev);
 		fake_free(fake_devices[i]);
 	}

@@ -189,6 +189,7 @@ static void print_tallies(void)
 	printf("kills %lu\n", shared->kills);
 	printf("rounds %lu\n", shared->rounds);
 	printf("hotplugs %lu\n", shared->hotplugs);
+	printf("crowded_replugs %lu\n", shared->crowded_replugs);
 	printf("moves %lu\n", shared->moves);
 	printf("firmware_changes %lu\n", shared->firmware_changes);
 	printf("refused_unloads %lu\n", shared->refused_unloads);
@@ -239,6 +240,12 @@ int main(int argc, char **argv)
 		if (pmu_number(block, "interference") || pmu_number(block, "access_errors"))
 			errx(1, "%s reports an incident, but there was none", block->pmu);
 		late_polls += pmu_number(block, "late_polls");
+	}
+	for (struct block *block = blocks; block < blocks + nr_blocks; block++) {
+		if (pmu_number(block, "stranded_events"))
+			errx(1, "events of %s went offline with their CPU", block->pmu);
+		if (pmu_number(block, "cpumask") != pmu_number(block, "owner_cpu"))
+			errx(1, "%s has no events, but has not followed the owner", block->pmu);
 	}
 	if (get_number("/sys/module/" MODULE "/refcnt"))
 		errx(1, MODULE " is held with no event open");

@@ -10,7 +10,6 @@
 
 #include "rates.h"
 
-/* Less than any move takes, as that waits for an RCU grace period. */
 #define PACE_SLACK	MILLISECOND
 
 #define SHORTEST	(10 * MILLISECOND)
@@ -32,10 +31,7 @@ static bool core_stops_time(void)
 	return major < 6 || (major == 6 && minor < 12);
 }
 
-/*
- * The driver and the core each look at the clock as an event arrives on a CPU, and a stop in
- * between makes its time slip. That is rare, whereas a fault shows in every round of upsets.
- */
+/* A stop inside the core makes an event's time slip. That is rare, whereas a fault is not. */
 static void slipped(const struct block *block, const char *how, int64_t ns)
 {
 	if (shared->unloading)
@@ -46,29 +42,49 @@ static void slipped(const struct block *block, const char *how, int64_t ns)
 		errx(1, "the times of %s slip too often", block->pmu);
 }
 
-/* For an event that stays enabled, and was read between @before and @after. */
-void check_pace(const struct block *block, struct pace *pace, uint64_t enabled, int64_t before,
-		int64_t after)
+/*
+ * For an event that stays enabled, and was read between the start of @call and @after. The core
+ * leaves a migration out of its time.
+ */
+void check_pace(const struct block *block, struct pace *pace, uint64_t enabled,
+		const struct interval *call, int64_t after)
 {
-	int64_t least = before - enabled, most = after - enabled;
+	int64_t least = call->began - enabled, most = after - enabled;
 
 	if (pace->known) {
-		if (least > pace->most + PACE_SLACK && !core_stops_time())
+		expect(enabled > pace->enabled, "the time of an event of %s has stopped",
+		       block->pmu);
+		if (least > pace->most + PACE_SLACK && !core_stops_time() &&
+		    calm_since(pace->moving, shared->moving))
 			slipped(block, "stood still for", least - pace->most);
 		if (most < pace->least - PACE_SLACK)
 			slipped(block, "jumped by", pace->least - most);
 		/* Otherwise it has slipped, and is judged afresh from here. */
-		if (least <= pace->most && most >= pace->least) {
+		if (least <= pace->most && most >= pace->least &&
+		    calm_since(pace->moving, shared->moving)) {
 			least = least > pace->least ? least : pace->least;
 			most = most < pace->most ? most : pace->most;
 		}
 	}
-	*pace = (struct pace){ true, least, most };
+	*pace = (struct pace){ true, least, most, enabled, call->moving };
 }
 
 struct interval interval_now(void)
 {
-	return (struct interval){ .moving = shared->moving, .pausing = shared->pausing };
+	return (struct interval){
+		.moving = shared->moving, .pausing = shared->pausing, .began = now(),
+	};
+}
+
+/* The core enables an event as it migrates, so then its times run for a moment. */
+void check_disabled(const struct block *block, const struct interval *interval,
+		    const struct reading *end)
+{
+	expect(end->value == interval->start.value &&
+	       (!calm_since(interval->moving, shared->moving) ||
+		!memcmp(end, &interval->start, sizeof(*end))),
+	       "a disabled event of %s has come on, and counted %lu in %lu ns", block->pmu,
+	       end->value - interval->start.value, end->enabled - interval->start.enabled);
 }
 
 /* For any event, whether it took turns or not. */
@@ -78,7 +94,7 @@ void check_interval(const struct block *block, uint64_t config, const struct int
 	int64_t enabled = end->enabled - interval->start.enabled;
 	int64_t running = end->running - interval->start.running;
 	uint64_t count = end->value - interval->start.value, rate;
-	bool uneven;
+	double excess, slack;
 
 	expect(running >= 0 && running <= enabled,
 	       "an event of %s ran for %ld ns of %ld", block->pmu, running, enabled);
@@ -94,14 +110,16 @@ void check_interval(const struct block *block, uint64_t config, const struct int
 	if (rate * RATE_SLACK < 10 * BFSIM_SECOND)
 		return;
 
-	uneven = fabs((double)count / rate * BFSIM_SECOND - running) >
-		 RATE_SLACK + running * RATE_ERROR;
+	excess = (double)count / rate * BFSIM_SECOND - running;
+	slack = RATE_SLACK + running * RATE_ERROR;
 	if (calm_since(interval->moving, shared->moving)) {
 		shared->intervals++;
-		shared->uneven_intervals += uneven;
+		shared->uneven_intervals += fabs(excess) > slack;
 	} else {
+		/* A count may go on through a migration, which the times leave out. */
 		shared->moved_intervals++;
-		shared->uneven_moved_intervals += uneven;
+		shared->uneven_moved_intervals +=
+			excess < -slack || excess > slack + now() - interval->began - enabled;
 	}
 }
 

@@ -9,18 +9,23 @@
 struct pace {
 	bool known;
 	int64_t least, most;
+	uint64_t enabled;		/* at the last of them */
+	unsigned int moving;		/* just before that */
 };
 
 /* An event's last reading, and what the run was doing just before it. */
 struct interval {
 	struct reading start;
 	unsigned int moving, pausing;
+	int64_t began;
 	bool may_lag;			/* the count may have been older than the times */
 };
 
-void check_pace(const struct block *block, struct pace *pace, uint64_t enabled, int64_t before,
-		int64_t after);
+void check_pace(const struct block *block, struct pace *pace, uint64_t enabled,
+		const struct interval *call, int64_t after);
 struct interval interval_now(void);
+void check_disabled(const struct block *block, const struct interval *interval,
+		    const struct reading *end);
 void check_interval(const struct block *block, uint64_t config, const struct interval *interval,
 		    const struct reading *end);
 void check_rates(void);

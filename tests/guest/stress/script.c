@@ -35,7 +35,7 @@ void stop_slots(const struct block *block)
 		errx(1, "cannot stop the legacy counters of %s: %s", block->name, strerror(error));
 }
 
-/* An event that is opened during a move may miss it. */
+/* During CPU hotplug a new event may be on another CPU than the older ones. */
 static int open_between_moves(const struct block *block, uint64_t code, bool pinned, bool disabled)
 {
 	for (;; usleep(10000)) {
@@ -186,7 +186,7 @@ static void check_late_pin(const struct block *block, int late, int pinned, bool
 
 	if (!enable_late(block, late, mark))
 		return;
-	if (read_event(late, &reading))
+	if (read_event(late, &reading) && calm_since(mark, shared->moving))
 		errx(1, "a pinned event of %s has taken a slot's counter", block->pmu);
 	if (!older && !read_event(pinned, &reading) && calm_since(mark, shared->moving))
 		errx(1, "a pinned event of %s has failed an older one", block->pmu);
@@ -205,7 +205,7 @@ static void run_script(const struct block *block)
 		err(1, "cannot lock the slots of %s", block->name);
 	change_cpu();
 	stop_slots(block);
-	mark = mark_at_rest(block);
+	mark = shared->moving;
 	if (older)
 		late = open_between_moves(block, spare[0], true, true);
 	pinned = open_pinned(block);
@@ -229,8 +229,8 @@ static void run_script(const struct block *block)
 	shared->scripts++;
 }
 
-/* It takes a counter beside the pinned events', and events enough to overfill the block. */
-static bool suits(const struct block *block)
+/* That takes a counter beside the pinned events', and enough events. */
+bool can_overfill(const struct block *block)
 {
 	return block->counters > PINNED_CODES && block->nr_codes >= block->counters + 2;
 }
@@ -242,7 +242,7 @@ void run_scripts(void)
 	for (;; usleep(20000)) {
 		const struct block *block = pick_chip_block();
 
-		if (suits(block) && due(&last, SCRIPT_EVERY))
+		if (can_overfill(block) && due(&last, SCRIPT_EVERY))
 			run_script(block);
 	}
 }

@@ -5,6 +5,7 @@
 
 #include "stress.h"
 
+bool can_overfill(const struct block *block);
 void run_scripts(void);
 void stop_slots(const struct block *block);
 /* Takes a flock() of @kind on the block's slots. Returns the file to close, or -1 and errno. */

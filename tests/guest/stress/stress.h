@@ -19,8 +19,6 @@
 #define CONFIG_BYCORE	(1ULL << 33)
 /* Pinned events count only a block's first codes, so it is known how much room they leave. */
 #define PINNED_CODES	2
-/* For calm_since(), as it is odd. */
-#define NEVER_CALM	1
 #define MILLISECOND	1000000LL
 /* It only tells a slow host from a hang. */
 #define PATIENCE	(120 * BFSIM_SECOND)
@@ -67,11 +65,10 @@ struct shared {
 	atomic_ulong operations;
 	atomic_uint busiest;		/* the block that draws most of them */
 	atomic_bool unloading;		/* the modules come and go, so any call may fail */
-	atomic_uint moving;		/* these two rise at the start and at the end, */
+	atomic_uint moving;		/* CPU hotplug; these two rise at start and end, */
 	atomic_uint pausing;		/* and so are odd meanwhile */
 	atomic_ulong rdma_fed;		/* the fake device's total, which the driver trails */
 	atomic_ulong rdma_seen;
-	atomic_uint at_rest[BFSIM_MAX_BLOCKS];	/* @moving when each was last seen so */
 	atomic_uint slips_of[BFSIM_MAX_BLOCKS];
 	/* Calls of enable_late(), for each block. */
 	atomic_uint late_begun[BFSIM_MAX_BLOCKS], late_ended[BFSIM_MAX_BLOCKS];
@@ -93,6 +90,7 @@ struct shared {
 	atomic_ulong kills;
 	atomic_ulong rounds;
 	atomic_ulong hotplugs;
+	atomic_ulong crowded_replugs;
 	atomic_ulong moves;
 	atomic_ulong firmware_changes;
 	atomic_ulong refused_unloads;

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A process that takes CPUs away, moves the events, slows the firmware and tries to unload. */
+/* A process that takes CPUs away, changes the owner, slows the firmware and tries to unload. */
 #include <errno.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "crowd.h"
 #include "recording.h"
 #include "upset.h"
 #include "witness.h"
@@ -36,7 +37,7 @@ bool unload(const char *module)
 
 static void check_owner(const struct block *block, unsigned int cpu)
 {
-	if (pmu_number(block, "cpumask") != cpu)
+	if (pmu_number(block, "owner_cpu") != cpu)
 		errx(1, "the owner of %s is not CPU %u", block->pmu, cpu);
 }
 
@@ -105,9 +106,9 @@ static void plug_in_under_opens(unsigned int cpu)
 	close(fd);
 }
 
-static void replug(unsigned int module, unsigned int cpu)
+static void replug(const struct block *block, unsigned int cpu)
 {
-	recording_start(block_of(module), one_in(4) ? below(nr_cpus) : cpu);
+	recording_start(block, one_in(4) ? below(nr_cpus) : cpu);
 	shared->moving++;
 	set_online(cpu, false);
 	shared->moving++;
@@ -117,51 +118,56 @@ static void replug(unsigned int module, unsigned int cpu)
 	plug_in_under_opens(cpu);
 	shared->moving++;
 	recording_end(cpu);
-	for (module = 0; module < nr_modules(); module++)
+	for (unsigned int module = 0; module < nr_modules(); module++)
 		check_owner(block_of(module), wanted[module]);
 	shared->hotplugs += 2;
 }
 
-static void move_under_recording(unsigned int module, const struct block *block)
+static void replug_under_multiplexing(void)
 {
-	unsigned int cpu = (wanted[module] + 1 + below(nr_cpus - 1)) % nr_cpus;
+	static const unsigned int access_ns[] = { 2000, 5000, 10000 };
+	unsigned int cpu = pmu_number(crowd_open(), "cpumask");
 
-	recording_start(block, one_in(2) ? below(nr_cpus) : wanted[module]);
+	slow_firmware(access_ns[below(LENGTH(access_ns))], 0);
 	shared->moving++;
-	move(module, cpu);
+	set_online(cpu, false);
+	set_online(cpu, true);
 	shared->moving++;
-	recording_end(-1);
-	shared->moves++;
+	shared->hotplugs += 2;
+	crowd_check();
 }
 
-/* A PMU's events wait for its samplers to close, and must follow then. */
-static void check_followed(const struct block *const recorded[])
+/* The witnesses are open throughout, so they keep their PMU where it is. */
+static void move_under_recording(unsigned int module)
 {
-	for (unsigned int module = 0; module < nr_modules(); module++)
-		await(witness_is_on(recorded[module], wanted[module]),
-		      "the events of %s never reach CPU %u", recorded[module]->pmu, wanted[module]);
+	const struct block *block = block_of(module);
+	unsigned int cpu = (wanted[module] + 1 + below(nr_cpus - 1)) % nr_cpus;
+	unsigned int host = pmu_number(block, "cpumask");
+
+	recording_start(block, one_in(2) ? below(nr_cpus) : host);
+	move(module, cpu);
+	recording_end(-1);
+	if (pmu_number(block, "cpumask") != host || !witness_is_on(block, host))
+		errx(1, "the open events of %s have left CPU %u", block->pmu, host);
+	shared->moves++;
 }
 
 /* Takes turns, so that even a short run has each. At most one CPU is offline. */
 void upset(void)
 {
-	const struct block *recorded[MAX_MODULES];
-
 	for (unsigned int module = 0; module < nr_modules(); module++)
-		move(module, pmu_number(block_of(module), "cpumask"));
+		move(module, pmu_number(block_of(module), "owner_cpu"));
 	next_turn();
 
 	for (unsigned int round = 0; ; round++) {
-		unsigned int module = one_in(4) ? below(nr_modules()) : 0;
+		const struct block *block = block_of(one_in(4) ? below(nr_modules()) : 0);
 
-		replug(module, round % 2 ? below(nr_cpus) : wanted[module]);
+		replug(block, round % 2 ? below(nr_cpus) : pmu_number(block, "cpumask"));
 		next_turn();
-		for (module = 0; module < nr_modules(); module++) {
-			recorded[module] = block_of(module);
-			move_under_recording(module, recorded[module]);
-		}
+		for (unsigned int module = 0; module < nr_modules(); module++)
+			move_under_recording(module);
 		next_turn();
-		check_followed(recorded);
+		replug_under_multiplexing();
 		shared->rounds++;
 	}
 }

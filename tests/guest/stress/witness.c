@@ -15,6 +15,7 @@
 static struct witness {
 	int fd;
 	int sleeper, leader;		/* see open_sleeper() */
+	struct interval asleep;		/* since the sleeper was last read */
 	struct pace pace;
 	uint64_t base;			/* the truth, less what it should have counted */
 } witnesses[BFSIM_MAX_BLOCKS];
@@ -31,11 +32,10 @@ static struct reading read_pinned(const struct block *block, int fd)
 static uint64_t witness_count(const struct block *block)
 {
 	struct witness *witness = &witnesses[block - blocks];
-	int64_t before = now();
+	struct interval call = interval_now();
 	struct reading reading = read_pinned(block, witness->fd);
-	int64_t after = now();
 
-	check_pace(block, &witness->pace, reading.enabled, before, after);
+	check_pace(block, &witness->pace, reading.enabled, &call, now());
 	if (reading.running != reading.enabled)
 		errx(1, "the witness of %s ran for %lu ns of %lu", block->pmu, reading.running,
 		     reading.enabled);
@@ -70,12 +70,12 @@ static void open_sleeper(const struct block *block, struct witness *witness)
 
 static void check_sleeper(const struct block *block)
 {
-	struct reading reading;
+	struct witness *witness = &witnesses[block - blocks];
+	struct interval next = interval_now();
 
-	read_event(witnesses[block - blocks].sleeper, &reading);
-	if (reading.value || reading.enabled || reading.running)
-		errx(1, "an event of %s that was never enabled has counted %lu in %lu ns",
-		     block->pmu, reading.value, reading.enabled);
+	read_event(witness->sleeper, &next.start);
+	check_disabled(block, &witness->asleep, &next.start);
+	witness->asleep = next;
 }
 
 void witnesses_open(void)
@@ -167,23 +167,6 @@ bool witness_is_on(const struct block *block, unsigned int cpu)
 	if (fd >= 0)
 		close(fd);
 	return fd >= 0;
-}
-
-/*
- * Events that wait for a sampler may move at any time. Returns a mark for calm_since(), which
- * holds for as long as the PMU's events are known to be at rest on the owner.
- */
-unsigned int mark_at_rest(const struct block *block)
-{
-	atomic_uint *seen = &shared->at_rest[block - blocks];
-	unsigned int moving = shared->moving;
-
-	if (shared->unloading || moving % 2)
-		return NEVER_CALM;
-	if (*seen != moving && !witness_is_on(block, pmu_number(block, "cpumask")))
-		return NEVER_CALM;
-	*seen = moving;
-	return moving;
 }
 
 /*

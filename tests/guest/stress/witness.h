@@ -8,7 +8,6 @@
 void witnesses_open(void);
 void witness_check(const struct block *block);
 bool witness_is_on(const struct block *block, unsigned int cpu);
-unsigned int mark_at_rest(const struct block *block);
 bool enable_late(const struct block *block, int fd, unsigned int mark);
 void witnesses_check_exactly(void);
 void witnesses_close(void);

@@ -26,7 +26,7 @@ static struct held {
 	bool reset;			/* perhaps, since it was last read */
 	enum state state;
 	bool pins_counter;		/* one that is not the witness's */
-	unsigned int mark;		/* from mark_at_rest(), before it was opened */
+	unsigned int mark;		/* shared->moving before it was opened */
 	unsigned int late;		/* the block's late_ended when its state was set */
 	uint64_t config;
 	uint64_t truth;			/* from before it was opened */
@@ -91,10 +91,10 @@ static struct held *make_room(const struct held *keep)
 	return place;
 }
 
-/* A move can undo an open or an ioctl that races with it. */
-static void note_state(struct held *event, bool on)
+/* A migration can undo an ioctl that races with it, but not an open. */
+static void note_state(struct held *event, bool on, bool by_ioctl)
 {
-	if (event->alone && calm_since(event->mark, shared->moving))
+	if (event->alone && (!by_ioctl || calm_since(event->mark, shared->moving)))
 		event->state = on ? ON : OFF;
 	else
 		event->state = UNKNOWN;
@@ -109,7 +109,6 @@ static struct held *hold(const struct block *block, struct perf_event_attr *attr
 	bool software = attr->type == PERF_TYPE_SOFTWARE;
 	struct held *event = make_room(leader);
 	uint64_t before = floor_of_truth(block, attr->config);
-	unsigned int mark = mark_at_rest(block);
 	struct interval start = interval_now();
 	int cpu = software ? pmu_number(block, "cpumask") : below(nr_cpus);
 	int fd = open_event(attr, -1, cpu, leader ? leader->fd : -1);
@@ -126,9 +125,9 @@ static struct held *hold(const struct block *block, struct perf_event_attr *attr
 		.grouped = attr->read_format & PERF_FORMAT_GROUP, .truth = before,
 		.alone = !leader && !(attr->read_format & PERF_FORMAT_GROUP), .last = start,
 		.pins_counter = attr->pinned && attr->config != block->codes[0],
-		.mark = mark,
+		.mark = start.moving,
 	};
-	note_state(event, !attr->disabled);
+	note_state(event, !attr->disabled, false);
 	shared->opens++;
 	shared->idle_opens += block->family == IDLE;
 	shared->rdma_opens += block->family == RDMA;
@@ -157,7 +156,7 @@ static void enable_pinned(struct held *event)
 {
 	if (!enable_late(event->block, event->fd, event->mark))
 		return;
-	note_state(event, true);
+	note_state(event, true, true);
 	shared->ioctls++;
 	shared->operations++;
 }
@@ -307,14 +306,13 @@ static void op_bad_open(void)
 	shared->operations++;
 }
 
-static void check_state(struct held *event, const struct reading *reading, int64_t before,
-			int64_t after)
+static void check_state(struct held *event, const struct reading *reading,
+			const struct interval *call, int64_t after)
 {
 	if (event->state == ON)
-		check_pace(event->block, &event->pace, reading->enabled, before, after);
+		check_pace(event->block, &event->pace, reading->enabled, call, after);
 	if (event->state == OFF && event->was_read) {
-		expect(!memcmp(reading, &event->last.start, sizeof(*reading)),
-		       "a disabled event of %s has come on", event->block->pmu);
+		check_disabled(event->block, &event->last, reading);
 		shared->disabled_reads++;
 	}
 	event->was_read = true;
@@ -326,8 +324,8 @@ static void op_read(void)
 	struct held *event = pick_held();
 	struct interval next = interval_now();
 	uint64_t words[3 + 2 * HELD], most;
-	int64_t before = now(), after;
 	struct reading reading;
+	int64_t after;
 	ssize_t size;
 
 	if (!event)
@@ -349,7 +347,7 @@ static void op_read(void)
 	expect(reading.value >= event->last.start.value && reading.value <= most,
 	       "%s, config %#lx: %lu is not from %lu to %lu", event->block->pmu, event->config,
 	       reading.value, event->last.start.value, most);
-	check_state(event, &reading, before, after);
+	check_state(event, &reading, &next, after);
 	if (!event->reset)
 		check_interval(event->block, event->config, &event->last, &reading);
 	event->reset = false;
@@ -381,7 +379,7 @@ static void op_ioctl(void)
 	else if (!event->software)
 		ioctl(event->fd, request, &period);
 	if (request == PERF_EVENT_IOC_ENABLE || request == PERF_EVENT_IOC_DISABLE)
-		note_state(event, request == PERF_EVENT_IOC_ENABLE);
+		note_state(event, request == PERF_EVENT_IOC_ENABLE, true);
 	for (int i = 0; i < HELD && request == PERF_EVENT_IOC_RESET; i++) {
 		if (&held[i] == event || (held[i].block == event->block && !held[i].alone)) {
 			held[i].last.start.value = 0;

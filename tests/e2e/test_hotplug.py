@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""What a change of the owner CPU does to times, disabled events and recordings."""
+"""What CPU hotplug and a new owner do to open events, their times, and recordings."""
 
 import errno
 import re
@@ -19,17 +19,14 @@ BOARD = replace(boards.BF3, name="few-blocks", blocks=tuple(
 MODULES = [DRIVER, f"{DRIVER}_idle", f"{DRIVER}_rdma", "fake_rdma models=mlx5"]
 MSS = f"bf_pmc_mss_0/{DRAM}/"
 SPECS = [MSS, "bf_pmc_idle_0/idle_entries/", "bf_pmc_rdma_0/out_of_buffer/"]
-WAYS = pytest.mark.parametrize("by_file", [False, True], ids=["hotplug", "cpumask"])
 CPU0 = "/sys/devices/system/cpu/cpu0/online"
 TICK = "bf_pmc_sample_tick"
 SAMPLE_PERIOD = 1 << 8
 
 
-def move(guest, by_file, specs=(MSS,)):
-    if not by_file:
-        guest.set_online(0, False)
-    for spec in specs if by_file else ():
-        guest.write(f"{DEVICES}/{spec.split('/')[0]}/cpumask", "1")
+def cpus(guest, spec):
+    pmu = spec.split("/")[0]
+    return [int(guest.perf.attribute(pmu, name)) for name in ("cpumask", "owner_cpu")]
 
 
 def stopped(guest):
@@ -37,37 +34,33 @@ def stopped(guest):
             for name in ("stopped_samplers", "chip_incidents")]
 
 
-@WAYS
-def test_times_take_in_the_move(boot, by_file):
+def test_counts_stay_exact_and_are_not_scaled(boot):
     guest = boot(BOARD, load=MODULES)
-    rate = guest.model.rate("mss0", DRAM)
-    counting = [guest.perf.open(MSS), guest.perf.group(MSS, MSS)[0],
-                guest.perf.group("cpu-clock", MSS)[0]]
-    events = counting + [guest.perf.open(spec) for spec in SPECS[1:]]
-    # This one stays where it is, and so tells the time.
-    clock = guest.perf.open("cpu-clock", cpu=1)
-    start, before = clock.count(), [event.read() for event in events]
-    inner = clock.count()
-    move(guest, by_file, SPECS)
-    inner, after = clock.count() - inner, [event.read() for event in events]
-    outer = clock.count() - start
-
-    for event, then, now in zip(events, before, after):
-        assert inner <= now.enabled - then.enabled <= outer
-        assert now.running - then.running == now.enabled - then.enabled
-        if event in counting:
-            gain = now.values[-1] - then.values[-1]
-            assert gain / (now.running - then.running) * 1e9 == pytest.approx(rate, rel=0.005)
+    guest.model.pause()
+    leaders = [None, guest.perf.open(MSS), guest.perf.open("cpu-clock")]
+    watches = [Watch(guest, "mss0", "event=2", group=leader) for leader in leaders]
+    events = [watch.event for watch in watches] + [guest.perf.open(spec) for spec in SPECS[1:]]
+    guest.model.resume()
+    guest.set_online(0, False)
+    guest.model.pause()
+    assert_exact(*watches)
+    before = [event.read() for event in events]
+    guest.sleep(0.1)
+    for event, then in zip(events, before):
+        now = event.read()
+        assert now.running == now.enabled >= then.enabled + 0.1e9
 
 
-def test_multiplexed_events_read_steady_over_a_move(boot):
+def test_multiplexed_events_read_steady(boot):
     guest = boot(BOARD)
     codes = [code for code in range(1, 60) if guest.model.rate("mss0", code) > 1e6][:20]
     events = [guest.perf.open(f"bf_pmc_mss_0/event={code}/") for code in codes]
+    guest.sleep(0.5)
     before = [event.read() for event in events]
-    for cpu in 1, 0, 1:
-        guest.write(f"{DEVICES}/bf_pmc_mss_0/cpumask", str(cpu))
-    guest.sleep(0.1)
+    for cpu in 0, 1, 0:
+        guest.set_online(cpu, False)
+        guest.set_online(cpu, True)
+    guest.sleep(0.2)
     assert len(events) == 20
     for code, event, then in zip(codes, events, before):
         now = event.read()
@@ -75,21 +68,39 @@ def test_multiplexed_events_read_steady_over_a_move(boot):
             guest.model.rate("mss0", code), rel=0.01)
 
 
-@WAYS
-def test_what_was_disabled_stays_so(boot, by_file):
+@pytest.mark.parametrize("access_ns", [2000, 10000])
+def test_multiplexed_events_go_on_after_replugs_with_slow_firmware(boot, access_ns):
+    guest = boot("bf2")
+    guest.model.switch(access_ns=access_ns)
+    guest.write(f"{DEVICES}/bf_pmc_l3cache_0/cpumask", "1")
+    events = [guest.perf.open(f"bf_pmc_l3cache_{half}/event={code}/")
+              for half in (0, 1) for code in range(2, 9)]
+    guest.sh("""cd /sys/devices/system/cpu
+        for cpu in 1 0 1 0 1 0; do
+            sleep 0.33; echo 0 >cpu$cpu/online; echo 1 >cpu$cpu/online
+        done""")
+    before = [event.read().running for event in events]
+    guest.sleep(1)
+    assert all(event.read().running > then for event, then in zip(events, before))
+
+
+def test_what_was_disabled_stays_so(boot):
     guest = boot(BOARD, load=MODULES)
     off, on = [], []
     for spec in SPECS:
-        leader, member = guest.perf.group(spec, spec)
+        leader, member, software = guest.perf.group(spec, spec, "cpu-clock")
         clock, follower = guest.perf.group("cpu-clock", spec)
         once = guest.perf.open(spec)
-        for event in member, clock, once:
+        for event in member, software, clock, once:
             event.disable()
-        off += [member, clock, follower, once, guest.perf.open(spec, disabled=1)]
+        off += [member, software, clock, follower, once, guest.perf.open(spec, disabled=1)]
         on += [leader]
-    before = [event.read() for event in off]
-    move(guest, by_file, SPECS)
-    running = [event.read().running for event in on]
+    ours = [event for index, event in enumerate(off) if index % 6 in (3, 4, 5)]
+    counts = [event.count() for event in ours]
+    guest.set_online(0, False)
+    # The core has had them enabled for a moment, which shows in their times alone.
+    assert [event.count() for event in ours] == counts
+    before, running = [event.read() for event in off], [event.read().running for event in on]
     guest.sleep(0.1)
     assert [event.read() for event in off] == before
     assert all(event.read().running > then for event, then in zip(on, running))
@@ -100,12 +111,50 @@ def test_what_was_disabled_stays_so(boot, by_file):
     assert all(event.read().running > then.running for event, then in zip(off, before))
 
 
+def test_disabled_events_take_no_counter_from_exact_ones(boot):
+    guest = boot(BOARD)
+    guest.model.pause()
+    watches = [Watch(guest, "mss0", f"event={code}") for code in range(1, 17)]
+    off = [guest.perf.open(f"bf_pmc_mss_0/event={code}/", disabled=1, pinned=code % 2)
+           for code in range(17, 21)]
+    guest.model.resume()
+    guest.set_online(0, False)
+    guest.model.pause()
+    assert_exact(*watches)
+    assert [event.count() for event in off] == [0] * 4
+
+
 def test_a_pinned_event_that_failed_still_says_so(boot):
     guest = boot(BOARD)
     *_, last = [guest.perf.open(f"bf_pmc_mss_0/event={code}/", pinned=1) for code in range(17)]
-    move(guest, True)
+    guest.set_online(0, False)
     with pytest.raises(EOFError):
         last.read()
+
+
+@pytest.mark.parametrize("spec", SPECS)
+def test_a_pmu_follows_a_new_owner_once_it_has_no_events(boot, spec):
+    guest = boot(BOARD, load=MODULES)
+    first = guest.perf.open(spec)
+    guest.write(f"{DEVICES}/{spec.split('/')[0]}/cpumask", "1")
+    second = guest.perf.open(spec, cpu=1)
+    assert guest.perf.attribute(spec.split("/")[0], "open_events") == "2"
+    first.close()
+    assert cpus(guest, spec) == [0, 1]
+    # The core lets an event join a group only on the group's own CPU.
+    guest.perf.open("cpu-clock", cpu=0, group=second).close()
+    second.close()
+    assert cpus(guest, spec) == [1, 1]
+    guest.perf.open("cpu-clock", cpu=1, group=guest.perf.open(spec, cpu=0))
+
+
+def test_a_software_leader_goes_on_counting_its_own_cpu_under_a_new_owner(boot):
+    guest = boot(BOARD)
+    alone, leader = guest.perf.open("context-switches"), guest.perf.open("context-switches")
+    guest.perf.open(MSS, group=leader)
+    guest.write(f"{DEVICES}/bf_pmc_mss_0/cpumask", "1")
+    guest.sh("taskset -c 1 sh -c 'for i in $(seq 200); do sleep 0.001; done'")
+    assert leader.count() == pytest.approx(alone.count(), abs=50)
 
 
 def sample_cpus(guest):
@@ -113,7 +162,7 @@ def sample_cpus(guest):
     return set(map(int, re.findall(r"\[(\d+)\]", text)))
 
 
-def test_a_recording_stays_whole_and_the_other_events_follow_later(boot):
+def test_a_recording_stays_whole_under_a_new_owner(boot):
     guest = boot(BOARD)
     guest.model.pause()
     watch = Watch(guest, "mss0", DRAM)
@@ -121,10 +170,6 @@ def test_a_recording_stays_whole_and_the_other_events_follow_later(boot):
                        f"echo 1 >{DEVICES}/bf_pmc_mss_0/cpumask; bfsim run 1.2; sleep 0.05'"))
     assert total(recorded(guest)[MSS]) == watch.truth()
     assert (sample_cpus(guest), owner(guest), stopped(guest)) == ({0}, 1, [0, 0])
-
-    guest.sleep(1.5)
-    # The core lets an event join a group only on the group's own CPU.
-    guest.perf.open("cpu-clock", cpu=1, group=watch.event).close()
     assert_exact(watch)
 
 
@@ -145,12 +190,11 @@ def test_samplers_stop_with_their_cpu_and_the_counts_go_on(boot, cpu):
     assert stopped(guest) == [2, 2]
     assert_exact(watch)
 
-    # Events go back to the owner that the operator chose, and a sampler that is home resumes.
-    member.close()
-    clock.close()
+    # They do not come back with their CPU, and the leader stays off its ring even if enabled.
     guest.set_online(cpu, True)
-    guest.write(f"{DEVICES}/bf_pmc_mss_0/cpumask", str(cpu))
-    assert (timers(guest, TICK), stopped(guest)) == ([cpu], [2, 2])
+    clock.enable()
+    assert timers(guest, TICK) == timers(guest, "perf_swevent_hrtimer") == []
+    member.close()
 
 
 @pytest.mark.checked
@@ -165,37 +209,45 @@ def test_no_event_joins_a_leader_that_went_with_its_cpu(boot, spec):
     assert refusal.value.errno == errno.ENODEV
 
 
-def test_an_event_that_is_opened_as_the_owner_goes_offline_counts(boot):
-    guest = boot(BOARD)
-    # Moving this one holds up the open, until the turn of the next PMU has passed.
-    guest.perf.open(MSS)
-    # A block's first use would take longer than that.
-    guest.perf.open(f"bf_pmc_mss_1/{DRAM}/").close()
-    kind = guest.perf.attribute("bf_pmc_mss_1", "type")
-    running = guest.sh(f"taskset -c 1 open-in-move {DEVICES}/bf_pmc_mss_1/cpumask {kind} 1 &\n"
-                       f"sleep 0.05; echo 0 >{CPU0}; wait $!")
-    assert int(running) >= 0.1e9
+def open_in_hotplug(guest, pmu):
+    """Returns the job that opens events, and a script that takes CPU 0 offline under it."""
+    folder = f"{DEVICES}/bf_pmc_{pmu}_0"
+    job = guest.start(f"taskset -c 1 open-in-move {folder}/cpumask $(cat {folder}/type) 1 "
+                      ">/tmp/running")
+    return job, f"until grep -qs ready /tmp/running; do sleep 0.01; done; echo 0 >{CPU0}"
+
+
+def assert_all_count(guest):
+    _, *running = guest.read("/tmp/running").split()
+    assert [int(ns) >= 0.1e9 for ns in running] == [True] * 16
+
+
+@pytest.mark.checked
+@pytest.mark.parametrize("pmu", ["mss", "idle", "rdma"])
+def test_events_that_are_opened_and_enabled_as_their_cpu_goes_offline_count(boot, pmu):
+    guest = boot(BOARD, load=MODULES)
+    opener, unplug = open_in_hotplug(guest, pmu)
+    guest.sh(unplug)
+    assert guest.wait(opener) == 0
+    assert_all_count(guest)
 
 
 @pytest.mark.checked
 @pytest.mark.parametrize("pmu, module, removed", [
     ("mss", f"{DRIVER}_idle", "idle"), ("rdma", f"{DRIVER}_idle", "idle"), ("idle", DRIVER, "mss")])
-def test_an_open_that_waits_for_hotplug_lets_another_pmu_go(boot, pmu, module, removed):
+def test_opens_during_hotplug_let_another_pmu_go(boot, pmu, module, removed):
     """Older kernels remove a PMU under a lock that hotplug needs, so all three would hang."""
     guest = boot(BOARD, load=[*MODULES, "hotplug_hold"])
     holding = "/sys/module/hotplug_hold/parameters/holding"
-    folder = f"{DEVICES}/bf_pmc_{pmu}_0"
-    opener = guest.start(f"taskset -c 1 open-in-move {folder}/cpumask $(cat {folder}/type) 1 "
-                         ">/tmp/running")
-    guest.sleep(0.5)
-    unplugger = guest.start(f"echo 0 >{CPU0}")
+    opener, unplug = open_in_hotplug(guest, pmu)
+    unplugger = guest.start(unplug)
     guest.sh(f"until grep -q Y {holding}; do sleep 0.1; done")
     remover = guest.start(f"rmmod {module}")
     guest.sh(f"timeout 20 sh -c 'while test -e {DEVICES}/bf_pmc_{removed}_0; do sleep 0.1; done'")
 
     guest.write(holding, "N")
     assert [guest.wait(pid) for pid in (unplugger, remover, opener)] == [0, 0, 0]
-    assert int(guest.read("/tmp/running")) >= 0.1e9
+    assert_all_count(guest)
 
 
 def test_an_open_that_waits_for_a_query_outlasts_the_owner(boot):
@@ -211,12 +263,12 @@ def test_an_open_that_waits_for_a_query_outlasts_the_owner(boot):
     assert event.read().running - before >= 0.1e9
 
 
-def test_new_events_join_those_that_a_sampler_holds_back(boot):
+def test_new_events_join_the_open_ones_under_a_new_owner(boot):
     guest = boot(BOARD)
     guest.model.pause()
     for code in range(1, 17):
         guest.perf.open(f"bf_pmc_mss_0/event={code}/", sample_period=(code == 1) << 40)
-    move(guest, True)
+    guest.write(f"{DEVICES}/bf_pmc_mss_0/cpumask", "1")
     # It could not displace the events of another CPU.
     pinned = Watch(guest, "mss0", "event=17", pinned=1)
     guest.model.run(1)
@@ -241,16 +293,20 @@ def test_perf_counts_on_any_cpu(boot):
     assert (count, share) == (guest.model.rate("mss0", DRAM), 100)
 
 
-def test_events_on_two_cpus_take_turns(boot):
+def test_an_event_is_not_counted_while_another_cpus_events_fill_its_block(boot):
     guest = boot("bf2")
-    codes = list(guest.board.events(guest.board.block("tile0")).values())[1:9]
-    events = [guest.perf.open(f"bf_pmc_tile_0/event={code}/", cpu=1,
-                              sample_period=(n < 4) << 40) for n, code in enumerate(codes)]
-    guest.sleep(3)
-    for code, event in zip(codes, events):
-        value, enabled, running = event.read()
-        assert running / enabled == pytest.approx(0.5, abs=0.15)
-        assert value[0] / running * 1e9 == pytest.approx(guest.model.rate("tile0", code), rel=0.01)
+    code, *others = list(guest.board.events(guest.board.block("tile0")).values())[1:6]
+    samplers = [guest.perf.open(f"bf_pmc_tile_0/event={other}/", cpu=1, sample_period=1 << 40)
+                for other in others]
+    event = guest.perf.open(f"bf_pmc_tile_0/event={code}/")
+    assert [row[1] for row in perf_stat(guest, [f"bf_pmc_tile_0/event={code}/"], "sleep 1")] == [
+        None]
+    assert event.read().running == 0
+
+    samplers[0].close()
+    guest.sleep(1)
+    value, _, running = event.read()
+    assert value[0] / running * 1e9 == pytest.approx(guest.model.rate("tile0", code), rel=0.01)
 
 
 def test_a_pinned_event_that_is_enabled_late_displaces_only_the_youngest(boot):
