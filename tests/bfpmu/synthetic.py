@@ -225,9 +225,11 @@ class Take:
     def _index(self, block: str) -> int:
         return [group.block for group in self.groups].index(block)
 
-    def incident(self, block: str, kind: str, count: int = 1) -> None:
-        """In the interval that ends next."""
-        self.chunks.append(chunk("INCI", numbers(self._index(block), INCIDENTS.index(kind), count)))
+    def incident(self, block: str, kind: str, count: int = 1, unaudited: float | None = 0) -> None:
+        """In the interval that ends next. Interference may date from `unaudited` s before that."""
+        told = kind == "interference" and unaudited is not None
+        self.chunks.append(chunk("INCI", numbers(self._index(block), INCIDENTS.index(kind), count,
+                                                 *[round((unaudited or 0) * 1e9)] * told)))
 
     def mark(self, block: str, mark: str, why: str) -> None:
         """From the interval that ends next, until it is given with no reason."""

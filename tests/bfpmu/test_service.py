@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from emulator.perf import DEVICES
 from emulator.session import DRIVER
 
 from .common import FAKE_RDMA, IDLE, RDMA, samples, set_turns
@@ -59,7 +60,7 @@ def test_ports_and_cores_that_go_have_no_sample_and_then_count_on(boot):
     guest = boot(load=[DRIVER, IDLE, "fake_rdma models=mlx5", RDMA])
     (first, going, gone, back), _ = serve(guest, f"""
         echo 5 > {FAKE_RDMA}/mlx5/1/out_of_buffer; look 3
-        echo 7 > {FAKE_RDMA}/mlx5/1/out_of_buffer; rmmod fake_rdma
+        echo 7 > {FAKE_RDMA}/mlx5/1/out_of_buffer; sleep 1; rmmod fake_rdma
         echo 0 > /sys/devices/system/cpu/cpu1/online; look 1; look 3
         echo 1 > /sys/devices/system/cpu/cpu1/online; modprobe fake_rdma models=mlx4,mlx5; sleep 3
         echo 4 > {FAKE_RDMA}/mlx5/1/out_of_buffer; look 5""", "-M dram,idle,rdma")
@@ -70,6 +71,23 @@ def test_ports_and_cores_that_go_have_no_sample_and_then_count_on(boot):
     assert back[ERRORS] == 7 + 4 and back[CPU1] > first[CPU1] + 5
     assert back['bfpmu_incidents_total{block="mlx5/1",kind="device_gone"}'] == 1
     assert any("mlx4/2" in name for name in back)
+
+
+def test_a_new_owner_is_followed_once_others_let_go_and_no_count_is_lost(boot):
+    guest = boot(load=[DRIVER, IDLE, "fake_rdma models=mlx5", RDMA])
+    masks = " ".join(f"{DEVICES}/bf_pmc_{block}/cpumask"
+                     for block in ("mss_0", "mss_1", "idle_0", "rdma_0"))
+    looks, log = serve(guest, f"""
+        perf stat -a -o /dev/null -e bf_pmc_mss_1/event=1/ sleep 4 &
+        look 1; echo 5 > {FAKE_RDMA}/mlx5/1/out_of_buffer; echo 1 | tee {masks} >/dev/null
+        look 2; cat {masks} >/tmp/masks; echo 7 > {FAKE_RDMA}/mlx5/1/out_of_buffer
+        look 4; cat {masks} >>/tmp/masks""", "-M dram,idle,rdma")
+    assert guest.read("/tmp/masks").split() == ["1", "0", "1", "1"] + ["1"] * 4
+    for block in "0", "1":
+        seconds = [look[READ.replace("0", block)] / 64 / guest.model.rate(f"mss{block}", 1)
+                   for look in looks]
+        assert seconds == pytest.approx([1, 3, 7], abs=0.002)
+    assert [look[ERRORS] for look in looks[1:]] == [5, 7] and log == []
 
 
 @pytest.mark.parametrize("trouble, remedy", [

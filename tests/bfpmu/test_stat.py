@@ -192,7 +192,7 @@ def test_incidents_mark_the_block_and_the_interval(boot, kind, trouble):
     guest.write("/tmp/trouble", f"sleep 10.5; {trouble}; sleep 12")
     rows = stat(guest, "-I 10000 -M dram_read_bw --per-unit sh /tmp/trouble")
     assert [kind in row["incidents"] for row in rows if row["block"] == "mss_1"] == [
-        False, True, False, True]
+        False, True, kind == "access_errors", True]
     assert kind in rows[-3]["incidents"]
     if kind == "interference":
         assert rows[-2]["incidents"] == []
@@ -204,7 +204,7 @@ def test_incidents_mark_the_block_and_the_interval(boot, kind, trouble):
 def test_stranded_events_are_an_incident(boot, block, metric):
     """The driver leaves no event behind, so a file is mounted over those that would tell of one."""
     guest = boot(load=["bluefield_pmu", IDLE])
-    files = f"{DEVICES}/bf_pmc_{block}/stranded_events {DEVICES}/bf_pmc_mss_0/chip_incidents"
+    files = f"{DEVICES}/bf_pmc_{block}/stranded_events {DEVICES}/bf_pmc_mss_0/chip_[ai]*"
     table, text, lines, series = guest.sh(f"""
         trap 'umount {files}' EXIT
         echo 0 > /tmp/n; for file in {files}; do mount --bind /tmp/n $file; done
@@ -216,6 +216,24 @@ def test_stranded_events_are_an_incident(boot, block, metric):
     assert next(csv.DictReader(io.StringIO(text)))["incidents"] == "stranded_events"
     assert parse(lines)[0]["incidents"] == ["stranded_events"]
     assert samples(series)[f'bfpmu_incidents_total{{block="{block}",kind="stranded_events"}}'] == 2
+
+
+@pytest.mark.parametrize("board", ["bf2", "bf3"])
+def test_steady_traffic_reads_steady_over_hotplug(boot, board):
+    """BlueField-2's L3 events are multiplexed here, and the others are not."""
+    guest = boot(board, cpus=3)
+    guest.write("/tmp/replug", """cd /sys/devices/system/cpu
+        for cpu in 0 1 0 1; do
+            sleep 0.4; echo 0 >cpu$cpu/online; echo 1 >cpu$cpu/online
+        done""")
+    rows = parse(guest.sh("taskset -c 2 bfpmu stat --format json -I 20 -M dram,llc sh /tmp/replug"))
+    for name in "dram_read_bw", "llc_read_bw":
+        # A sliver of an interval, or of a turn, is too coarse.
+        rates = [row["value"] for row in rows if row["name"] == name
+                 and row["seconds"] * row["counted"] / 100 > 0.005]
+        assert len(rates) > 20 and rates == pytest.approx([rates[0]] * len(rates), rel=0.01)
+    assert not [row for row in rows if row["incidents"]]
+    assert {row["counted"] for row in rows if row["name"] == "llc_read_bw"} == {100}
 
 
 def test_repeated_runs_give_the_mean_and_the_spread(boot):

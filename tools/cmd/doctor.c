@@ -15,6 +15,7 @@
 #include "lib/memory_checks.h"
 #include "lib/ofed.h"
 #include "lib/rights.h"
+#include "lib/sample_check.h"
 #include "lib/setup_problems.h"
 #include "lib/version.h"
 #include "output/message.h"
@@ -312,6 +313,8 @@ static int examine(struct doctor *doctor)
 	print_left_out(&findings->table);
 	printf("Cycles and events, over %d s:\n", CHECK_CLOCK_SECONDS);
 	run_checks(doctor, "blocks", check_blocks);
+	printf("Sampling, over %d ms:\n", CHECK_SAMPLES_MS);
+	run_checks(doctor, "samples", check_samples);
 	printf("Memory traffic, with %d MiB:\n", CHECK_BUFFER_MIB);
 	run_checks(doctor, "memory", check_memory);
 	status = conclude(findings);

@@ -170,16 +170,20 @@ static void update(struct exporter *exporter, bool reload)
 {
 	struct generation *old = exporter->current, *new = NULL;
 	struct error error = {};
+	int ret;
 
 	if (reload)
 		vec_free_items(&exporter->told_of_system);
 	if (reload || is_outdated(old))
 		new = try_next_generation(exporter);
 
-	if (!measurement_read(&old->measurement, &error)) {
+	ret = measurement_read(&old->measurement, &error);
+	if (!ret) {
 		publish(exporter, WINDOW_INTERVAL);
 		warn_of_holders(&exporter->told_of_holders, &old->measurement.health);
-	} else {
+		ret = session_follow_owner(&old->measurement.session, &old->context.board, &error);
+	}
+	if (ret) {
 		unlink(exporter->options->output);
 		new = new ?: try_next_generation(exporter);
 		if (!new)

@@ -15,6 +15,8 @@
 #include "output/xalloc.h"
 
 #define DEFAULT_INTERVAL_NS	(10 * NSEC_PER_MSEC)
+/* An audit costs about two reads. A report can mark intervals afterwards, so few will do. */
+#define AUDIT_PERIOD_NS		(250 * NSEC_PER_MSEC)
 #define STATUS_INTERRUPTED	(128 + SIGINT)
 
 struct take {
@@ -236,6 +238,7 @@ static void start(struct take *take)
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 
 	open_markers(take);
+	take->measurement.incidents.audit_period_ns = AUDIT_PERIOD_NS;
 	if (measurement_start(&take->measurement, &error))
 		die_error(&error);
 	if (measurement_is_void(&take->measurement))

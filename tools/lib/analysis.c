@@ -181,7 +181,8 @@ static int take_sample(void *arg, size_t index, uint64_t start_ns, const struct 
 			figure->peak = value;
 	}
 	series->samples++;
-	timeline_add(series->points, &analyser->place, value, reading->counted);
+	timeline_add(series->points, &analyser->place, value, reading->counted,
+		     reading->incidents & 1U << INCIDENT_INTERFERENCE);
 	if (listener && listener->sample)
 		listener->sample(listener->arg, &(struct sample){ series, when, value,
 								  reading->counted,
@@ -216,8 +217,8 @@ static int take_interval(void *arg)
 	int kind;
 
 	vec_for_each(block, &replay->blocks)
-		for (kind = 0; block->has_incidents && kind < NR_INCIDENT_KINDS; kind++)
-			if (block->state.incidents[kind] &&
+		for (kind = 0; block->state.kinds && kind < NR_INCIDENT_KINDS; kind++)
+			if (block->state.kinds & 1U << kind &&
 			    add_trouble(analyser->analysis, block->health->pmu, kind,
 					block->state.incidents[kind], when))
 				return -ENOMEM;

@@ -70,7 +70,7 @@ struct trouble {
 	const struct pmu *pmu;
 	int kind;		/* an index of incident_kinds */
 	uint64_t count;		/* for one of INCIDENT_STATES, the intervals in which it held */
-	struct spans spans;	/* the intervals in which they were noticed */
+	struct spans spans;	/* the intervals that they put in doubt */
 };
 
 struct recorded_run {

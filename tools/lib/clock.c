@@ -17,6 +17,11 @@ uint64_t now_ns(void)
 	return read_clock(CLOCK_MONOTONIC);
 }
 
+uint64_t raw_ns(void)
+{
+	return read_clock(CLOCK_MONOTONIC_RAW);
+}
+
 uint64_t cpu_time_ns(void)
 {
 	return read_clock(CLOCK_THREAD_CPUTIME_ID);

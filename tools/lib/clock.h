@@ -9,6 +9,8 @@
 #define NSEC_PER_SEC	UINT64_C(1000000000)
 
 uint64_t now_ns(void);
+/* Never slewed, and so at the pace of perf's times. */
+uint64_t raw_ns(void);
 /* The CPU time that this thread has taken, in the kernel too. */
 uint64_t cpu_time_ns(void);
 

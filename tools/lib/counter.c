@@ -80,8 +80,9 @@ static void advance(uint64_t *windows, uint64_t *last, uint64_t now)
 	*last = now;
 }
 
-void group_update(struct group *group, const struct group_reading *reading)
+void group_update(struct group *group)
 {
+	const struct group_reading *reading = &group->reading;
 	struct counter *counter;
 
 	advance(group->enabled, &group->last_enabled, reading->enabled);
@@ -111,15 +112,16 @@ void group_end(struct group *group)
 		counter->count[WINDOW_INTERVAL] = NAN;
 }
 
-void group_set_baseline(struct group *group, const struct group_reading *reading)
+void group_set_baseline(struct group *group)
 {
+	const struct group_reading *reading = &group->reading;
 	struct counter *counter;
 
 	group->last_enabled = reading->enabled;
 	group->last_running = reading->running;
 	vec_for_each(counter, &group->counters)
 		counter->last = reading->values[counter_i];
-	group_update(group, reading);
+	group_update(group);
 }
 
 void group_set_window(struct group *group, enum window window, uint64_t enabled, uint64_t running,

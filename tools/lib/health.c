@@ -16,7 +16,7 @@
 #include "lib/sysfs.h"
 
 #define SAMPLE_US	1000
-/* The driver lengthens turns up to this if the firmware is slow. */
+/* A wait of this much for each group may be only for its turn, and needs no look at sysfs. */
 #define LONG_TURN_MS	250
 /* How many groups of other users to allow for, in a round of turns. */
 #define OTHER_GROUPS	4

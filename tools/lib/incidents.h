@@ -3,8 +3,7 @@
 #ifndef BFPMU_LIB_INCIDENTS_H
 #define BFPMU_LIB_INCIDENTS_H
 
-#include "lib/pmu.h"
-#include "lib/window.h"
+#include "lib/session.h"
 
 enum {
 	INCIDENT_LATE_POLLS,
@@ -30,14 +29,24 @@ struct block_incidents {
 	const struct pmu *pmu;
 	uint64_t since_load[NR_INCIDENT_KINDS];
 	uint64_t count[NR_WINDOWS][NR_INCIDENT_KINDS];
+	/* A bit for each kind that was noticed at another time, and reaches into the window. */
+	unsigned int reaching[NR_WINDOWS];
 };
 
 /* All zeroes is an empty one. */
 struct incidents {
 	struct vec blocks;	/* of struct block_incidents */
-	bool has_chip;		/* whether chip_fd is open */
-	int chip_fd;
+	bool has_chip;		/* whether the two files are open */
+	int chip_fd, audit_fd;
 	uint64_t chip_total;
+	/*
+	 * Interference shows only when the driver audits a block, and may date from any time since
+	 * the audit before. So each interval ends with one, unless the caller sets a period, and
+	 * sees to it that interference also covers the @unaudited_ns before its interval.
+	 */
+	uint64_t audit_period_ns, unaudited_ns;
+	uint64_t audited_ns, read_ns;	/* the ends of the last audited interval, and of the last */
+	uint64_t lag_ns;	/* from the latter until the incidents had been read */
 };
 
 /* Whether the PMU can have that kind of incident. */
@@ -49,11 +58,12 @@ __must_check int incidents_since_load(const struct pmu *pmu, uint64_t counts[NR_
 /* Follow a PMU's incidents from now on, if it is one that records any. */
 __must_check int incidents_watch(struct incidents *incidents, const struct pmu *pmu,
 				 struct error *error);
-/* End an interval. The driver may notice an incident as it reads a counter, so read those first. */
-__must_check int incidents_read(struct incidents *incidents, struct error *error);
+/* End the interval that @session has just read. The @last of a run is always audited. */
+__must_check int incidents_read(struct incidents *incidents, const struct session *session,
+				bool last, struct error *error);
 void incidents_free(struct incidents *incidents);
 
-/* A bit for each kind that the block had in the window. */
+/* A bit for each kind that puts the block in doubt in the window. */
 unsigned int incidents_mask(const struct incidents *incidents, const struct pmu *pmu,
 			    enum window window);
 

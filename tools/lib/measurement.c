@@ -29,20 +29,20 @@ int measurement_start(struct measurement *measurement, struct error *error)
 	return health_start(&measurement->health, &measurement->session);
 }
 
-static int assess(struct measurement *measurement, struct error *error)
+static int assess(struct measurement *measurement, bool last, struct error *error)
 {
-	return incidents_read(&measurement->incidents, error) ?:
+	return incidents_read(&measurement->incidents, &measurement->session, last, error) ?:
 	       health_update(&measurement->health, &measurement->session, &measurement->incidents);
 }
 
 int measurement_read(struct measurement *measurement, struct error *error)
 {
-	return session_read(&measurement->session, error) ?: assess(measurement, error);
+	return session_read(&measurement->session, error) ?: assess(measurement, false, error);
 }
 
 int measurement_read_last(struct measurement *measurement, struct error *error)
 {
-	return session_read_last(&measurement->session, error) ?: assess(measurement, error);
+	return session_read_last(&measurement->session, error) ?: assess(measurement, true, error);
 }
 
 bool measurement_is_void(const struct measurement *measurement)

@@ -33,7 +33,7 @@ struct measurement {
 void measurement_init(struct measurement *measurement, const struct catalogue *catalogue);
 __must_check int measurement_start(struct measurement *measurement, struct error *error);
 __must_check int measurement_read(struct measurement *measurement, struct error *error);
-/* In its place at the end, so that the totals of RDMA ports are fresh. */
+/* In its place at the end, so that the incidents and the totals of RDMA ports are fresh. */
 __must_check int measurement_read_last(struct measurement *measurement, struct error *error);
 /* Whether it has blocks to count, and all of them are missing. */
 bool measurement_is_void(const struct measurement *measurement);

@@ -137,7 +137,7 @@ static void ask(const struct counter *counter)
 	int fd = syscall(SYS_perf_event_open, &attr, -1, counter->pmu->cpu, -1,
 			 PERF_FLAG_FD_CLOEXEC);
 
-	/* The open fails if the device has gone, and then the driver has made a last query. */
+	/* The open fails if the device has gone. */
 	if (fd >= 0)
 		close(fd);
 }

@@ -133,18 +133,24 @@ void recorder_free(struct recorder *recorder)
 	chunk_writer_free(&recorder->writer);
 }
 
-static void add_incidents(struct recorder *recorder, size_t index, const uint64_t *counts)
+static void add_incidents(struct recorder *recorder, size_t index,
+			  const struct block_incidents *block)
 {
+	uint64_t unaudited_ns = recorder->measurement->incidents.unaudited_ns;
+	const uint64_t *counts = block->count[WINDOW_INTERVAL];
 	struct chunk_writer *writer;
 	int kind;
 
+	unaudited_ns -= MIN(unaudited_ns, recorder->gap_ns);
 	for (kind = 0; kind < NR_INCIDENT_KINDS; kind++) {
-		if (!counts[kind])
+		if (!counts[kind] && !(block->reaching[WINDOW_INTERVAL] & 1U << kind))
 			continue;
 		writer = begin(recorder, CHUNK_INCIDENT);
 		chunk_put_number(writer, index);
 		chunk_put_number(writer, kind);
 		chunk_put_number(writer, counts[kind]);
+		if (kind == INCIDENT_INTERFERENCE)
+			chunk_put_number(writer, counts[kind] ? unaudited_ns : 0);
 		chunk_end(writer);
 	}
 }
@@ -204,8 +210,7 @@ void recorder_add_interval(struct recorder *recorder)
 
 	vec_for_each(written, &recorder->groups) {
 		if (written->incidents)
-			add_incidents(recorder, written_i,
-				      written->incidents->count[WINDOW_INTERVAL]);
+			add_incidents(recorder, written_i, written->incidents);
 		if (written->health)
 			add_marks(recorder, written_i, written);
 	}

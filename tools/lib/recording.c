@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "lib/clock.h"
@@ -15,6 +16,8 @@
 /* Far more than any recording has, and little enough that sums of times cannot overflow. */
 #define MAX_NS		(UINT64_C(1) << 62)
 #define MIN_INTERVAL_NS	1000
+/* Where a file does not tell: the longest that the driver lets a block be read without an audit. */
+#define UNAUDITED_NS	(10 * NSEC_PER_SEC)
 
 static int64_t header_number(const struct recording *recording, const char *key)
 {
@@ -74,8 +77,38 @@ static int read_header(struct recording *recording, struct error *error)
 static bool can_pass(const struct chunk *chunk)
 {
 	return chunk_is(chunk, CHUNK_MARKERS) || chunk_is(chunk, CHUNK_NAME) ||
-	       chunk_is(chunk, CHUNK_INCIDENT) || chunk_is(chunk, CHUNK_MARK) ||
-	       islower(chunk->type[0]);
+	       chunk_is(chunk, CHUNK_MARK) || islower(chunk->type[0]);
+}
+
+static bool is_interference(const struct recording *recording, uint64_t kind)
+{
+	struct json_object *names = json_object_object_get(recording->header, "incidents");
+
+	return json_object_is_type(names, json_type_array) &&
+	       !strcmp(json_object_get_string(json_object_array_get_idx(names, kind)) ?: "",
+		       incident_kinds[INCIDENT_INTERFERENCE].name);
+}
+
+/* Interference casts doubt on the intervals before it, so a replay must know of it in advance. */
+static int scan_incident(struct recording *recording, struct chunk *chunk)
+{
+	uint64_t index = chunk_get_number(chunk), kind = chunk_get_number(chunk), ns, start_ns;
+	struct stored_group *stored = vec_at(&recording->stored_groups, index);
+
+	chunk_get_number(chunk);
+	ns = chunk->at < chunk->end ? chunk_get_number(chunk) : UNAUDITED_NS;
+	/* The replay refuses a malformed one. */
+	if (!stored || !ns || !is_interference(recording, kind))
+		return 0;
+	start_ns = recording->length_ns - MIN(ns, recording->length_ns);
+	if (!stored->unaudited || stored->unaudited->end_ns < start_ns) {
+		stored->unaudited = vec_add_new(&recording->unaudited, sizeof(*stored->unaudited));
+		if (!stored->unaudited)
+			return -ENOMEM;
+		*stored->unaudited = (struct unaudited){ index, start_ns };
+	}
+	stored->unaudited->end_ns = recording->length_ns;
+	return 0;
 }
 
 /* *@in_run tells whether the latest run has had an interval and no end. */
@@ -102,6 +135,8 @@ static int scan_chunk(struct recording *recording, struct chunk *chunk, bool *in
 		}
 		recording->runs += !*in_run;
 		*in_run = true;
+	} else if (chunk_is(chunk, CHUNK_INCIDENT)) {
+		return scan_incident(recording, chunk);
 	} else if (chunk_is(chunk, CHUNK_PACE)) {
 		recording->interval_ns = chunk_get_number(chunk);
 		if (!is_interval(recording->interval_ns))
@@ -187,6 +222,7 @@ int recording_open(struct recording *recording, const char *path,
 
 void recording_close(struct recording *recording)
 {
+	vec_free_items(&recording->unaudited);
 	vec_free_items(&recording->stored_groups);
 	measurement_free(&recording->measurement);
 	catalogue_free(&recording->catalogue);

@@ -10,11 +10,18 @@
 
 struct json_object;
 
+/* The time before interference was noticed in which it may have happened. Both include lead_ns. */
+struct unaudited {
+	size_t group;		/* one of the block's, as an index of stored_groups */
+	uint64_t start_ns, end_ns;
+};
+
 /* A group of the file. Its times and then its counts are columns of each interval. */
 struct stored_group {
 	const struct pmu *pmu;
 	size_t first_column;
 	struct group *group;	/* with those of its counters that the rows need; NULL for none */
+	struct unaudited *unaudited;	/* its latest, or NULL */
 	size_t columns[];	/* of each of those */
 };
 
@@ -44,6 +51,7 @@ struct recording {
 	uint64_t first_interval_ns;
 	size_t columns;		/* the numbers in an interval, without its gap and length */
 	struct vec stored_groups;	/* in the file's order */
+	struct vec unaudited;	/* in the order of their starts */
 	struct chunk_reader reader;
 };
 

@@ -123,6 +123,7 @@ void replay_show(const struct replay_group *source, enum window window, const ui
 	group->lifeless[window] = group->ended || (state->marks[MARK_STILL] && !state->lived);
 	memcpy(block->health->marks[window], state->marks, sizeof(state->marks));
 	memcpy(block->incidents->count[window], state->incidents, sizeof(state->incidents));
+	block->incidents->reaching[window] = state->kinds;
 }
 
 static void take_counts(struct replay_group *group, const uint64_t *columns)
@@ -148,6 +149,24 @@ static void take_skew(struct replay *replay, const struct replay_group *group)
 		replay->skew_ns = MAX(replay->skew_ns, MAX(own, length) - MIN(own, length));
 }
 
+static void doubt_unaudited(struct replay *replay)
+{
+	const struct recording *recording = replay->recording;
+	const struct unaudited *next;
+	struct replay_block *block;
+
+	while ((next = vec_at(&recording->unaudited, replay->next_unaudited)) &&
+	       next->start_ns < replay->end_ns + recording->lead_ns) {
+		block = replay->block_of[next->group];
+		if (block)
+			block->unaudited_until = MAX(block->unaudited_until, next->end_ns);
+		replay->next_unaudited++;
+	}
+	vec_for_each(block, &replay->blocks)
+		if (block->unaudited_until > replay->start_ns + recording->lead_ns)
+			block->state.kinds |= 1U << INCIDENT_INTERFERENCE;
+}
+
 static int take_interval(struct replay *replay, struct chunk *chunk,
 			 const struct replay_handlers *handlers, void *arg)
 {
@@ -168,6 +187,8 @@ static int take_interval(struct replay *replay, struct chunk *chunk,
 		take_skew(replay, group);
 	}
 
+	doubt_unaudited(replay);
+
 	if (!replay->in_run)
 		replay->run_start_ns = replay->start_ns;
 	replay->in_run = true;
@@ -175,7 +196,7 @@ static int take_interval(struct replay *replay, struct chunk *chunk,
 	replay->start_ns = replay->end_ns;
 	vec_for_each(block, &replay->blocks) {
 		memset(block->state.incidents, 0, sizeof(block->state.incidents));
-		block->has_incidents = false;
+		block->state.kinds = 0;
 		block->state.lived = false;
 	}
 	return ret;
@@ -224,7 +245,7 @@ static int take_incident(struct replay *replay, struct chunk *chunk)
 		if (strcmp(name, incident_kinds[kind].name))
 			continue;
 		block->state.incidents[kind] += count;
-		block->has_incidents = true;
+		block->state.kinds |= 1U << kind;
 		return 0;
 	}
 	return note_unknown(replay, name);

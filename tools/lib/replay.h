@@ -14,7 +14,8 @@ enum {
 /* What casts doubt on a block's counts over some time. */
 struct block_state {
 	const char *marks[NR_MARKS];	/* the reasons, as in struct block_health */
-	uint64_t incidents[NR_INCIDENT_KINDS];
+	uint64_t incidents[NR_INCIDENT_KINDS];	/* those that were noticed in that time */
+	unsigned int kinds;	/* a bit for each of those, and for others that reach into it */
 	bool lived;		/* it had the hardware, and did not stand still */
 };
 
@@ -22,7 +23,7 @@ struct replay_block {
 	struct block_health *health;
 	struct block_incidents *incidents;
 	struct block_state state;	/* in the present interval */
-	bool has_incidents;
+	uint64_t unaudited_until;	/* as in struct unaudited */
 };
 
 struct replay_group {
@@ -52,6 +53,7 @@ struct replay {
 	uint64_t interval_ns;	/* that the recorder was keeping to */
 
 	uint64_t *columns;
+	size_t next_unaudited;
 	struct replay_block **block_of;	/* for each stored group; NULL if it is not needed */
 	struct vec incident_names, mark_names;	/* the file's, in its order */
 	struct vec unknown;	/* those of them that have been met, and mean nothing to us */

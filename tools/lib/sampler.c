@@ -136,7 +136,7 @@ static bool is_plain(const struct sampler *sampler, const struct cohort *cohort,
 	vec_for_each(group, &cohort->groups) {
 		if (is_absent(group, group->counts))
 			continue;
-		if (group->block->has_incidents || !is_enough(cohort, group->counts, least_ns))
+		if (group->block->state.kinds || !is_enough(cohort, group->counts, least_ns))
 			return false;
 		if (group->counts[COUNT_RUNNING] < group->counts[COUNT_ENABLED])
 			reading->counted = fmin(reading->counted,

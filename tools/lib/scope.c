@@ -33,7 +33,7 @@ void scope_flag_spans(const struct axis *axis, const struct spans *spans, bool *
 			flags[step] = value;
 }
 
-/* The mean of the chosen steps' points, each weighed by its time. */
+/* The mean of the chosen steps' points, each weighed by its time. Suspect ones prove nothing. */
 static struct point merge_points(const struct scope *scope, const struct series *series)
 {
 	double sum = 0, counted = 0, seconds = 0;
@@ -42,7 +42,7 @@ static struct point merge_points(const struct scope *scope, const struct series 
 	for (step = scope->first; step < scope->end; step++) {
 		const struct point *point = &series->points[step];
 
-		if (!scope_has_step(scope, step) || isnan(point->mean))
+		if (!scope_has_step(scope, step) || isnan(point->mean) || point->suspect)
 			continue;
 		sum += (double)point->mean * point->seconds;
 		counted += (double)point->counted * point->seconds;
@@ -55,9 +55,11 @@ static struct point merge_points(const struct scope *scope, const struct series 
 
 double scope_mean(const struct scope *scope, const struct series *series)
 {
+	const struct figure *figure = series_figure(series, scope->region);
+
 	if (scope->end)
 		return merge_points(scope, series).mean;
-	return series_figure(series, scope->region)->mean;
+	return figure->reading.incidents & 1U << INCIDENT_INTERFERENCE ? NAN : figure->mean;
 }
 
 double scope_counted(const struct scope *scope, const struct series *series)

@@ -10,11 +10,13 @@
 #include "lib/clock.h"
 #include "lib/foreign_groups.h"
 #include "lib/grouping.h"
+#include "lib/own_groups.h"
 #include "lib/rdma.h"
 #include "lib/session.h"
 
 /* The process has other files open too: inherited ones, the output, sysfs. */
 #define SPARE_FILES	64
+#define MOST_PASSES	4
 
 static bool is_alike(const struct counter *counter, const struct encoding *encoding,
 		     const char *name)
@@ -197,49 +199,66 @@ static int open_group(const struct session *session, struct group *group, struct
 	return 0;
 }
 
-static int leader_fd(const struct group *group)
+static int enable_group(const struct group *group, struct error *error)
 {
 	const struct counter *leader = group->counters.items[0];
 
-	return leader->fd;
+	if (!group->closed && !pmu_is_netdev(group->pmu) &&
+	    ioctl(leader->fd, PERF_EVENT_IOC_ENABLE, 0))
+		return error_system(error, errno, "cannot start %s: %m", group->pmu->name);
+	return 0;
 }
 
 enum { PORTS = 1, OTHERS = 2 };
 
+static bool is_read(const struct group *group, unsigned int which)
+{
+	return !group->closed && !group->ended && which & (group->pmu->port ? PORTS : OTHERS);
+}
+
+/* Returns 1 if a read was held up, 0 if none was, or a negative errno. */
+static int read_pass(struct session *session, unsigned int which, struct error *error)
+{
+	struct group *group;
+	int ret = 0;
+
+	if (which & OTHERS)
+		session->read_ns = now_ns();
+	vec_for_each(group, &session->groups) {
+		if (!is_read(group, which))
+			continue;
+		if (group->pmu->origin == PMU_OURS) {
+			int held_up = own_read(group, error);
+
+			if (held_up < 0)
+				return held_up;
+			ret |= held_up;
+		} else if (!foreign_read(group, &group->reading)) {
+			group_end(group);
+		}
+	}
+	return ret;
+}
+
 /*
  * Groups are read one after another, each a little later than the last. Keeping to the same
- * order gives all of them windows of the same length.
+ * order gives all of them windows of the same length. But CPU hotplug can hold up a read for
+ * several intervals, and then all are read again.
  */
 static int read_groups(struct session *session, unsigned int which,
-		       void (*take)(struct group *group, const struct group_reading *reading),
-		       struct error *error)
+		       void (*take)(struct group *group), struct error *error)
 {
-	struct group_reading reading;
 	struct group *group;
+	int ret, passes = 0;
 
-	vec_for_each(group, &session->groups) {
-		ssize_t size = offsetof(struct group_reading, values) +
-			       group->counters.len * sizeof(reading.values[0]);
-		ssize_t got;
-
-		if (group->closed || group->ended || !(which & (group->pmu->port ? PORTS : OTHERS)))
-			continue;
-		if (group->pmu->origin != PMU_OURS) {
-			if (foreign_read(group, &reading))
-				take(group, &reading);
-			else
-				group_end(group);
-			continue;
-		}
-		got = read(leader_fd(group), &reading, size);
-		if (got < 0)
-			return error_system(error, errno, "cannot read %s: %m", group->pmu->name);
-		if (got != size)
-			return error_system(error, EIO,
-					    "cannot read %s: the kernel has broken up a group",
-					    group->pmu->name);
-		take(group, &reading);
-	}
+	do
+		ret = read_pass(session, which, error);
+	while (ret > 0 && ++passes < MOST_PASSES);
+	if (ret < 0)
+		return ret;
+	vec_for_each(group, &session->groups)
+		if (is_read(group, which))
+			take(group);
 	return 0;
 }
 
@@ -261,14 +280,12 @@ int session_start(struct session *session, struct error *error)
 	rdma_await(&session->groups);
 	netdevs_refresh(&session->groups, true);
 	vec_for_each(group, &session->groups)
-		if (!group->closed && !pmu_is_netdev(group->pmu) &&
-		    ioctl(leader_fd(group), PERF_EVENT_IOC_ENABLE, 0))
-			return error_system(error, errno, "cannot start %s: %m", group->pmu->name);
+		ret = ret ?: enable_group(group, error);
 
-	session->start_ns = now_ns();
-	session->previous_ns = session->start_ns;
-	session->read_ns = session->start_ns;
-	return read_groups(session, PORTS | OTHERS, group_set_baseline, error);
+	ret = ret ?: read_groups(session, PORTS | OTHERS, group_set_baseline, error);
+	session->start_ns = session->read_ns;
+	session->previous_ns = session->read_ns;
+	return ret;
 }
 
 /* Where a total starts or ends, the interfaces must be @exact however short the interval. */
@@ -276,7 +293,6 @@ static void end_interval(struct session *session, bool exact)
 {
 	netdevs_refresh(&session->groups, exact);
 	session->previous_ns = session->read_ns;
-	session->read_ns = now_ns();
 }
 
 int session_read(struct session *session, struct error *error)
@@ -299,9 +315,64 @@ int session_read_last(struct session *session, struct error *error)
 
 int session_skip(struct session *session, struct error *error)
 {
+	int ret;
+
 	end_interval(session, true);
+	ret = read_groups(session, PORTS | OTHERS, group_set_baseline, error);
 	session->start_ns += session_length_ns(session, WINDOW_INTERVAL);
-	return read_groups(session, PORTS | OTHERS, group_set_baseline, error);
+	return ret;
+}
+
+/* A PMU moves only once all its events are closed, so there is a gap, which is kept short. */
+static int reopen_groups(const struct session *session, const struct vec *groups,
+			 struct error *error)
+{
+	struct group *group;
+	int ret;
+
+	rdma_refresh(groups);
+	vec_for_each(group, groups) {
+		ret = own_read(group, error);
+		if (ret < 0)
+			return ret;
+		own_close(group);
+	}
+	vec_for_each(group, groups) {
+		ret = open_group(session, group, error) ?: enable_group(group, error);
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
+static int follow_pmu(const struct session *session, const struct pmu *pmu, struct error *error)
+{
+	struct vec groups = {};
+	struct group *group;
+	size_t events = 0;
+	int ret = 0;
+
+	vec_for_each(group, &session->groups) {
+		if (group->pmu != pmu || group->closed)
+			continue;
+		events += group->counters.len;
+		ret = ret ?: vec_add(&groups, group);
+	}
+	if (!ret && events && own_pmu_would_move(pmu, events))
+		ret = reopen_groups(session, &groups, error);
+	vec_free(&groups);
+	return ret;
+}
+
+int session_follow_owner(const struct session *session, const struct board *board,
+			 struct error *error)
+{
+	const struct pmu *pmu;
+	int ret = 0;
+
+	vec_for_each(pmu, &board->pmus)
+		ret = ret ?: follow_pmu(session, pmu, error);
+	return ret;
 }
 
 void session_free(struct session *session)

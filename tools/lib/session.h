@@ -41,6 +41,12 @@ __must_check int session_read(struct session *session, struct error *error);
 __must_check int session_read_last(struct session *session, struct error *error);
 /* Leave what was counted since the last read out of every window. */
 __must_check int session_skip(struct session *session, struct error *error);
+/*
+ * Open the events of each PMU again that only they keep from its new owner CPU. The counts go on,
+ * and are scaled for the moment in between.
+ */
+__must_check int session_follow_owner(const struct session *session, const struct board *board,
+				      struct error *error);
 void session_free(struct session *session);
 
 uint64_t session_length_ns(const struct session *session, enum window window);

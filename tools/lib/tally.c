@@ -36,7 +36,7 @@ void tally_free(struct tally *tally)
 	vec_free_items(&tally->sums);
 }
 
-static void add_state(struct block_state *sum, const struct block_state *state, bool has_incidents)
+static void add_state(struct block_state *sum, const struct block_state *state)
 {
 	int i;
 
@@ -45,7 +45,8 @@ static void add_state(struct block_state *sum, const struct block_state *state, 
 		sum->marks[i] = state->marks[i] ?: sum->marks[i];
 	/* The counts catch up once a silent device answers, so only its last state matters. */
 	sum->incidents[INCIDENT_STALE] = 0;
-	for (i = 0; has_incidents && i < NR_INCIDENT_KINDS; i++)
+	sum->kinds = (sum->kinds & ~(1U << INCIDENT_STALE)) | state->kinds;
+	for (i = 0; state->kinds && i < NR_INCIDENT_KINDS; i++)
 		sum->incidents[i] += state->incidents[i];
 }
 
@@ -65,7 +66,7 @@ void tally_add(struct tally *tally, double share)
 		else
 			for (i = 0; i < len; i++)
 				sum->fractions[i] += share * counts[i];
-		add_state(&sum->state, &block->state, block->has_incidents);
+		add_state(&sum->state, &block->state);
 	}
 }
 
@@ -79,7 +80,7 @@ void tally_merge(struct tally *tally, const struct tally *other)
 
 		for (i = 0; i < sum->source->len; i++)
 			sum->counts[i] += more->counts[i];
-		add_state(&sum->state, &more->state, true);
+		add_state(&sum->state, &more->state);
 	}
 }
 

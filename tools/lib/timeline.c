@@ -26,7 +26,8 @@ struct place axis_place(const struct axis *axis, struct span when)
 }
 
 /* Until timeline_finish(), the two means are sums. */
-void timeline_add(struct point *points, const struct place *place, float value, float counted)
+void timeline_add(struct point *points, const struct place *place, float value, float counted,
+		  bool suspect)
 {
 	struct point *point;
 
@@ -38,6 +39,7 @@ void timeline_add(struct point *points, const struct place *place, float value, 
 		point->mean += value * place->seconds;
 		point->counted += counted * place->seconds;
 		point->seconds += place->seconds;
+		point->suspect |= suspect;
 	}
 }
 

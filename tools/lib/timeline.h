@@ -6,6 +6,7 @@
 #ifndef BFPMU_LIB_TIMELINE_H
 #define BFPMU_LIB_TIMELINE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "lib/macros.h"
@@ -21,6 +22,7 @@ struct point {
 	float min, mean, max;	/* NaN if the step has no sample */
 	float counted;		/* the mean share of the time that the events had */
 	float seconds;		/* of its samples */
+	bool suspect;		/* any of them may be of another event, or lack counts */
 };
 
 /* All zeroes is an empty one. */
@@ -39,7 +41,8 @@ struct place {
 
 struct place axis_place(const struct axis *axis, struct span when);
 /* @points has one for each step, and is zeroed at first. They are of no use until finished. */
-void timeline_add(struct point *points, const struct place *place, float value, float counted);
+void timeline_add(struct point *points, const struct place *place, float value, float counted,
+		  bool suspect);
 void timeline_finish(struct point *points, const struct axis *axis);
 
 /* Add the latest. It joins the one before if less than half a step lies between them. */
