@@ -241,7 +241,9 @@ static int bf_pmc_event_add(struct perf_event *event, int flags)
 	struct bf_pmc_event *state = event->pmu_private;
 	int ret;
 
-	if (bf_pmc_is_nudge(event) || !bf_pmc_owner_may_add(event))
+	if (bf_pmc_is_nudge(event))
+		return 0;
+	if (!bf_pmc_owner_may_add(event))
 		return -EAGAIN;
 	event->hw.state = PERF_HES_STOPPED;
 	if (READ_ONCE(state->open.held) && !state->ref.counter)
@@ -262,6 +264,8 @@ static void bf_pmc_event_del(struct perf_event *event, int flags)
 {
 	const struct bf_pmc_event *state = event->pmu_private;
 
+	if (bf_pmc_is_nudge(event))
+		return;
 	bf_pmc_event_stop(event, 0);
 	if (state->ref.counter)
 		bf_pmc_park(event, __this_cpu_read(bf_pmc_cpu.adding));

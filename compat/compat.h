@@ -94,6 +94,8 @@ bool bf_pmc_has_extra_config(const struct perf_event_attr *attr);
 /* perf_core.c */
 bool bf_pmc_core_holds_events(struct pmu *pmu);
 void bf_pmc_core_unregister(struct pmu *pmu);
+bool bf_pmc_core_is_rotating(struct pmu *pmu, unsigned int cpu);
+bool bf_pmc_core_is_leader_off(const struct perf_event *event);
 bool bf_pmc_core_can_join(struct perf_event *leader);
 bool bf_pmc_core_is_active(const struct perf_event *event);
 bool bf_pmc_core_is_off(const struct perf_event *event);

@@ -84,6 +84,11 @@ void bf_pmc_core_unregister(struct pmu *pmu)
 	perf_pmu_unregister(pmu);
 }
 
+bool bf_pmc_core_is_rotating(struct pmu *pmu, unsigned int cpu)
+{
+	return hrtimer_active(&bf_pmc_context(pmu, cpu)->hrtimer);
+}
+
 /*
  * CPU hotplug leaves two kinds of leader that the core must not give another member:
  *
@@ -112,6 +117,17 @@ bool bf_pmc_core_is_closed(const struct perf_event *event)
 	return READ_ONCE(event->state) < PERF_EVENT_STATE_ERROR;
 }
 
+/* A software leader is kept only by RCU, and only while the event is still in its group. */
+bool bf_pmc_core_is_leader_off(const struct perf_event *event)
+{
+	bool off;
+
+	rcu_read_lock();
+	off = !bf_pmc_core_is_closed(event) && bf_pmc_core_is_off(READ_ONCE(event->group_leader));
+	rcu_read_unlock();
+	return off;
+}
+
 /* Whether the event is yet to be put on its CPU, or to be enabled for the first time. */
 bool bf_pmc_core_is_new(const struct perf_event *event)
 {
@@ -128,7 +144,7 @@ bool bf_pmc_core_has_waited(const struct perf_event *event)
 /*
  * The software events of @event's group have migrated with it, and would now describe the
  * wrong CPU. This disables them, except for a leader that only counts, unless @leader_too.
- * Returns how many of them were sampling.
+ * Returns how many have stopped sampling, or may go on counting.
  *
  * No PMU is told when another's event is freed. So they are found as prctl(2) finds them,
  * among the events that @thread has opened, whose mutex keeps them from closing.
@@ -138,17 +154,18 @@ unsigned int bf_pmc_core_disable_software(struct perf_event *event, struct pid *
 {
 	struct perf_event *other, *leader;
 	struct task_struct *task;
-	unsigned int samplers = 0;
+	unsigned int upset = 0;
 	bool needless;
 
 	/* A leader of our own sees to its whole group. */
 	rcu_read_lock();
 	leader = READ_ONCE(event->group_leader);
-	needless = leader == event ? !event->nr_siblings : leader->pmu == event->pmu;
+	needless = bf_pmc_core_is_closed(event) ||
+		   (leader == event ? !event->nr_siblings : leader->pmu == event->pmu);
 	rcu_read_unlock();
 	task = needless ? NULL : get_pid_task(thread, PIDTYPE_PID);
 	if (!task)
-		return 0;
+		return !needless && leader != event;
 
 	mutex_lock(&task->perf_event_mutex);
 	list_for_each_entry(other, &task->perf_event_list, owner_entry) {
@@ -157,9 +174,9 @@ unsigned int bf_pmc_core_disable_software(struct perf_event *event, struct pid *
 			continue;
 		if (other != leader || leader_too || is_sampling_event(other))
 			perf_event_disable(other);
-		samplers += is_sampling_event(other);
+		upset += is_sampling_event(other) || (other == leader && !leader_too);
 	}
 	mutex_unlock(&task->perf_event_mutex);
 	put_task_struct(task);
-	return samplers;
+	return upset;
 }

@@ -14,7 +14,9 @@
 
 /* How long a program may take to finish opening an event, and to enable it. */
 #define OPENING_JIFFIES		HZ
-#define OPENING_POLL_MS		5
+#define POLL_MS			5
+/* Longer than any interval of rotation that is likely to be set. */
+#define ROTATING_JIFFIES	(2 * HZ)
 
 /* A call that moves none of our events may still have moved a group of software ones. */
 #define MOST_FRUITLESS_CALLS	16
@@ -64,17 +66,14 @@ static bool bf_pmc_hold_disabled(struct list_head *list)
 
 	list_for_each_entry(open, list, migrating) {
 		open->was_off = bf_pmc_core_is_off(open->event);
-		/* The leader may be a software event, which nothing else keeps from being freed. */
-		rcu_read_lock();
-		open->leader_was_off = bf_pmc_core_is_off(READ_ONCE(open->event->group_leader));
-		rcu_read_unlock();
+		open->leader_was_off = bf_pmc_core_is_leader_off(open->event);
 		WRITE_ONCE(open->held, open->was_off || open->leader_was_off);
 		any |= open->held;
 	}
 	return any;
 }
 
-/* For an event that has left @from. Returns how many samplers of its group have stopped. */
+/* For an event that has left @from. Returns how many of its group count as stopped samplers. */
 static unsigned int bf_pmc_disable_again(struct bf_pmc_open_event *open, unsigned int from)
 {
 	unsigned int samplers = is_sampling_event(open->event);
@@ -133,7 +132,7 @@ static void bf_pmc_record_incidents(struct bf_pmc_owned *owned, unsigned long *t
 		return;
 	WRITE_ONCE(*total, *total + events);
 	WRITE_ONCE(owned->owner->incidents, owned->owner->incidents + events);
-	pr_warn_ratelimited("%s: %u events of %s stop %s, as CPU %u goes offline\n",
+	pr_warn_ratelimited("%s: %u events of %s %s, as CPU %u goes offline\n",
 			    module_name(owned->pmu.module), events, owned->pmu.name, what, cpu);
 }
 
@@ -146,7 +145,7 @@ void bf_pmc_owned_migrate(struct bf_pmc_owned *owned, unsigned int from)
 
 	lockdep_assert_held(&owned->owner->lock);
 	while (bf_pmc_is_being_opened(owned, from))
-		msleep(OPENING_POLL_MS);
+		msleep(POLL_MS);
 
 	/* Ubuntu's 6.8 loses its place in the tree of groups, and moves only the first. */
 	mutex_lock(&owned->free_lock);
@@ -161,6 +160,21 @@ void bf_pmc_owned_migrate(struct bf_pmc_owned *owned, unsigned int from)
 		open->stranded = true;
 	mutex_unlock(&owned->free_lock);
 
-	bf_pmc_record_incidents(owned, &owned->stopped, stopped, "sampling", from);
-	bf_pmc_record_incidents(owned, &owned->stranded, left, "counting", from);
+	if (owned->end_rotation && bf_pmc_core_is_rotating(&owned->pmu, from))
+		owned->end_rotation(owned, from);
+	bf_pmc_record_incidents(owned, &owned->stopped, stopped,
+				"stop sampling, or count another CPU", from);
+	bf_pmc_record_incidents(owned, &owned->stranded, left, "stop counting", from);
+}
+
+/*
+ * The core's rotation timer fires once more after the events have left @cpu. If hotplug took it
+ * to another CPU, and @cpu came back and multiplexed meanwhile, it would stop those events.
+ */
+void bf_pmc_owned_await_rotation(struct bf_pmc_owned *owned, unsigned int cpu)
+{
+	unsigned long deadline = jiffies + ROTATING_JIFFIES;
+
+	while (bf_pmc_core_is_rotating(&owned->pmu, cpu) && time_before(jiffies, deadline))
+		msleep(POLL_MS);
 }

@@ -83,6 +83,8 @@ static int bf_pmc_owner_offline(unsigned int cpu, struct hlist_node *node)
 	bf_pmc_owner_set(owner, next, cpu);
 	list_for_each_entry(owned, &owner->pmus, node)
 		bf_pmc_owned_migrate(owned, cpu);
+	list_for_each_entry(owned, &owner->pmus, node)
+		bf_pmc_owned_await_rotation(owned, cpu);
 	mutex_unlock(&owner->lock);
 	return 0;
 }

@@ -45,6 +45,8 @@ struct bf_pmc_owned {
 	bool awaited;			/* the log has said that it is waited for */
 	/* Optional. Called after its events have migrated, with CPU hotplug held off. */
 	void (*migrated)(struct bf_pmc_owned *owned, unsigned int from);
+	/* Optional. Makes the core see that @cpu, which has no events, needs no rotation. */
+	void (*end_rotation)(struct bf_pmc_owned *owned, unsigned int cpu);
 };
 
 #define to_bf_pmc_owned(p)	container_of(p, struct bf_pmc_owned, pmu)
@@ -85,5 +87,6 @@ bool bf_pmc_owned_has_events(struct bf_pmc_owned *owned, unsigned int cpu);
 
 /* migrate.c */
 void bf_pmc_owned_migrate(struct bf_pmc_owned *owned, unsigned int from);
+void bf_pmc_owned_await_rotation(struct bf_pmc_owned *owned, unsigned int cpu);
 
 #endif

@@ -11,7 +11,7 @@
 #include "../compat/compat.h"
 #include "internal.h"
 
-/* A nudge is an event of our own that never runs. Opening it is what makes the core schedule. */
+/* A nudge is an event of our own that counts nothing. Opening it makes the core schedule. */
 bool bf_pmc_is_nudge(const struct perf_event *event)
 {
 	return event->overflow_handler_context == event->pmu;
@@ -23,30 +23,50 @@ static void bf_pmc_nudge_overflow(struct perf_event *event, struct perf_sample_d
 {
 }
 
+/* Returns NULL if it fails. */
+static struct perf_event *bf_pmc_open_nudge(struct bf_pmc_pmu *pmu, unsigned int cpu)
+{
+	struct pmu *base = &pmu->owned.pmu;
+	struct perf_event_attr attr = { .type = base->type, .size = sizeof(attr) };
+	struct perf_event *nudge;
+
+	nudge = perf_event_create_kernel_counter(&attr, cpu, NULL, bf_pmc_nudge_overflow, base);
+	if (!IS_ERR(nudge))
+		return nudge;
+	dev_warn_ratelimited(pmu->block->chip->dev, "cannot reschedule %s: error %ld\n", pmu->name,
+			     PTR_ERR(nudge));
+	return NULL;
+}
+
+static void bf_pmc_close_nudge(struct perf_event *nudge)
+{
+	if (nudge)
+		perf_event_release_kernel(nudge);
+}
+
 /* Nudges each CPU that has events. */
 static void bf_pmc_nudge(struct work_struct *work)
 {
 	struct bf_pmc_pmu *pmu = container_of(work, struct bf_pmc_pmu, nudge);
-	struct pmu *base = &pmu->owned.pmu;
-	struct perf_event_attr attr = { .type = base->type, .size = sizeof(attr) };
-	struct perf_event *nudge;
 	unsigned int cpu;
 
 	/* Events that are on their way to another CPU would be missed. */
 	mutex_lock(&pmu->owned.owner->lock);
 	for_each_online_cpu(cpu) {
-		if (!bf_pmc_owned_has_events(&pmu->owned, cpu))
-			continue;
-		nudge = perf_event_create_kernel_counter(&attr, cpu, NULL, bf_pmc_nudge_overflow,
-							 base);
-		if (IS_ERR(nudge))
-			dev_warn_ratelimited(pmu->block->chip->dev,
-					     "cannot reschedule %s: error %ld\n", pmu->name,
-					     PTR_ERR(nudge));
-		else
-			perf_event_release_kernel(nudge);
+		if (bf_pmc_owned_has_events(&pmu->owned, cpu))
+			bf_pmc_close_nudge(bf_pmc_open_nudge(pmu, cpu));
 	}
 	mutex_unlock(&pmu->owned.owner->lock);
+}
+
+/* Linux 5.4.0 rotates for ever, unless it schedules once more while an event is running. */
+static void bf_pmc_end_rotation(struct bf_pmc_owned *owned, unsigned int cpu)
+{
+	struct bf_pmc_pmu *pmu = to_bf_pmc_pmu(&owned->pmu);
+	struct perf_event *running = bf_pmc_open_nudge(pmu, cpu);
+
+	bf_pmc_close_nudge(bf_pmc_open_nudge(pmu, cpu));
+	bf_pmc_close_nudge(running);
 }
 
 static void bf_pmc_stand_back(struct bf_pmc_guest *guest, bool back)
@@ -93,5 +113,6 @@ ssize_t bf_pmc_show_pinned(struct bf_pmc_pmu *pmu, char *buf)
 void bf_pmc_precedence_init(struct bf_pmc_pmu *pmu)
 {
 	pmu->guest.stand_back = bf_pmc_stand_back;
+	pmu->owned.end_rotation = bf_pmc_end_rotation;
 	INIT_WORK(&pmu->nudge, bf_pmc_nudge);
 }

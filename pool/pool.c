@@ -74,7 +74,10 @@ int bf_pmc_counter_read(struct bf_pmc_counter *counter, u64 *total)
 	return err;
 }
 
-/* Puts on record, and repairs, all interference so far with the blocks that are in use. */
+/*
+ * Puts on record, and repairs, all interference so far with the blocks that are in use.
+ * That ends one figure of the caller's, and so begins the measurement of its next.
+ */
 void bf_pmc_audit_chip(struct bf_pmc_chip *chip)
 {
 	struct bf_pmc_block *block;
@@ -84,6 +87,7 @@ void bf_pmc_audit_chip(struct bf_pmc_chip *chip)
 
 		bf_pmc_audit(block->pool);
 		bf_pmc_program(block->pool);
+		bf_pmc_pool_new_user(block);
 		bf_pmc_unlock_and_arm(block->pool, flags);
 	}
 }

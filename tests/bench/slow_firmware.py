@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Measures what loads take from the owner CPU if accesses are slow, and fails on a missed target.
 
-The targets hold at 2 us an access. Other latencies are only reported.
+The targets hold at 2 us an access, unless they name another cost.
 """
 
 import argparse
@@ -60,14 +60,15 @@ class Load(NamedTuple):
     title: str
     board: str
     run: Callable[[Guest, int], Figures]
-    percent: float | None  # None: the guest's perf_cpu_time_max_percent
+    percent: dict[int, float]  # by the cost of an access; empty: perf_cpu_time_max_percent
 
 
 LOADS = {
-    "multiplex": Load("40 events on each of 18 blocks", "bf3-bench", multiplex, 10),
-    "record": Load("perf record of 4 events on each of 18 blocks", "bf3-bench", record, None),
-    "service-bf2": Load("the service on BlueField-2", "bf2", service, 0.5),
-    "service-bf3": Load("the service on BlueField-3", "bf3", service, 0.5),
+    "multiplex": Load("40 events on each of 18 blocks", "bf3-bench", multiplex,
+                      {JUDGED_NS: 6, 10000: 10}),
+    "record": Load("perf record of 4 events on each of 18 blocks", "bf3-bench", record, {}),
+    "service-bf2": Load("the service on BlueField-2", "bf2", service, {JUDGED_NS: 0.5}),
+    "service-bf3": Load("the service on BlueField-3", "bf3", service, {JUDGED_NS: 0.5}),
 }
 
 
@@ -88,23 +89,23 @@ def run(guest: Guest, load: Load, access_ns: int, seconds: int) -> Figures:
 
 def show(guest: Guest, load: Load, results: dict[int, Figures]) -> bool:
     """Returns whether the targets are met."""
-    percent = load.percent or int(guest.read("/proc/sys/kernel/perf_cpu_time_max_percent"))
-    rows = [("% of the owner CPU", "percent", percent),
-            ("longest hold, ms", "held_ms", HELD_MS),
-            ("  seconds after the start", "held_at_s", None),
-            ("worst error of a scaled count, %", "error", ERROR_PERCENT),
-            ("KiB recorded", "kib", None),
-            ("accesses a second", "accesses", None)]
+    most = int(guest.read("/proc/sys/kernel/perf_cpu_time_max_percent"))
+    rows = [("% of the owner CPU", "percent", load.percent or {JUDGED_NS: most}),
+            ("longest hold, ms", "held_ms", {JUDGED_NS: HELD_MS}),
+            ("  seconds after the start", "held_at_s", {}),
+            ("worst error of a scaled count, %", "error", dict.fromkeys(results, ERROR_PERCENT)),
+            ("KiB recorded", "kib", {}),
+            ("accesses a second", "accesses", {})]
     print(f"{load.title:46}" + "".join(f"{ns / 1000:>8g} us" for ns in results) + "  target")
     met = True
-    for name, key, limit in rows:
+    for name, key, limits in rows:
         figures = [found[key] for found in results.values() if key in found]
         if not figures:
             continue
-        missed = limit is not None and JUDGED_NS in results and results[JUDGED_NS][key] > limit
+        missed = any(results[ns][key] > limit for ns, limit in limits.items() if ns in results)
         met &= not missed
         print(f"  {name:44}" + "".join(f"{n:>11,.{0 if n >= 100 else 2}f}" for n in figures)
-              + (f"  at most {limit} at {JUDGED_NS / 1000:g} us" if limit else "")
+              + "".join(f"  at most {limit} at {ns / 1000:g} us" for ns, limit in limits.items())
               + "  MISSED" * missed, flush=True)
     return met
 

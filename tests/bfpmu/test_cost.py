@@ -18,7 +18,7 @@ def test_an_interval_is_one_read_of_each_group(boot):
     calls = Counter(re.match(r"(\w+)\(\d+<(?:.*?/)*(.*?)>", line).groups() for line in second)
     assert calls == {
         ("read", "anon_inode:[perf_event]"): len(guest.board.counting("llt", "llt_miss", "mss")),
-        ("pread64", "chip_incidents"): 1,
+        ("pread64", "chip_audit"): 1,
         ("write", "null"): 1,
     }
 

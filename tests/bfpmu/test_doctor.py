@@ -142,12 +142,13 @@ def test_a_good_board_passes_and_only_needed_blocks_are_touched(boot, board, swi
     assert {block.pmu for block in needed} <= {f"bf_pmc_{name}" for name in verdicts(report, "ok")}
     assert [block for block in guest.board.counting() if any(guest.model.accesses(block))] == needed
     assert f"chip {board[:3]}" in report
+    assert re.search(r"ok samples [1-9]\d* of \w+ weigh ([1-9]\d*) cycles, of \1 counted", report)
     if guest.board.generation < 3:
-        assert f"{len(needed) + 4} passed, 0 failed, 0 unclear" in report
+        assert f"{len(needed) + 5} passed, 0 failed, 0 unclear" in report
         assert "ok write unit TOTAL_EMEM_WR_REQ counts 32 bytes, as dram_write_bw assumes" in report
         assert ("lists 4 of the chip's 8 tiles" in report) == (board == "bf1")
     else:
-        assert f"{len(needed) + 3} passed, 0 failed, 0 unclear" in report
+        assert f"{len(needed) + 4} passed, 0 failed, 0 unclear" in report
         assert re.search(r"llt_7 2000.00 MHz, (no )?monitor[^,]*, " +
                          ("does not chain" if switches else "chained / polled"), report)
 
@@ -166,7 +167,7 @@ def test_each_dead_closed_or_missing_block_is_named(boot):
     assert "is missing: its property is missing" in found["tile_3"]
     assert re.match(r"800.00 MHz.* is dead", found["l3cache_1"])
     assert "an idle link cannot be told from a dead block" in verdicts(report, "unclear")["pcie_0"]
-    assert verdicts(report, "ok").keys() == {"l3cache_0", "pcie_1"}
+    assert verdicts(report, "ok").keys() == {"l3cache_0", "pcie_1", "samples"}
     assert "ok pcie_1 is idle, but has counted packets since boot" in report
     assert "gic_0" not in found and "write unit not settled" in report
 

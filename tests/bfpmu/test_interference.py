@@ -67,10 +67,10 @@ def test_bursts_alone_raise_no_warning(boot, family):
     guest, block, event, option = start(boot, family)
     choices, script = random.Random(family), []
     # Enough to wrap a 32-bit counter several times, mostly within a burst.
-    for _ in range(40):
+    for _ in range(50):
         seconds = 10 ** choices.uniform(-2, 0.5)
         rate = 10 ** choices.uniform(8, 9.3)
-        script += [f"bfsim burst {block} {event} 0 {seconds:.3f} {rate:.0f}",
+        script += [f"bfsim burst {block} {event} 0 {seconds:.3f} {rate:.0f} >/dev/null",
                    f"sleep {seconds + 10 ** choices.uniform(-2, 0.5):.3f}"]
     guest.write("/tmp/bursts", "\n".join(["bfsim resume", *script, "bfsim pause"]))
     guest.model.pause()

@@ -94,7 +94,7 @@ def test_runs_regions_incidents_and_ports_reach_the_report(boot):
         == (3, approx(0.1, abs=0.02))
     (incident,) = found["incidents"]
     assert (incident["block"], incident["kind"]) == ("mss_0", "interference")
-    assert incident["spans"][0][0] > found["runs"][1]["start"]
+    assert incident["spans"][0][0] == found["runs"][1]["start"]
 
 
 def test_a_kill_or_a_full_disk_leaves_the_whole_intervals(boot):

@@ -49,5 +49,6 @@ def test_a_port_that_cannot_be_asked_does_not_look_healthy(boot):
                                 "rmmod fake_rdma; sleep 2")
     rows = [row for row in stat(guest, "-I 1000 -M rdma sh /tmp/trouble")
             if row["name"] == "rdma_errors"]
-    assert [(rows[i]["value"], rows[i]["incidents"]) for i in (0, 1, 3)] == [
-        (0, []), (None, ["access_errors", "stale"]), (None, ["device_gone"])]
+    assert [(rows[i]["value"], rows[i]["incidents"]) for i in (0, 1, 3, 4)] == [
+        (0, []), (None, ["access_errors", "stale"]), (None, ["access_errors", "device_gone"]),
+        (None, ["device_gone"])]

@@ -43,7 +43,8 @@ def test_every_published_event_opens_and_counts_its_own_traffic(boot, board):
     rates = {f"{block.pmu}/{name}/": guest.model.rate(block, code)
              for block in one_of_each(guest.board)
              for name, code in published(guest.board, block).items()}
-    *rows, (_, nanoseconds, _) = perf_stat(guest, [*rates, "duration_time"], "sleep 2")
+    # A rotation brings in one more event, and a block has up to a hundred.
+    *rows, (_, nanoseconds, _) = perf_stat(guest, [*rates, "duration_time"], "sleep 4")
     assert [spec for spec, _, _ in rows] == list(rates)
     # Multiplexed, so these are perf's estimates, over a little more than its duration.
     for spec, count, _ in rows:
@@ -179,6 +180,8 @@ def test_one_timer_polls_the_chip_four_times_a_second(boot):
     guest = boot("bf3")
     for block in guest.board.counting("llt"):
         guest.perf.open(f"{block.pmu}/gdc_bank0_hit/")
+    # Young counters are also checked for a clear.
+    guest.sleep(1)
     polls, seconds = busy_intervals(guest)
     assert 3 * seconds <= polls <= 4 * seconds + 1
     assert timers(guest, "bf_pmc_poll") == [0]

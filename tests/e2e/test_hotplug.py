@@ -36,10 +36,12 @@ def stopped(guest):
 
 def test_counts_stay_exact_and_are_not_scaled(boot):
     guest = boot(BOARD, load=MODULES)
+    guest.expect("count another CPU")
     guest.model.pause()
     leaders = [None, guest.perf.open(MSS), guest.perf.open("cpu-clock")]
     watches = [Watch(guest, "mss0", "event=2", group=leader) for leader in leaders]
-    events = [watch.event for watch in watches] + [guest.perf.open(spec) for spec in SPECS[1:]]
+    # A group is scaled by its leader's times. The core can add to a member's enabled time.
+    events = [watches[0].event, *leaders[1:], *map(guest.perf.open, SPECS[1:])]
     guest.model.resume()
     guest.set_online(0, False)
     guest.model.pause()
@@ -49,6 +51,8 @@ def test_counts_stay_exact_and_are_not_scaled(boot):
     for event, then in zip(events, before):
         now = event.read()
         assert now.running == now.enabled >= then.enabled + 0.1e9
+    # The software leader.
+    assert stopped(guest) == [1, 1]
 
 
 def test_multiplexed_events_read_steady(boot):
@@ -81,6 +85,30 @@ def test_multiplexed_events_go_on_after_replugs_with_slow_firmware(boot, access_
         done""")
     before = [event.read().running for event in events]
     guest.sleep(1)
+    assert all(event.read().running > then for event, then in zip(events, before))
+
+
+@pytest.mark.parametrize("closed", ["before", "after"])
+def test_a_cpu_that_multiplexed_before_a_replug_can_multiplex_at_once(boot, closed):
+    """The core's rotation timer must not have gone to another CPU."""
+    guest = boot(BOARD)
+    interval = f"{DEVICES}/bf_pmc_mss_0/perf_event_mux_interval_ms"
+    guest.write(f"{DEVICES}/bf_pmc_mss_0/cpumask", "1")
+    guest.write(interval, "500")
+    specs = [f"bf_pmc_mss_0/event={code}/" for code in range(1, 19)]
+    for spec in specs:
+        guest.perf.open(spec)
+    if closed == "before":
+        guest.perf.close_all()
+    guest.set_online(1, False)
+    guest.set_online(1, True)
+    guest.perf.close_all()
+
+    events = [guest.perf.open(spec) for spec in specs]
+    guest.sleep(1)
+    before = [event.read().running for event in events]
+    guest.sleep(2)
+    assert cpus(guest, MSS) == [1, 1]
     assert all(event.read().running > then for event, then in zip(events, before))
 
 

@@ -125,7 +125,9 @@ def test_a_clear_of_a_tile_far_from_its_wrap_is_not_one(boot):
     guest.model.run(1)
     assert event.count() == due()
     guest.sh(f"{subject.command(guest, 'clear')}; bfsim run 1")
-    assert (event.count(), incidents(guest, subject.pmu)) == (due(), 1)
+    # What it counts while it is repaired is lost.
+    assert 0 <= due() - event.count() < guest.model.rate(subject.pmu, subject.event) / 1000
+    assert incidents(guest, subject.pmu) == 1
 
 
 def test_a_clear_that_looks_like_a_wrap_is_not_one(boot):

@@ -55,6 +55,8 @@ def test_ofed_restarts_under_open_events(with_kmod, forced):
     for count in range(1, 4):
         opened.append(guest.perf.open(f"{ports(guest)['mlx5/1']}/out_of_buffer/"))
         put(guest, "mlx5/1/out_of_buffer", count)
+        # For a query, as the removal makes none.
+        guest.sleep(0.3)
         stop(guest, forced)
         start(guest)
     assert [event.count() for event in opened] == [1, 2, 3]

@@ -131,7 +131,7 @@ static void a_read_within_a_read_gets_the_last_total(struct kunit *test)
 	rig_run(MS);
 	CHECK_EXACT(&client);
 	last = client.last;
-	rig_run(MS);
+	rig_stall(MS);
 
 	interrupted = &client;
 	fake_intrude(hw, read_from_an_nmi, 1);
