@@ -35,7 +35,6 @@ struct bf_pmc_pool {
 	struct bf_pmc_counter *counters;	/* an array, from the first attempt to open */
 	u64 clock_hz;			/* 0 until asked for; under its clock source's lock */
 
-	struct mutex guest_lock;	/* for @guest, and held while it stands back */
 	struct bf_pmc_guest *guest;
 
 	raw_spinlock_t lock;		/* for the rest and the registers; a leaf */

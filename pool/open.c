@@ -192,7 +192,6 @@ int bf_pmc_pool_create(struct bf_pmc_block *block)
 	pool->block = block;
 	pool->family = block->hw->family;
 	mutex_init(&pool->open_lock);
-	mutex_init(&pool->guest_lock);
 	raw_spin_lock_init(&pool->lock);
 	block->pool = pool;
 	return devm_add_action(block->chip->dev, bf_pmc_free_counters, pool);

@@ -5,6 +5,9 @@
 
 #include "internal.h"
 
+/* For each pool's guest, and held while one stands back. */
+static DEFINE_MUTEX(bf_pmc_guest_lock);
+
 /* Starting a timer can hit a tracepoint that reads our events, so it waits for the unlock. */
 static void bf_pmc_unlock_and_arm(struct bf_pmc_pool *pool, unsigned long flags)
 	__releases(&pool->lock)
@@ -356,22 +359,22 @@ int bf_pmc_pool_exchange(struct bf_pmc_block *block, struct bf_pmc_counter **hel
 	if (err != -ENOSPC)
 		return err;
 
-	mutex_lock(&pool->guest_lock);
+	mutex_lock(&bf_pmc_guest_lock);
 	if (pool->guest) {
 		pool->guest->stand_back(pool->guest, true);
 		err = __bf_pmc_pool_exchange(pool, held, wanted);
 		pool->guest->stand_back(pool->guest, false);
 	}
-	mutex_unlock(&pool->guest_lock);
+	mutex_unlock(&bf_pmc_guest_lock);
 	return err;
 }
 
 /* @guest may be NULL. When this returns, the one before is no longer being called. */
 void bf_pmc_pool_set_guest(struct bf_pmc_block *block, struct bf_pmc_guest *guest)
 {
-	mutex_lock(&block->pool->guest_lock);
+	mutex_lock(&bf_pmc_guest_lock);
 	block->pool->guest = guest;
-	mutex_unlock(&block->pool->guest_lock);
+	mutex_unlock(&bf_pmc_guest_lock);
 }
 
 /* Reads a register of a fixed block, which always counts and needs no claim. May sleep. */
