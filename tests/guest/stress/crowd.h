@@ -5,8 +5,8 @@
 #include "stress.h"
 
 /* More events on one block than it has counters. Returns that block. */
-const struct block *crowd_open(void);
+const struct block *crowd_open(bool long_interval);
 /* Each must get a counter again, and is then closed. */
-void crowd_check(void);
+void crowd_check(bool long_interval);
 
 #endif

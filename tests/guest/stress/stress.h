@@ -65,6 +65,7 @@ struct shared {
 	atomic_ulong operations;
 	atomic_uint busiest;		/* the block that draws most of them */
 	atomic_bool unloading;		/* the modules come and go, so any call may fail */
+	atomic_bool hushed;		/* the workers wait */
 	atomic_uint moving;		/* CPU hotplug; these two rise at start and end, */
 	atomic_uint pausing;		/* and so are odd meanwhile */
 	atomic_ulong rdma_fed;		/* the fake device's total, which the driver trails */

@@ -123,18 +123,23 @@ static void replug(const struct block *block, unsigned int cpu)
 	shared->hotplugs += 2;
 }
 
-static void replug_under_multiplexing(void)
+static void replug_under_multiplexing(bool long_interval)
 {
 	static const unsigned int access_ns[] = { 2000, 5000, 10000 };
-	unsigned int cpu = pmu_number(crowd_open(), "cpumask");
+	const struct block *block = crowd_open(long_interval);
 
 	slow_firmware(access_ns[below(LENGTH(access_ns))], 0);
-	shared->moving++;
-	set_online(cpu, false);
-	set_online(cpu, true);
-	shared->moving++;
-	shared->hotplugs += 2;
-	crowd_check();
+	/* A second one can send the events back to the CPU that they have left. */
+	for (unsigned int replugs = 1 + one_in(2); replugs; replugs--) {
+		unsigned int cpu = pmu_number(block, "cpumask");
+
+		shared->moving++;
+		set_online(cpu, false);
+		set_online(cpu, true);
+		shared->moving++;
+		shared->hotplugs += 2;
+	}
+	crowd_check(long_interval);
 }
 
 /* The witnesses are open throughout, so they keep their PMU where it is. */
@@ -167,7 +172,7 @@ void upset(void)
 		for (unsigned int module = 0; module < nr_modules(); module++)
 			move_under_recording(module);
 		next_turn();
-		replug_under_multiplexing();
+		replug_under_multiplexing(round % 4 == 0);
 		shared->rounds++;
 	}
 }

@@ -454,6 +454,8 @@ void work(void)
 	};
 
 	for (;;) {
+		while (shared->hushed)
+			usleep(10000);
 		ops[below(LENGTH(ops))]();
 		if (sampler && ++sampler_age > SAMPLER_LIFE)
 			drop(sampler);
