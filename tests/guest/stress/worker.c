@@ -443,6 +443,12 @@ static void op_legacy_read(void)
 	shared->operations++;
 }
 
+static void drop_all(void)
+{
+	for (int i = 0; i < HELD; i++)
+		drop(&held[i]);
+}
+
 void work(void)
 {
 	/* Listed as often as they should happen. */
@@ -454,14 +460,16 @@ void work(void)
 	};
 
 	for (;;) {
-		while (shared->hushed)
+		/* Its events on other CPUs could keep a block full for as long as it waits. */
+		while (shared->hushed) {
+			drop_all();
 			usleep(10000);
+		}
 		ops[below(LENGTH(ops))]();
 		if (sampler && ++sampler_age > SAMPLER_LIFE)
 			drop(sampler);
 		if (shared->unloading && one_in(2)) {
-			for (int i = 0; i < HELD; i++)
-				drop(&held[i]);
+			drop_all();
 			usleep(below(50000));
 		}
 	}
