@@ -186,8 +186,9 @@ def test_a_software_leader_goes_on_counting_its_own_cpu_under_a_new_owner(boot):
 
 
 def sample_cpus(guest):
-    text = guest.sh(without_symbols("perf script -i /tmp/perf.data -F cpu"))
-    return set(map(int, re.findall(r"\[(\d+)\]", text)))
+    text = guest.sh(without_symbols("perf report -i /tmp/perf.data --stdio --no-group "
+                                    "-s cpu -F period,cpu"))
+    return set(map(int, re.findall(r"^ *\d+ +(\d+) *$", text, re.M)))
 
 
 def test_a_recording_stays_whole_under_a_new_owner(boot):
@@ -240,6 +241,7 @@ def test_no_event_joins_a_leader_that_went_with_its_cpu(boot, spec):
 def open_in_hotplug(guest, pmu):
     """Returns the job that opens events, and a script that takes CPU 0 offline under it."""
     folder = f"{DEVICES}/bf_pmc_{pmu}_0"
+    guest.write("/tmp/running", "")
     job = guest.start(f"taskset -c 1 open-in-move {folder}/cpumask $(cat {folder}/type) 1 "
                       ">/tmp/running")
     return job, f"until grep -qs ready /tmp/running; do sleep 0.01; done; echo 0 >{CPU0}"
@@ -269,7 +271,8 @@ def test_opens_during_hotplug_let_another_pmu_go(boot, pmu, module, removed):
     holding = "/sys/module/hotplug_hold/parameters/holding"
     opener, unplug = open_in_hotplug(guest, pmu)
     unplugger = guest.start(unplug)
-    guest.sh(f"until grep -q Y {holding}; do sleep 0.1; done")
+    # On older kernels the timers of CPU 0 stand still while it is held.
+    guest.sh(f"taskset -c 1 sh -c 'until grep -q Y {holding}; do sleep 0.1; done'")
     remover = guest.start(f"rmmod {module}")
     guest.sh(f"timeout 20 sh -c 'while test -e {DEVICES}/bf_pmc_{removed}_0; do sleep 0.1; done'")
 
