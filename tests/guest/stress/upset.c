@@ -9,8 +9,12 @@
 #include "upset.h"
 #include "witness.h"
 
-/* In operations, so that a run has the same mix on any host. */
-#define UPSET_EVERY	250
+/*
+ * In operations, so that a run has the same mix on any host. The workers soon wait for a hotplug,
+ * which takes seconds with many PMUs. The first round comes quickly, to keep a short run short.
+ */
+#define UPSET_EVERY		1000
+#define FIRST_UPSETS_EVERY	250
 
 /* Each module has an owner CPU of its own. This is the one that it was last told to use. */
 static unsigned int wanted[MAX_MODULES];
@@ -71,7 +75,7 @@ static void next_turn(void)
 	slow_firmware(access_ns[below(LENGTH(access_ns))], one_in(4) ? 20 : 0);
 	shared->firmware_changes++;
 	shared->operations += 2;
-	while (!due(&last, UPSET_EVERY))
+	while (!due(&last, shared->rounds ? UPSET_EVERY : FIRST_UPSETS_EVERY))
 		usleep(20000);
 }
 
