@@ -16,6 +16,11 @@
 
 /* In softirq context, so that interrupts are off for one block at a time. */
 #define POLL_MODE	HRTIMER_MODE_ABS_PINNED_SOFT
+/*
+ * The check reads little. And early 5.4 and 5.10 can overlook a soft timer that starts on an
+ * idle CPU until its next timer interrupt, which this one then brings about.
+ */
+#define CHECK_MODE	HRTIMER_MODE_ABS_PINNED
 
 struct bf_pmc_timers {
 	struct bf_pmc_chip *chip;
@@ -113,11 +118,12 @@ void bf_pmc_timers_arm_check(struct bf_pmc_chip *chip, s64 due)
 	struct hrtimer *check = &chip->timers->check;
 
 	if (due < (hrtimer_is_queued(check) ? hrtimer_get_expires(check) : KTIME_MAX))
-		hrtimer_start(check, due, POLL_MODE);
+		hrtimer_start(check, due, CHECK_MODE);
 }
 
 struct bf_pmc_fetch {
 	struct hrtimer *timer;
+	enum hrtimer_mode mode;
 	bool again;
 };
 
@@ -128,13 +134,14 @@ static void bf_pmc_restart_here(void *data)
 
 	/* An active timer that is not queued is firing, and will rearm where it is. */
 	fetch->again = !hrtimer_is_queued(fetch->timer);
-	if (!fetch->again)
-		hrtimer_start_expires(fetch->timer, POLL_MODE);
+	if (!fetch->again && READ_ONCE(fetch->timer->base)->cpu_base->cpu != smp_processor_id())
+		hrtimer_start_expires(fetch->timer, fetch->mode);
 }
 
-static void bf_pmc_fetch_timer(struct bf_pmc_timers *timers, struct hrtimer *timer)
+static void bf_pmc_fetch_timer(struct bf_pmc_timers *timers, struct hrtimer *timer,
+			       enum hrtimer_mode mode)
 {
-	struct bf_pmc_fetch fetch = { .timer = timer };
+	struct bf_pmc_fetch fetch = { .timer = timer, .mode = mode };
 
 	while (hrtimer_active(timer)) {
 		unsigned int cpu = READ_ONCE(timers->cpu);
@@ -154,8 +161,8 @@ static void bf_pmc_fetch_timer(struct bf_pmc_timers *timers, struct hrtimer *tim
  */
 void bf_pmc_timers_fetch(struct bf_pmc_chip *chip)
 {
-	bf_pmc_fetch_timer(chip->timers, &chip->timers->poll);
-	bf_pmc_fetch_timer(chip->timers, &chip->timers->check);
+	bf_pmc_fetch_timer(chip->timers, &chip->timers->poll, POLL_MODE);
+	bf_pmc_fetch_timer(chip->timers, &chip->timers->check, CHECK_MODE);
 }
 
 /* Has the timers run on @cpu, without changing when they are due. May sleep. */
@@ -180,7 +187,7 @@ int bf_pmc_timers_create(struct bf_pmc_chip *chip)
 		return -ENOMEM;
 	timers->chip = chip;
 	hrtimer_setup(&timers->poll, bf_pmc_poll, CLOCK_MONOTONIC, POLL_MODE);
-	hrtimer_setup(&timers->check, bf_pmc_check, CLOCK_MONOTONIC, POLL_MODE);
+	hrtimer_setup(&timers->check, bf_pmc_check, CLOCK_MONOTONIC, CHECK_MODE);
 	INIT_DEFERRABLE_WORK(&timers->patrol, bf_pmc_patrol);
 	chip->timers = timers;
 	return 0;
