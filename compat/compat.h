@@ -30,6 +30,17 @@ void hrtimer_setup(struct hrtimer *timer, enum hrtimer_restart (*function)(struc
 		   clockid_t clock, enum hrtimer_mode mode);
 #endif
 
+/*
+ * Early 5.4 and 5.10 can overlook a soft timer that is restarted on its own CPU. The newest
+ * kernels do not show which CPU that is, and need not.
+ */
+#ifdef BF_PMC_HAVE_HRTIMER_SETUP
+#define bf_pmc_timer_is_here(timer)	false
+#else
+#define bf_pmc_timer_is_here(timer) \
+	(READ_ONCE((timer)->base)->cpu_base->cpu == smp_processor_id())
+#endif
+
 /* Before 7.0. */
 #ifndef kzalloc_obj
 #define kzalloc_obj(object, gfp)	kzalloc(sizeof(object), gfp)

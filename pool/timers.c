@@ -134,7 +134,7 @@ static void bf_pmc_restart_here(void *data)
 
 	/* An active timer that is not queued is firing, and will rearm where it is. */
 	fetch->again = !hrtimer_is_queued(fetch->timer);
-	if (!fetch->again && READ_ONCE(fetch->timer->base)->cpu_base->cpu != smp_processor_id())
+	if (!fetch->again && !bf_pmc_timer_is_here(fetch->timer))
 		hrtimer_start_expires(fetch->timer, fetch->mode);
 }
 
