@@ -35,7 +35,7 @@ void hrtimer_setup(struct hrtimer *timer, enum hrtimer_restart (*function)(struc
  * kernels do not show which CPU that is, and need not.
  */
 #ifdef BF_PMC_HAVE_HRTIMER_SETUP
-#define bf_pmc_timer_is_here(timer)	false
+#define bf_pmc_timer_is_here(timer)	((void)(timer), false)
 #else
 #define bf_pmc_timer_is_here(timer) \
 	(READ_ONCE((timer)->base)->cpu_base->cpu == smp_processor_id())
