@@ -43,8 +43,11 @@ def test_every_published_event_opens_and_counts_its_own_traffic(boot, board):
     rates = {f"{block.pmu}/{name}/": guest.model.rate(block, code)
              for block in one_of_each(guest.board)
              for name, code in published(guest.board, block).items()}
-    # A rotation brings in one more event, and a block has up to a hundred.
-    *rows, (_, nanoseconds, _) = perf_stat(guest, [*rates, "duration_time"], "sleep 4")
+    # A rotation brings in one more event.
+    round_ms = max(int(guest.perf.attribute(block.pmu, "perf_event_mux_interval_ms"))
+                   * len(published(guest.board, block)) for block in one_of_each(guest.board))
+    *rows, (_, nanoseconds, _) = perf_stat(guest, [*rates, "duration_time"],
+                                           f"sleep {1 + round_ms / 1000}")
     assert [spec for spec, _, _ in rows] == list(rates)
     # Multiplexed, so these are perf's estimates, over a little more than its duration.
     for spec, count, _ in rows:
