@@ -16,12 +16,24 @@ from watching import DRAM, Watch, assert_exact, owner, perf_stat, timers
 # Each start of perf reads the events of every PMU, which takes seconds on the whole chip.
 BOARD = replace(boards.BF3, name="few-blocks", blocks=tuple(
     map(boards.BF3.block, ["llt0", "llt3", "mss0", "mss1", "clock_measure"])))
-MODULES = [DRIVER, f"{DRIVER}_idle", f"{DRIVER}_rdma", "fake_rdma models=mlx5"]
+MODULES = [DRIVER, f"{DRIVER}_rdma", "fake_rdma models=mlx5"]
 MSS = f"bf_pmc_mss_0/{DRAM}/"
 SPECS = [MSS, "bf_pmc_idle_0/idle_entries/", "bf_pmc_rdma_0/out_of_buffer/"]
 CPU0 = "/sys/devices/system/cpu/cpu0/online"
 TICK = "bf_pmc_sample_tick"
 SAMPLE_PERIOD = 1 << 8
+
+
+def boot_with_extras(boot, *more):
+    """A kernel without tracepoints has no idle module."""
+    guest = boot(BOARD, load=[*MODULES, *more])
+    if guest.kernel.has("TRACEPOINTS"):
+        guest.load(f"{DRIVER}_idle")
+    return guest
+
+
+def specs_of(guest):
+    return [spec for spec in SPECS if "idle" not in spec or guest.kernel.has("TRACEPOINTS")]
 
 
 def cpus(guest, spec):
@@ -35,13 +47,13 @@ def stopped(guest):
 
 
 def test_counts_stay_exact_and_are_not_scaled(boot):
-    guest = boot(BOARD, load=MODULES)
+    guest = boot_with_extras(boot)
     guest.expect("count another CPU")
     guest.model.pause()
     leaders = [None, guest.perf.open(MSS), guest.perf.open("cpu-clock")]
     watches = [Watch(guest, "mss0", "event=2", group=leader) for leader in leaders]
     # A group is scaled by its leader's times. The core can add to a member's enabled time.
-    events = [watches[0].event, *leaders[1:], *map(guest.perf.open, SPECS[1:])]
+    events = [watches[0].event, *leaders[1:], *map(guest.perf.open, specs_of(guest)[1:])]
     guest.model.resume()
     guest.set_online(0, False)
     guest.model.pause()
@@ -113,9 +125,9 @@ def test_a_cpu_that_multiplexed_before_a_replug_can_multiplex_at_once(boot, clos
 
 
 def test_what_was_disabled_stays_so(boot):
-    guest = boot(BOARD, load=MODULES)
+    guest = boot_with_extras(boot)
     off, on = [], []
-    for spec in SPECS:
+    for spec in specs_of(guest):
         leader, member, software = guest.perf.group(spec, spec, "cpu-clock")
         clock, follower = guest.perf.group("cpu-clock", spec)
         once = guest.perf.open(spec)
@@ -162,7 +174,7 @@ def test_a_pinned_event_that_failed_still_says_so(boot):
 
 @pytest.mark.parametrize("spec", SPECS)
 def test_a_pmu_follows_a_new_owner_once_it_has_no_events(boot, spec):
-    guest = boot(BOARD, load=MODULES)
+    guest = boot_with_extras(boot)
     first = guest.perf.open(spec)
     guest.write(f"{DEVICES}/{spec.split('/')[0]}/cpumask", "1")
     second = guest.perf.open(spec, cpu=1)
@@ -229,7 +241,7 @@ def test_samplers_stop_with_their_cpu_and_the_counts_go_on(boot, cpu):
 @pytest.mark.checked
 @pytest.mark.parametrize("spec", SPECS)
 def test_no_event_joins_a_leader_that_went_with_its_cpu(boot, spec):
-    guest = boot(BOARD, load=MODULES)
+    guest = boot_with_extras(boot)
     leader = guest.perf.open("cpu-clock", cpu=1)
     guest.set_online(1, False)
     guest.set_online(1, True)
@@ -255,7 +267,7 @@ def assert_all_count(guest):
 @pytest.mark.checked
 @pytest.mark.parametrize("pmu", ["mss", "idle", "rdma"])
 def test_events_that_are_opened_and_enabled_as_their_cpu_goes_offline_count(boot, pmu):
-    guest = boot(BOARD, load=MODULES)
+    guest = boot_with_extras(boot)
     opener, unplug = open_in_hotplug(guest, pmu)
     guest.sh(unplug)
     assert guest.wait(opener) == 0
@@ -267,7 +279,7 @@ def test_events_that_are_opened_and_enabled_as_their_cpu_goes_offline_count(boot
     ("mss", f"{DRIVER}_idle", "idle"), ("rdma", f"{DRIVER}_idle", "idle"), ("idle", DRIVER, "mss")])
 def test_opens_during_hotplug_let_another_pmu_go(boot, pmu, module, removed):
     """Older kernels remove a PMU under a lock that hotplug needs, so all three would hang."""
-    guest = boot(BOARD, load=[*MODULES, "hotplug_hold"])
+    guest = boot_with_extras(boot, "hotplug_hold")
     holding = "/sys/module/hotplug_hold/parameters/holding"
     opener, unplug = open_in_hotplug(guest, pmu)
     unplugger = guest.start(unplug)
@@ -282,7 +294,7 @@ def test_opens_during_hotplug_let_another_pmu_go(boot, pmu, module, removed):
 
 
 def test_an_open_that_waits_for_a_query_outlasts_the_owner(boot):
-    guest = boot(BOARD, load=MODULES)
+    guest = boot_with_extras(boot)
     guest.write("/sys/kernel/debug/fake_rdma/mlx5/delay_ms", "2000")
     # The open waits for a quarter of a second.
     guest.sh(f"(sleep 0.05; echo 0 >{CPU0}) >/dev/null 2>&1 &")
