@@ -11,6 +11,8 @@ from emulator import cache
 
 from .common import TOOLS, definitions
 
+OPTION = r"--[a-z][a-z-]+"
+
 
 def make(host_build, *arguments):
     cache.run("make", "-C", TOOLS, f"O={host_build}", "-o", host_build / "bfpmu", *arguments)
@@ -38,10 +40,12 @@ def test_systemd_accepts_the_unit(host_build, tmp_path):
 def test_the_manuals_have_every_option_and_metric(bfpmu):
     assert cache.run("groff", "-man", "-ww", "-z", TOOLS / "bfpmu.1") == ""
     page = (TOOLS / "bfpmu.1").read_text().replace("\\-", "-")
-    guide = (cache.CHECKOUT / "docs/bfpmu.md").read_text()
-    for command in ("stat", "top", "list", "doctor"):
-        for option in re.findall(r"--[a-z][a-z-]+", bfpmu(command, "--help").stdout):
-            assert option in page and option in guide
+    for command in "stat", "top", "list", "doctor", "record", "report":
+        name = "recording" if command.startswith("re") else "bfpmu"
+        guide = (cache.CHECKOUT / f"docs/{name}.md").read_text()
+        options = set(re.findall(OPTION, bfpmu(command, "--help").stdout))
+        assert "--help" in options
+        assert options <= set(re.findall(OPTION, page)) & set(re.findall(OPTION, guide))
     guide = (cache.CHECKOUT / "docs/metrics.md").read_text()
     for metric in definitions("bf2") + definitions("bf3"):
         assert re.search(rf"^\| `{metric['MetricName']}` .* {metric['Confidence']} \|", guide, re.M)
@@ -60,6 +64,6 @@ def test_completion(host_build, line, expected):
         . /usr/share/bash-completion/bash_completion; . {TOOLS}/completion.bash
         COMP_WORDS=({line}) COMP_CWORD={len(words) - 1} COMP_LINE='{line}' COMP_POINT={len(line)}
         _bfpmu bfpmu; echo "${{COMPREPLY[@]}}" """
-    env = {"PATH": f"{host_build}:{os.defpath}", "ASAN_OPTIONS": "detect_leaks=0"}
+    env = {"PATH": f"{host_build}:{os.defpath}"}
     output = subprocess.check_output(["bash", "-c", script], env=env, text=True, timeout=120)
     assert sorted(set(output.split())) == expected

@@ -98,7 +98,7 @@ void check_interval(const struct block *block, uint64_t config, const struct int
 
 	expect(running >= 0 && running <= enabled,
 	       "an event of %s ran for %ld ns of %ld", block->pmu, running, enabled);
-	expect(running || !count || interval->may_lag,
+	expect(running || count <= interval->most_lag,
 	       "an event of %s counted %lu in no time", block->pmu, count);
 
 	/* Only the model's traffic is steady, and a rare event's count is too coarse. */

@@ -18,7 +18,7 @@ struct interval {
 	struct reading start;
 	unsigned int moving, pausing;
 	int64_t began;
-	bool may_lag;			/* the count may have been older than the times */
+	uint64_t most_lag;		/* by how much the count may be behind the times */
 };
 
 void check_pace(const struct block *block, struct pace *pace, uint64_t enabled,

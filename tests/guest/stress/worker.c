@@ -323,13 +323,14 @@ static void op_read(void)
 {
 	struct held *event = pick_held();
 	struct interval next = interval_now();
-	uint64_t words[3 + 2 * HELD], most;
+	uint64_t words[3 + 2 * HELD], most, before;
 	struct reading reading;
 	int64_t after;
 	ssize_t size;
 
 	if (!event)
 		return;
+	before = floor_of_truth(event->block, event->config);
 	size = read(event->fd, words, sizeof(words));
 	after = now();
 	expect(size >= 0, "cannot read an event of %s: %m", event->block->pmu);
@@ -351,8 +352,12 @@ static void op_read(void)
 	if (!event->reset)
 		check_interval(event->block, event->config, &event->last, &reading);
 	event->reset = false;
-	/* Except for a group, the core takes count and times with no lock, as a turn may end. */
-	next.may_lag = !event->grouped && reading.running != event->last.start.running;
+	/*
+	 * Except for a group, the core takes count and times with no lock. If a turn ends between
+	 * the two, the next read shows what was counted during this one, but no more than that.
+	 */
+	if (!event->grouped && reading.running != event->last.start.running)
+		next.most_lag = event->truth + most - before;
 	event->last = next;
 	event->last.start = reading;
 	shared->multiplexed_reads += reading.running && reading.running < reading.enabled;
