@@ -52,6 +52,13 @@ def pytest_configure(config):
         config.pluginmanager.register(Progress(config))
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "pool" in item.fixturenames:
+            item.add_marker("board")
+
+
 @pytest.fixture(scope="session")
 def pool():
     guests = Pool()

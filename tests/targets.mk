@@ -17,7 +17,7 @@ PARALLEL = --numprocesses=$(JOBS) --dist=loadfile
 PYTEST = /usr/bin/python3 -m pytest $(PARALLEL)
 
 .PHONY: board-deps test-deps all-deps example demo report-picture shell run lint prepare
-.PHONY: test test-debug test-all test-slow
+.PHONY: check test test-debug test-all test-slow
 
 board-deps:
 	@tests/install-deps board
@@ -59,6 +59,9 @@ lint: test-deps
 
 prepare: test-deps
 	@PYTHONPATH=tests /usr/bin/python3 -m emulator.prepare $(GUEST)
+
+check: test-deps
+	@$(PYTEST) -m "not (slow or board or browser)" $(or $(TESTS),tests/bfpmu)
 
 # Side by side, as each spends time waiting for downloads. Chosen tests prepare what they need.
 test:

@@ -12,7 +12,6 @@ from emulator.session import Guest
 TOOLS = cache.CHECKOUT / "tools"
 IDLE, RDMA = "bluefield_pmu_idle", "bluefield_pmu_rdma"
 FAKE_RDMA = "/sys/kernel/debug/fake_rdma"
-SANITIZE = ["-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 # One boot serves all the tests that need more programs. They must match bfpmu's C library.
 EQUIPPED: dict[str, Any] = {"packages": ("strace", "tmux"), "perf": "6.1"}

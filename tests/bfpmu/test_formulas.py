@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 from emulator import cache
+from emulator.products import SANITIZE
 
-from .common import SANITIZE, TOOLS
+from .common import TOOLS
 
 
 @pytest.fixture(scope="module")

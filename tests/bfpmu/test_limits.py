@@ -37,7 +37,7 @@ def capped(host_build, tmp_path):
     def run(text):
         (tmp_path / "m.json").write_text(text)
         env = {**os.environ, "ASAN_OPTIONS": f"hard_rss_limit_mb={MEMORY_MIB}:"
-               "quarantine_size_mb=1:detect_leaks=0:exitcode=99"}
+               "quarantine_size_mb=1:exitcode=99"}
         return subprocess.run(
             [host_build / "bfpmu", "list", "--metrics", "m.json"], cwd=tmp_path, env=env,
             capture_output=True, text=True,

@@ -43,7 +43,7 @@ def complete(host_build, tmp_path):
             COMP_WORDS=({' '.join(words)}) COMP_CWORD={len(words) - 1}
             COMP_LINE='{line}' COMP_POINT={len(line)}
             _bfpmu bfpmu; printf '%s\\n' "${{COMPREPLY[@]}}" """
-        env = {"PATH": f"{host_build}:{os.defpath}", "ASAN_OPTIONS": "detect_leaks=0"}
+        env = {"PATH": f"{host_build}:{os.defpath}"}
         output = subprocess.check_output(["bash", "-c", script], env=env, cwd=tmp_path, text=True,
                                          timeout=120)
         return set(output.splitlines()) - {""}

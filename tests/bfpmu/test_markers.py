@@ -19,8 +19,9 @@ from pathlib import Path
 import pytest
 
 from emulator import cache
+from emulator.products import SANITIZE
 
-from .common import SANITIZE, TOOLS
+from .common import TOOLS
 
 SLOTS, CROWDED, HEADER, SLOT = 16384, 15360, 32, 88
 Marker = namedtuple("Marker", "kind ns begin_ns pid tid name")

@@ -14,9 +14,13 @@ from . import cache, debian, local
 CONFIGS = Path(__file__).parent / "configs"
 CROSS = "aarch64-linux-gnu-"
 DEFAULT = "6.12"
-# Stock 5.10 with KUnit as a module, so that the suites need no kernel built. Later series
-# keep KUnit's state in core structures, and so cannot take it as an afterthought.
-KUNIT = "5.10-kunit"
+# Stock kernels with KUnit as a module, so that the suites need no kernel built.
+KUNIT = "6.12-kunit"
+WITH_KUNIT = {"5.10-kunit": "5.10", KUNIT: "6.12"}
+# After 5.10, KUnit keeps its state in core structures, and this header makes up for them.
+AFTERTHOUGHT = Path(__file__).parent / "modules/kunit_afterthought.h"
+KUNIT_OBJECTS = "test resource static_stub string-stream assert try-catch executor attributes " \
+                "device hooks"
 
 # name: suite, suffix of the image and headers meta-packages
 STOCK = {
@@ -35,9 +39,10 @@ SOURCES = {
 
 # series: what is used of it even when no kernel is built
 EXCERPTS = {
-    "5.10": ["lib/kunit", "scripts/basic/fixdep.c"],
-    "newest": ["scripts/checkpatch.pl", "scripts/spelling.txt", "scripts/const_structs.checkpatch",
-               "drivers/platform/mellanox/mlxbf-pmc.c"],
+    "5.10": ["lib/kunit"],
+    "6.12": ["lib/kunit", "scripts/basic/fixdep.c", "scripts/checkpatch.pl", "scripts/spelling.txt",
+             "scripts/const_structs.checkpatch"],
+    "newest": ["drivers/platform/mellanox/mlxbf-pmc.c"],
 }
 
 # name: series, files in configs/ to apply on top of base.config
@@ -47,7 +52,7 @@ BUILT = {
     "6.12-rt": ("6.12", ["tracing", "lockdep", "rt", "signing"]),
 }
 
-NAMES = [*STOCK, KUNIT, *BUILT]
+NAMES = [*STOCK, *WITH_KUNIT, *BUILT]
 CHOICES = f"{', '.join(NAMES)}, or the folder of a built or unpacked kernel"
 
 
@@ -58,6 +63,7 @@ class Kernel:
     kdir: Path  # to build modules against
     root: Path  # holds lib/modules/<release>
     kunit: Path | None = None  # where KUnit was built as a module, if the kernel came without
+    kunit_options: tuple[str, ...] = ()  # what make then needs to build the suites
 
     @property
     def release(self) -> str:
@@ -139,13 +145,24 @@ def _build(series: str, config: str, folder: Path) -> None:
     (folder / "Image").symlink_to("build/arch/arm64/boot/Image")
 
 
-def _with_kunit(stock: Kernel) -> Kernel:
+def _with_kunit(name: str) -> Kernel:
+    stock = get(WITH_KUNIT[name])
+    flags = "" if stock.name == "5.10" else f"-include {AFTERTHOUGHT}"
+
     def fill(folder: Path) -> None:
         shutil.copytree(excerpt(stock.name) / "lib/kunit", folder, dirs_exist_ok=True)
+        if flags:
+            objects = " ".join(f"{stem}.o" for stem in KUNIT_OBJECTS.split())
+            (folder / "Kbuild").write_text(
+                f"obj-m := kunit.o\nkunit-y := {objects}\nccflags-y := {flags}\n")
         cache.progress(f"building KUnit for {stock.name}")
         stock.make(f"M={folder}", "CONFIG_KUNIT=m", "modules")
 
-    return replace(stock, name=KUNIT, kunit=cache.recent(f"modules/kunit-{stock.release}", fill))
+    key = cache.digest(stock.release, KUNIT_OBJECTS, AFTERTHOUGHT.read_bytes())
+    module = cache.recent(f"modules/kunit-{key}", fill)
+    return replace(stock, name=name, kunit=module, kunit_options=(
+        "CONFIG_KUNIT=m", f"KBUILD_EXTRA_SYMBOLS={module}/Module.symvers",
+        f"CFLAGS_suites.o={flags}"))
 
 
 def _folder(name: str) -> Path:
@@ -170,8 +187,8 @@ def argument(text: str) -> str:
 @functools.cache
 def get(name: str) -> Kernel:
     """One of NAMES, or the kernel in the folder with this path."""
-    if name == KUNIT:
-        return _with_kunit(get("5.10"))
+    if name in WITH_KUNIT:
+        return _with_kunit(name)
     if name in STOCK:
         folder = cache.once(f"kernels/{name}", lambda f: _fetch_stock(name, f))
     elif name in BUILT:
@@ -187,4 +204,4 @@ def get(name: str) -> Kernel:
 
 def for_kunit(name: str) -> str:
     """The kernel on which to run the KUnit suites: this one, if it can."""
-    return name if get(name).has("KUNIT") else KUNIT
+    return name if name in WITH_KUNIT or get(name).has("KUNIT") else KUNIT

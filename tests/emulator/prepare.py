@@ -19,7 +19,7 @@ def main() -> int:
         lambda: rootfs.checkout(kernels.get(kernels.for_kunit(args.kernel)), peer=False),
         lambda: rootfs.user_space(args.perf, ()),
         # These need no kernel, so they can fill the wait for one.
-        products.helpers, products.tools]
+        products.helpers, products.tools, products.host_tools]
     try:
         with ThreadPoolExecutor() as pool:
             for job in [pool.submit(step) for step in steps]:

@@ -18,6 +18,7 @@ MODULE_SOURCES = ["*.[ch]", "Kbuild", "Kconfig", "Makefile", "owner/*",
 # The guest gets no debug information, so the build makes none.
 NO_DEBUG_INFO = ["CFLAGS_MODULE=-g0", "CONFIG_DEBUG_INFO_BTF_MODULES="]
 TOOL_LIBRARIES = ["libjson-c-dev", "libncurses-dev"]
+SANITIZE = ["-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 PEER = "drivers/platform/mellanox/mlxbf-pmc.c"
 
 
@@ -69,8 +70,7 @@ def _build(name: str, patterns: list[str], make: Callable[[Path, Path], None],
 
 
 def _kbuild(kernel: Kernel, *options: str) -> Path:
-    if kernel.kunit:
-        options += ("CONFIG_KUNIT=m", f"KBUILD_EXTRA_SYMBOLS={kernel.kunit}/Module.symvers")
+    options += kernel.kunit_options
 
     def make(mirror: Path, output: Path) -> None:
         kernel.make(f"M={mirror}", "W=1", "KCFLAGS=-Werror", "BLUEFIELD_PMU_TESTS=y",
@@ -128,6 +128,16 @@ def tools() -> Path:
                   "CFLAGS=-O2 -g -Werror", f"LDFLAGS=-static -L{libraries}")
 
     return _build("tools", ["tools/**/*"], make)
+
+
+def host_tools() -> Path:
+    """A folder with bfpmu and its objects, built for the host with the sanitizers."""
+    def make(mirror: Path, output: Path) -> None:
+        cache.run("make", "-C", mirror / "tools", f"O={mirror}/objects", f"-j{os.cpu_count()}",
+                  f"CFLAGS=-Werror {' '.join(SANITIZE)}")
+        shutil.copytree(mirror / "objects", output, dirs_exist_ok=True)
+
+    return _build("host-tools", ["tools/**/*"], make)
 
 
 def helpers() -> Path:
