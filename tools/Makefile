@@ -13,10 +13,10 @@ INCLUDEDIR ?= $(PREFIX)/include
 PYTHONDIR ?= $(DATADIR)/bfpmu
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 
-# Includes name their folder, as in "lib/vec.h", hence -I.
+# Includes name their folder, as in "util/util.h", hence -I.
 OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	      -Wno-unused-parameter -Wno-missing-field-initializers
-OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard lib/*.c output/*.c cmd/*.c)))
+OBJECTS := $(patsubst %.c,$(O)/%.o,$(filter-out examples/%,$(sort $(wildcard */*.c report/*/*.c))))
 
 PROGRAM := $(DESTDIR)$(BINDIR)/bfpmu
 MANUAL := $(DESTDIR)$(DATADIR)/man/man1/bfpmu.1
@@ -42,9 +42,9 @@ $(O)/%.o: %.c Makefile
 -include $(OBJECTS:.o=.d)
 
 # The assembler reads the data files, which link-time optimisation would put off until too late.
-$(O)/lib/builtin.o: $(wildcard data/*.json)
-$(O)/output/html.o: $(wildcard page/*)
-$(O)/lib/builtin.o $(O)/output/html.o: override CFLAGS += -fno-lto
+$(O)/metric/builtin.o: $(wildcard data/*.json)
+$(O)/report/format/html.o: $(wildcard report/page/*)
+$(O)/metric/builtin.o $(O)/report/format/html.o: override CFLAGS += -fno-lto
 
 install: all
 	install -D -m 755 $(O)/bfpmu "$(PROGRAM)"

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/expr.h"
+#include "metric/expr.h"
 
 static void evaluate(const char *text)
 {

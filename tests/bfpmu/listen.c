@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "lib/markers.h"
+#include "regions/markers.h"
 
 static uid_t pretended_uid;
 

@@ -61,10 +61,9 @@ for word in sys.argv[1:]:
 @pytest.fixture(scope="module")
 def programs(host_build, tmp_path_factory):
     folder = tmp_path_factory.mktemp("markers")
-    objects = [*host_build.glob("lib/marker*.o"),
-               *(host_build / f"lib/{name}.o" for name in ("vec", "error", "clock", "utf8"))]
+    objects = [*host_build.glob("regions/*.o"), *host_build.glob("util/*.o")]
     cache.run("gcc", *SANITIZE, "-D_GNU_SOURCE", f"-I{TOOLS}", "-o", folder / "listen",
-              Path(__file__).parent / "listen.c", *objects, "-ljson-c")
+              Path(__file__).parent / "listen.c", *objects, "-ljson-c", "-lm")
     cache.run("gcc", "-O2", "-fsanitize=undefined", "-fno-sanitize-recover=all", "-pthread",
               f"-I{TOOLS}/include", "-o", folder / "mark",
               cache.CHECKOUT / "tests/guest/mark-regions.c")

@@ -3,8 +3,8 @@
 #ifndef BFPMU_CMD_COMMAND_H
 #define BFPMU_CMD_COMMAND_H
 
-#include "cmd/context.h"
-#include "output/format.h"
+#include "count/context.h"
+#include "stat/format.h"
 
 #define DEFAULT_RECORDING	"bfpmu.rec"
 

@@ -4,13 +4,13 @@
 #include <string.h>
 
 #include "cmd/command.h"
-#include "lib/descriptions.h"
-#include "lib/links.h"
-#include "lib/resolve.h"
-#include "lib/syntax.h"
-#include "output/message.h"
-#include "output/terminal.h"
-#include "output/xalloc.h"
+#include "count/links.h"
+#include "metric/descriptions.h"
+#include "metric/resolve.h"
+#include "util/message.h"
+#include "util/syntax.h"
+#include "util/terminal.h"
+#include "util/xalloc.h"
 
 #define INDENT	6
 

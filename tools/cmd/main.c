@@ -8,8 +8,8 @@
 #include <string.h>
 
 #include "cmd/options.h"
-#include "lib/version.h"
-#include "output/message.h"
+#include "util/message.h"
+#include "util/version.h"
 
 static const struct command *const commands[] = {
 	&stat_command, &top_command, &record_command, &mark_command, &report_command,

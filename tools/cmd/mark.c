@@ -5,7 +5,7 @@
 
 #include "cmd/command.h"
 #include "include/bfpmu.h"
-#include "output/message.h"
+#include "util/message.h"
 
 static int run_mark(struct context *context, const struct options *options)
 {

@@ -6,10 +6,10 @@
 #include <string.h>
 
 #include "cmd/options.h"
-#include "lib/clock.h"
-#include "lib/syntax.h"
-#include "output/message.h"
-#include "output/xalloc.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "util/syntax.h"
+#include "util/xalloc.h"
 
 #define MIN_INTERVAL_MS	10
 #define MAX_INTERVAL_MS	86400000

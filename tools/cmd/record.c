@@ -7,12 +7,12 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "cmd/new_file.h"
-#include "cmd/workload.h"
-#include "lib/pace.h"
-#include "lib/recorder.h"
-#include "output/message.h"
-#include "output/xalloc.h"
+#include "count/workload.h"
+#include "record/pace.h"
+#include "recording/recorder.h"
+#include "util/message.h"
+#include "util/new_file.h"
+#include "util/xalloc.h"
 
 #define DEFAULT_INTERVAL_NS	(10 * NSEC_PER_MSEC)
 /* An audit costs about two reads. A report can mark intervals afterwards, so few will do. */

@@ -5,12 +5,12 @@
 #include <string.h>
 
 #include "cmd/command.h"
-#include "cmd/new_file.h"
-#include "lib/advice.h"
-#include "output/html.h"
-#include "output/message.h"
-#include "output/summary.h"
-#include "output/xalloc.h"
+#include "report/findings/advice.h"
+#include "report/format/html.h"
+#include "report/format/summary.h"
+#include "util/message.h"
+#include "util/new_file.h"
+#include "util/xalloc.h"
 
 static const struct summary_format *const formats[] = {
 	&summary_text_format, &summary_csv_format, &summary_json_format, &html_format,

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cmd/exporter.h"
-#include "cmd/workload.h"
-#include "lib/clock.h"
-#include "output/fields.h"
-#include "output/message.h"
-#include "output/replace.h"
+#include "count/fields.h"
+#include "count/workload.h"
+#include "exporter/exporter.h"
+#include "stat/replace.h"
+#include "util/clock.h"
+#include "util/message.h"
 
 struct run {
 	const struct options *options;

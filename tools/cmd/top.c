@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "lib/clock.h"
-#include "output/message.h"
-#include "output/view.h"
+#include "top/view.h"
+#include "util/clock.h"
+#include "util/message.h"
 
 /* Returns when the user quits, or with the error of a read. */
 static int watch(struct view *view, struct measurement *measurement, uint64_t interval_ns,

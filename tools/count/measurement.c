@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The rows that the user asked for, with the counters and incidents behind them. */
+#include "count/measurement.h"
+#include "metric/resolve.h"
+
+void measurement_init(struct measurement *measurement, const struct catalogue *catalogue)
+{
+	*measurement = (struct measurement){ .board = catalogue->board, .catalogue = catalogue };
+}
+
+int measurement_start(struct measurement *measurement, struct error *error)
+{
+	const struct counter *counter;
+	int ret;
+
+	vec_for_each(counter, &measurement->session.counters) {
+		ret = incidents_watch(&measurement->incidents, counter->pmu, error);
+		if (ret)
+			return ret;
+	}
+	if (measurement->session.partial) {
+		ret = health_watch(&measurement->health, measurement->board, &measurement->session);
+		if (ret)
+			return ret;
+	}
+	ret = session_start(&measurement->session, error);
+	if (ret)
+		return ret;
+	return health_start(&measurement->health, &measurement->session);
+}
+
+static int assess(struct measurement *measurement, bool last, struct error *error)
+{
+	return incidents_read(&measurement->incidents, &measurement->session, last, error) ?:
+	       health_update(&measurement->health, &measurement->session, &measurement->incidents);
+}
+
+int measurement_read(struct measurement *measurement, struct error *error)
+{
+	return session_read(&measurement->session, error) ?: assess(measurement, false, error);
+}
+
+int measurement_read_last(struct measurement *measurement, struct error *error)
+{
+	return session_read_last(&measurement->session, error) ?: assess(measurement, true, error);
+}
+
+bool measurement_is_void(const struct measurement *measurement)
+{
+	const struct group *group;
+
+	vec_for_each(group, &measurement->session.groups)
+		if (!group->closed)
+			return false;
+	return measurement->session.groups.len;
+}
+
+void measurement_free(struct measurement *measurement)
+{
+	struct binding *binding;
+
+	rows_free(&measurement->rows);
+	vec_free(&measurement->metrics);
+	vec_for_each(binding, &measurement->bindings)
+		binding_free(binding);
+	vec_free_items(&measurement->bindings);
+	vec_free_items(&measurement->names);
+	health_free(&measurement->health);
+	incidents_free(&measurement->incidents);
+	session_free(&measurement->session);
+}

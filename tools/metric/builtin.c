@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The text of the files in data/. */
+#include "metric/builtin.h"
+
+#define BUILD_IN(name)						\
+	asm(".pushsection .rodata\n"				\
+	    ".globl builtin_" #name "\n"			\
+	    "builtin_" #name ": .incbin \"data/" #name ".json\"\n"	\
+	    ".byte 0\n"						\
+	    ".popsection")
+
+BUILD_IN(bf2);
+BUILD_IN(bf3);
+BUILD_IN(descriptions);
+BUILD_IN(system);
+BUILD_IN(advice);

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finding how long an interval must be for recording to stay cheap. */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "record/pace.h"
+#include "util/clock.h"
+#include "util/macros.h"
+
+static int compare_costs(const void *a, const void *b)
+{
+	const uint64_t *first = a, *second = b;
+
+	return *first < *second ? -1 : *first > *second;
+}
+
+/* An interval never gets shorter again, so go by a median, which one slow write cannot move. */
+uint64_t pace_update(struct pace *pace, uint64_t cost_ns, uint64_t interval_ns)
+{
+	uint64_t median;
+
+	pace->costs[pace->len++] = cost_ns;
+	if (pace->len < ARRAY_SIZE(pace->costs))
+		return interval_ns;
+	qsort(pace->costs, pace->len, sizeof(pace->costs[0]), compare_costs);
+	median = pace->costs[pace->len / 2];
+	pace->len = 0;
+	if (100 * median <= PACE_MOST_PERCENT * interval_ns)
+		return interval_ns;
+	return roundup(100 * median / PACE_AIM_PERCENT, NSEC_PER_MSEC);
+}

@@ -1,0 +1,362 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A recording's container: a signature, and then chunks with checksums, laid out as in PNG. */
+#include <ctype.h>
+#include <endian.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "recording/chunks.h"
+
+/* As PNG's does, it shows a transfer that has changed line ends or dropped the eighth bit. */
+#define SIGNATURE	"\211BFPMU\r\n\032\n"
+#define SIGNATURE_SIZE	(sizeof(SIGNATURE) - 1)
+
+/* A chunk is its data's length, its type, its data, and a checksum of the last two. */
+#define FIELD		4
+#define FRAME		(3 * FIELD)
+#define MAX_DATA	((size_t)CHUNK_MAX_MIB << 20)
+#define MAX_NUMBER_SIZE	10
+
+static const struct foreign_format {
+	const char *start;
+	const char *what;
+} foreign_formats[] = {
+	{ "\211BFPMU", "it was copied as text, which has changed its line ends" },
+	{ "\357\277\275BFPMU", "it was copied as text, which has changed its bytes" },
+	{ "\tBFPMU", "it was copied as text, which has changed its bytes" },
+	{ "PERFILE2", "it is perf's, so try 'perf report'" },
+	{ "\037\213", "it is compressed with gzip; unpack it first" },
+	{ "\3757zXZ", "it is compressed with xz; unpack it first" },
+	{ "\050\265\057\375", "it is compressed with zstd; unpack it first" },
+	{ "PK\003\004", "it is a zip archive; unpack it first" },
+	{ "\377\376", "it is UTF-16 text, as PowerShell's '>' makes of any file" },
+	{ "{", "it looks like JSON" },
+	{ "[", "it looks like JSON; metrics are given with --metrics" },
+	{ "timestamp,", "it looks like the CSV of 'bfpmu stat'" },
+	{ "", "it lacks the signature that 'bfpmu record' writes" },
+};
+
+static void crc_init(struct crc_table *table)
+{
+	uint32_t byte, crc;
+	int bit;
+
+	for (byte = 0; byte < ARRAY_SIZE(table->entries); byte++) {
+		for (crc = byte, bit = 0; bit < 8; bit++)
+			crc = crc & 1 ? 0xedb88320 ^ crc >> 1 : crc >> 1;
+		table->entries[byte] = crc;
+	}
+}
+
+static uint32_t crc_of(const struct crc_table *table, const uint8_t *data, size_t len)
+{
+	uint32_t crc = UINT32_MAX;
+
+	while (len--)
+		crc = table->entries[(crc ^ *data++) & 0xff] ^ crc >> 8;
+	return ~crc;
+}
+
+static uint32_t get_field(const uint8_t *from)
+{
+	uint32_t field;
+
+	memcpy(&field, from, FIELD);
+	return be32toh(field);
+}
+
+static bool make_room(uint8_t **buffer, size_t *room, size_t size)
+{
+	uint8_t *larger;
+
+	if (size <= *room)
+		return true;
+	size = MAX(size, 2 * *room);
+	larger = realloc(*buffer, size);
+	if (!larger)
+		return false;
+	*buffer = larger;
+	*room = size;
+	return true;
+}
+
+static void put(struct chunk_writer *writer, const void *data, size_t len)
+{
+	if (!writer->failure && !make_room(&writer->buffer, &writer->room, writer->len + len))
+		writer->failure = -ENOMEM;
+	if (writer->failure)
+		return;
+	memcpy(writer->buffer + writer->len, data, len);
+	writer->len += len;
+}
+
+void chunk_writer_init(struct chunk_writer *writer, int fd)
+{
+	*writer = (struct chunk_writer){ .fd = fd };
+	crc_init(&writer->crc);
+	put(writer, SIGNATURE, SIGNATURE_SIZE);
+}
+
+void chunk_writer_free(struct chunk_writer *writer)
+{
+	free(writer->buffer);
+	writer->buffer = NULL;
+}
+
+void chunk_begin(struct chunk_writer *writer, const char *type)
+{
+	uint32_t length = 0;
+
+	writer->chunk_start = writer->len;
+	put(writer, &length, FIELD);
+	put(writer, type, FIELD);
+}
+
+/* LEB128: seven bits a byte, the lowest first, with the eighth set on all but the last. */
+void chunk_put_number(struct chunk_writer *writer, uint64_t number)
+{
+	uint8_t bytes[MAX_NUMBER_SIZE];
+	size_t len = 0;
+
+	for (; number > 0x7f; number >>= 7)
+		bytes[len++] = number | 0x80;
+	bytes[len++] = number;
+	put(writer, bytes, len);
+}
+
+void chunk_put_text(struct chunk_writer *writer, const char *text)
+{
+	put(writer, text, strlen(text));
+}
+
+void chunk_end(struct chunk_writer *writer)
+{
+	size_t len = writer->len - writer->chunk_start - 2 * FIELD;
+	uint32_t field = htobe32(len);
+	uint8_t *start;
+
+	if (!writer->failure && len > MAX_DATA)
+		writer->failure = -EMSGSIZE;
+	if (writer->failure)
+		return;
+	start = writer->buffer + writer->chunk_start;
+	memcpy(start, &field, FIELD);
+	field = htobe32(crc_of(&writer->crc, start + FIELD, FIELD + len));
+	put(writer, &field, FIELD);
+}
+
+int chunks_flush(struct chunk_writer *writer)
+{
+	size_t done = 0;
+
+	while (!writer->failure && done < writer->len) {
+		ssize_t written = write(writer->fd, writer->buffer + done, writer->len - done);
+
+		if (written < 0)
+			writer->failure = -errno;
+		else
+			done += written;
+	}
+	writer->len = 0;
+	return writer->failure;
+}
+
+static int cannot_read(const struct chunk_reader *reader, struct error *error)
+{
+	if (reader->file && feof(reader->file))
+		return error_input(error, EIO, "%s has shrunk while it was read", reader->path);
+	return error_input(error, errno, "cannot read %s: %m", reader->path);
+}
+
+static int check_signature(struct chunk_reader *reader, struct error *error)
+{
+	const struct foreign_format *format = foreign_formats;
+	char start[16] = "";
+	size_t len = fread(start, 1, SIGNATURE_SIZE, reader->file);
+
+	if (ferror(reader->file))
+		return cannot_read(reader, error);
+	if (!len)
+		return error_input(error, EINVAL, "%s is empty", reader->path);
+	/* Part of a signature is a recording without chunks. */
+	reader->offset = len;
+	if (!memcmp(start, SIGNATURE, len))
+		return 0;
+	while (strncmp(start, format->start, strlen(format->start)))
+		format++;
+	return error_input(error, EINVAL, "%s is not a recording: %s", reader->path, format->what);
+}
+
+int chunk_reader_open(struct chunk_reader *reader, const char *path, struct error *error)
+{
+	struct stat status;
+
+	reader->path = path;
+	crc_init(&reader->crc);
+	if (stat(path, &status))
+		return cannot_read(reader, error);
+	if (S_ISDIR(status.st_mode))
+		return error_input(error, EISDIR, "%s is a folder, not a recording", path);
+	if (!S_ISREG(status.st_mode))
+		return error_input(error, ESPIPE,
+				   "%s is not a regular file, and a recording is read twice", path);
+	reader->size = status.st_size;
+	reader->file = fopen(path, "re");
+	if (!reader->file)
+		return cannot_read(reader, error);
+	return check_signature(reader, error);
+}
+
+void chunk_reader_close(struct chunk_reader *reader)
+{
+	if (reader->file)
+		fclose(reader->file);
+	free(reader->buffer);
+}
+
+static int seek(struct chunk_reader *reader, off_t offset, struct error *error)
+{
+	reader->offset = offset;
+	return fseeko(reader->file, offset, SEEK_SET) ? cannot_read(reader, error) : 0;
+}
+
+int chunks_rewind(struct chunk_reader *reader, struct error *error)
+{
+	return seek(reader, SIGNATURE_SIZE, error);
+}
+
+/* Whether a chunk that ends within the file could start with these bytes, at @offset. */
+static bool is_plausible(const struct chunk_reader *reader, const uint8_t *head, off_t offset)
+{
+	size_t i, len = get_field(head);
+
+	for (i = FIELD; i < 2 * FIELD; i++)
+		if (!isascii(head[i]) || !isalpha(head[i]))
+			return false;
+	return len <= MAX_DATA && (off_t)(len + FRAME) <= reader->size - offset;
+}
+
+/* Returns 1, or 0 if what comes next is no whole chunk, or a negative errno. */
+static int read_whole(struct chunk_reader *reader, struct chunk *chunk, struct error *error)
+{
+	uint8_t head[2 * FIELD], *data;
+	size_t len;
+
+	if (reader->size - reader->offset < FRAME)
+		return 0;
+	if (!fread(head, sizeof(head), 1, reader->file))
+		return cannot_read(reader, error);
+	if (!is_plausible(reader, head, reader->offset))
+		return 0;
+	len = get_field(head);
+	if (!make_room(&reader->buffer, &reader->room, len + 2 * FIELD))
+		return -ENOMEM;
+	data = mempcpy(reader->buffer, head + FIELD, FIELD);
+	if (!fread(data, len + FIELD, 1, reader->file))
+		return cannot_read(reader, error);
+	if (reader->offset >= reader->checked &&
+	    crc_of(&reader->crc, reader->buffer, FIELD + len) != get_field(data + len))
+		return 0;
+
+	data[len] = '\0';
+	*chunk = (struct chunk){ .offset = reader->offset, .at = data, .end = data + len };
+	memcpy(chunk->type, head + FIELD, FIELD);
+	reader->offset += len + FRAME;
+	return 1;
+}
+
+/*
+ * A power cut may leave zeroes or old data at a file's end, so a bad chunk need not mean damage.
+ * It does if a whole chunk follows. Returns whether one does, or a negative errno.
+ */
+static int find_whole(struct chunk_reader *reader, struct error *error)
+{
+	uint8_t head[2 * FIELD] = {};
+	size_t tried = 0;
+	struct chunk chunk;
+	off_t next;
+	int ret;
+
+	ret = seek(reader, reader->offset, error);
+	for (next = reader->offset; !ret && next < reader->size; next++) {
+		off_t start = next + 1 - (off_t)sizeof(head);
+
+		memmove(head, head + 1, sizeof(head) - 1);
+		head[sizeof(head) - 1] = getc_unlocked(reader->file);
+		if (!is_plausible(reader, head, start))
+			continue;
+		/* Junk seldom looks like a chunk, so do not spend hours on some that often does. */
+		tried += get_field(head) + BUFSIZ;
+		if (tried > 16 * MAX_DATA)
+			return 1;
+		ret = seek(reader, start, error) ?: read_whole(reader, &chunk, error);
+		if (!ret)
+			ret = seek(reader, next + 1, error);
+	}
+	return ret;
+}
+
+int chunk_read(struct chunk_reader *reader, struct chunk *chunk, struct error *error)
+{
+	off_t offset = reader->offset;
+	int ret;
+
+	ret = read_whole(reader, chunk, error);
+	if (ret > 0)
+		reader->checked = MAX(reader->checked, reader->offset);
+	if (ret)
+		return ret;
+	ret = find_whole(reader, error);
+	if (ret > 0)
+		return error_input(error, EBADMSG,
+				   "%s is damaged: the chunk at byte %lld fails its check; 'head -c %lld' copies what is sound",
+				   reader->path, (long long)offset, (long long)offset);
+	reader->size = offset;
+	reader->offset = offset;
+	return ret;
+}
+
+uint64_t chunk_get_number(struct chunk *chunk)
+{
+	const uint8_t *at = chunk->at;
+	uint64_t number = 0;
+	unsigned int shift;
+
+	for (shift = 0; at < chunk->end && shift < 64; shift += 7) {
+		number |= (uint64_t)(*at & 0x7f) << shift;
+		if (!(*at++ & 0x80)) {
+			chunk->at = at;
+			return number;
+		}
+	}
+	chunk->at = chunk->end;
+	chunk->malformed = true;
+	return 0;
+}
+
+bool chunk_is(const struct chunk *chunk, const char *type)
+{
+	return !memcmp(chunk->type, type, FIELD);
+}
+
+int chunk_refuse(const struct chunk_reader *reader, const struct chunk *chunk, const char *why,
+		 struct error *error)
+{
+	return error_input(error, EBADMSG, "%s is damaged: the chunk %s at byte %lld %s",
+			   reader->path, chunk->type, (long long)chunk->offset, why);
+}
+
+bool is_recording(const char *path)
+{
+	struct chunk_reader reader = {};
+	struct error error = {};
+	bool found = !chunk_reader_open(&reader, path, &error);
+
+	chunk_reader_close(&reader);
+	error_clear(&error);
+	return found;
+}

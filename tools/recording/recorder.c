@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Writing a running measurement to a recording. */
+#include <errno.h>
+#include <json-c/json.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "recording/format.h"
+#include "recording/header.h"
+#include "recording/recorder.h"
+
+/* A chunk of markers ends at about this size, far below the most that one may have. */
+#define MARKERS_CHUNK_SIZE	65536
+
+struct written_group {
+	const struct group *group;
+	/* Only a block's first group has these, and stands for the block in the file. */
+	const struct block_incidents *incidents;
+	const struct block_health *health;
+	char *marks[NR_MARKS];
+	uint64_t enabled, running;
+	uint64_t values[];
+};
+
+static bool is_first_of_block(const struct recorder *recorder, const struct group *group)
+{
+	const struct written_group *other;
+
+	vec_for_each(other, &recorder->groups)
+		if (other->group->pmu == group->pmu)
+			return other->group == group;
+	return false;
+}
+
+static void set_baseline(struct written_group *written)
+{
+	const struct group *group = written->group;
+	const struct counter *counter;
+
+	written->enabled = group->last_enabled;
+	written->running = group->last_running;
+	vec_for_each(counter, &group->counters)
+		written->values[counter_i] = counter->last;
+}
+
+static int follow_group(struct recorder *recorder, const struct group *group)
+{
+	const struct measurement *measurement = recorder->measurement;
+	const struct block_incidents *incidents;
+	const struct block_health *health;
+	struct written_group *written;
+
+	written = vec_add_new(&recorder->groups,
+			      sizeof(*written) + group->counters.len * sizeof(written->values[0]));
+	if (!written)
+		return -ENOMEM;
+	written->group = group;
+	set_baseline(written);
+
+	if (!is_first_of_block(recorder, group))
+		return 0;
+	vec_for_each(incidents, &measurement->incidents.blocks)
+		if (incidents->pmu == group->pmu)
+			written->incidents = incidents;
+	vec_for_each(health, &measurement->health.blocks)
+		if (health->pmu == group->pmu)
+			written->health = health;
+	return 0;
+}
+
+static void end_markers(struct recorder *recorder)
+{
+	if (recorder->in_markers)
+		chunk_end(&recorder->writer);
+	recorder->in_markers = false;
+}
+
+static struct chunk_writer *begin(struct recorder *recorder, const char *type)
+{
+	end_markers(recorder);
+	chunk_begin(&recorder->writer, type);
+	return &recorder->writer;
+}
+
+static void add_text(struct recorder *recorder, const char *type, const char *text)
+{
+	chunk_put_text(begin(recorder, type), text);
+	chunk_end(&recorder->writer);
+}
+
+static void add_number(struct recorder *recorder, const char *type, uint64_t number)
+{
+	chunk_put_number(begin(recorder, type), number);
+	chunk_end(&recorder->writer);
+}
+
+int recorder_start(struct recorder *recorder, int fd, const struct measurement *measurement,
+		   const struct vec *events, char *const *command, uint64_t interval_ns,
+		   struct error *error)
+{
+	uint64_t start_ns = measurement->session.start_ns;
+	struct json_object *header;
+	const struct group *group;
+	const char *text;
+	int ret;
+
+	*recorder = (struct recorder){ measurement, .start_ns = start_ns, .read_ns = start_ns };
+	chunk_writer_init(&recorder->writer, fd);
+	vec_for_each(group, &measurement->session.groups)
+		if (follow_group(recorder, group))
+			return -ENOMEM;
+
+	ret = recording_header_make(measurement, events, command, interval_ns, &header, error);
+	if (ret)
+		return ret;
+	text = json_object_to_json_string_ext(header, JSON_C_TO_STRING_NOSLASHESCAPE);
+	if (text)
+		add_text(recorder, CHUNK_HEADER, text);
+	json_object_put(header);
+	return text ? 0 : -ENOMEM;
+}
+
+void recorder_free(struct recorder *recorder)
+{
+	struct written_group *written;
+	int mark;
+
+	vec_for_each(written, &recorder->groups)
+		for (mark = 0; mark < NR_MARKS; mark++)
+			free(written->marks[mark]);
+	vec_free_items(&recorder->groups);
+	chunk_writer_free(&recorder->writer);
+}
+
+static void add_incidents(struct recorder *recorder, size_t index,
+			  const struct block_incidents *block)
+{
+	uint64_t unaudited_ns = recorder->measurement->incidents.unaudited_ns;
+	const uint64_t *counts = block->count[WINDOW_INTERVAL];
+	struct chunk_writer *writer;
+	int kind;
+
+	unaudited_ns -= MIN(unaudited_ns, recorder->gap_ns);
+	for (kind = 0; kind < NR_INCIDENT_KINDS; kind++) {
+		if (!counts[kind] && !(block->reaching[WINDOW_INTERVAL] & 1U << kind))
+			continue;
+		writer = begin(recorder, CHUNK_INCIDENT);
+		chunk_put_number(writer, index);
+		chunk_put_number(writer, kind);
+		chunk_put_number(writer, counts[kind]);
+		if (kind == INCIDENT_INTERFERENCE)
+			chunk_put_number(writer, counts[kind] ? unaudited_ns : 0);
+		chunk_end(writer);
+	}
+}
+
+/* A mark holds until it is written again, with another reason or with none. */
+static void add_marks(struct recorder *recorder, size_t index, struct written_group *written)
+{
+	struct chunk_writer *writer;
+	int mark;
+
+	for (mark = 0; mark < NR_MARKS; mark++) {
+		const char *why = written->health->marks[WINDOW_INTERVAL][mark] ?: "";
+
+		if (!strcmp(why, written->marks[mark] ?: ""))
+			continue;
+		free(written->marks[mark]);
+		written->marks[mark] = strdup(why);
+		writer = begin(recorder, CHUNK_MARK);
+		chunk_put_number(writer, index);
+		chunk_put_number(writer, mark);
+		chunk_put_text(writer, why);
+		chunk_end(writer);
+		if (!written->marks[mark])
+			writer->failure = -ENOMEM;
+	}
+}
+
+static uint64_t advance(uint64_t *last, uint64_t now)
+{
+	uint64_t change = now - *last;
+
+	*last = now;
+	return change;
+}
+
+static void put_group(struct chunk_writer *writer, struct written_group *written)
+{
+	const struct group *group = written->group;
+	uint64_t enabled = advance(&written->enabled, group->last_enabled);
+	const struct counter *counter;
+
+	chunk_put_number(writer, enabled);
+	/* The time without the hardware is mostly 0, which takes one byte. */
+	chunk_put_number(writer, enabled - advance(&written->running, group->last_running));
+	vec_for_each(counter, &group->counters) {
+		uint64_t change = advance(&written->values[counter_i], counter->last);
+
+		chunk_put_number(writer, counter->encoding.snapshot ? counter->last : change);
+	}
+}
+
+void recorder_add_interval(struct recorder *recorder)
+{
+	const struct session *session = &recorder->measurement->session;
+	struct written_group *written;
+	struct chunk_writer *writer;
+
+	vec_for_each(written, &recorder->groups) {
+		if (written->incidents)
+			add_incidents(recorder, written_i, written->incidents);
+		if (written->health)
+			add_marks(recorder, written_i, written);
+	}
+	writer = begin(recorder, CHUNK_INTERVAL);
+	chunk_put_number(writer, recorder->gap_ns);
+	recorder->gap_ns = 0;
+	chunk_put_number(writer, advance(&recorder->read_ns, session->read_ns));
+	vec_for_each(written, &recorder->groups)
+		put_group(writer, written);
+	chunk_end(writer);
+}
+
+void recorder_skip(struct recorder *recorder)
+{
+	struct written_group *written;
+
+	recorder->gap_ns += advance(&recorder->read_ns, recorder->measurement->session.read_ns);
+	vec_for_each(written, &recorder->groups)
+		set_baseline(written);
+}
+
+void recorder_add_marker(struct recorder *recorder, const struct marker *marker)
+{
+	static const enum stored_marker_kind kinds[] = {
+		[MARKER_BEGIN] = STORED_BEGIN, [MARKER_END] = STORED_END, [MARKER_CUT] = STORED_CUT,
+	};
+	uint64_t start_ns = recorder->start_ns;
+	/* A program that was running already may have begun a region before the recording. */
+	uint64_t ns = MAX(marker->ns, start_ns), begin_ns = MAX(marker->begin_ns, start_ns);
+	struct chunk_writer *writer = &recorder->writer;
+
+	if (!recorder->named[marker->name_id]) {
+		chunk_put_number(begin(recorder, CHUNK_NAME), marker->name_id);
+		chunk_put_text(writer, marker->name);
+		chunk_end(writer);
+		recorder->named[marker->name_id] = true;
+	}
+	if (!recorder->in_markers || writer->len - writer->chunk_start > MARKERS_CHUNK_SIZE)
+		begin(recorder, CHUNK_MARKERS);
+	recorder->in_markers = true;
+	chunk_put_number(writer, kinds[marker->kind]);
+	chunk_put_number(writer, marker->name_id);
+	chunk_put_number(writer, marker->pid);
+	chunk_put_number(writer, marker->tid);
+	chunk_put_number(writer, begin_ns - start_ns);
+	chunk_put_number(writer, ns - begin_ns);
+}
+
+void recorder_add_note(struct recorder *recorder, const char *sentence)
+{
+	add_text(recorder, CHUNK_NOTE, sentence);
+}
+
+void recorder_set_interval(struct recorder *recorder, uint64_t interval_ns)
+{
+	add_number(recorder, CHUNK_PACE, interval_ns);
+}
+
+void recorder_end_run(struct recorder *recorder, int status)
+{
+	add_number(recorder, CHUNK_RUN_END, status);
+}
+
+void recorder_end(struct recorder *recorder)
+{
+	add_text(recorder, CHUNK_END, "");
+}
+
+int recorder_flush(struct recorder *recorder)
+{
+	end_markers(recorder);
+	return chunks_flush(&recorder->writer);
+}

@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Opening a recording: checking all of it, and finding where and how it ends. */
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "recording/format.h"
+#include "recording/header.h"
+#include "recording/recorded_rows.h"
+#include "util/clock.h"
+#include "util/jsonfile.h"
+
+#define MAX_NOTES	100
+/* Far more than any recording has, and little enough that sums of times cannot overflow. */
+#define MAX_NS		(UINT64_C(1) << 62)
+#define MIN_INTERVAL_NS	1000
+/* Where a file does not tell: the longest that the driver lets a block be read without an audit. */
+#define UNAUDITED_NS	(10 * NSEC_PER_SEC)
+
+static int64_t header_number(const struct recording *recording, const char *key)
+{
+	return json_object_get_int64(json_object_object_get(recording->header, key));
+}
+
+static int read_origin(struct recording *recording)
+{
+	struct json_object *header = recording->header;
+	struct vec words = {};
+
+	recording->tool = jsonfile_text(header, "tool");
+	recording->host = jsonfile_text(header, "host");
+	recording->kernel = jsonfile_text(header, "kernel");
+	recording->product = jsonfile_text(header, "product");
+	recording->firmware = jsonfile_text(header, "firmware");
+	recording->driver = jsonfile_text(header, "driver");
+	if (!recording_header_list(header, "command", &words))
+		recording->command = vec_join(&words, " ");
+	vec_free(&words);
+	return recording->command ? 0 : -ENOMEM;
+}
+
+static bool is_interval(uint64_t ns)
+{
+	return ns >= MIN_INTERVAL_NS && ns < MAX_NS;
+}
+
+static int read_header(struct recording *recording, struct error *error)
+{
+	const char *path = recording->path;
+	struct chunk chunk;
+	int ret;
+
+	ret = chunk_read(&recording->reader, &chunk, error);
+	if (ret < 0)
+		return ret;
+	if (!ret)
+		return error_input(error, ENODATA, "%s was cut off within its header", path);
+	if (!chunk_is(&chunk, CHUNK_HEADER))
+		return chunk_refuse(&recording->reader, &chunk, "is not the header", error);
+	ret = recording_header_parse(path, (const char *)chunk.at, &recording->header, error);
+	if (ret)
+		return ret;
+
+	recording->started = header_number(recording, "start_unix_ns") / 1e9;
+	recording->start_ns = header_number(recording, "start_ns");
+	recording->first_interval_ns = header_number(recording, "interval_ns");
+	recording->interval_ns = recording->first_interval_ns;
+	if (recording->start_ns >= MAX_NS || !is_interval(recording->interval_ns))
+		return error_input(error, EBADMSG, "%s is damaged: its header has impossible times",
+				   path);
+	return read_origin(recording);
+}
+
+/* Those that only a replay needs, and, as in PNG, any whose type starts in lower case. */
+static bool can_pass(const struct chunk *chunk)
+{
+	return chunk_is(chunk, CHUNK_MARKERS) || chunk_is(chunk, CHUNK_NAME) ||
+	       chunk_is(chunk, CHUNK_MARK) || islower(chunk->type[0]);
+}
+
+static bool is_interference(const struct recording *recording, uint64_t kind)
+{
+	struct json_object *names = json_object_object_get(recording->header, "incidents");
+
+	return json_object_is_type(names, json_type_array) &&
+	       !strcmp(json_object_get_string(json_object_array_get_idx(names, kind)) ?: "",
+		       incident_kinds[INCIDENT_INTERFERENCE].name);
+}
+
+/* Interference casts doubt on the intervals before it, so a replay must know of it in advance. */
+static int scan_incident(struct recording *recording, struct chunk *chunk)
+{
+	uint64_t index = chunk_get_number(chunk), kind = chunk_get_number(chunk), ns, start_ns;
+	struct stored_group *stored = vec_at(&recording->stored_groups, index);
+
+	chunk_get_number(chunk);
+	ns = chunk->at < chunk->end ? chunk_get_number(chunk) : UNAUDITED_NS;
+	/* The replay refuses a malformed one. */
+	if (!stored || !ns || !is_interference(recording, kind))
+		return 0;
+	start_ns = recording->length_ns - MIN(ns, recording->length_ns);
+	if (!stored->unaudited || stored->unaudited->end_ns < start_ns) {
+		stored->unaudited = vec_add_new(&recording->unaudited, sizeof(*stored->unaudited));
+		if (!stored->unaudited)
+			return -ENOMEM;
+		*stored->unaudited = (struct unaudited){ index, start_ns };
+	}
+	stored->unaudited->end_ns = recording->length_ns;
+	return 0;
+}
+
+/* *@in_run tells whether the latest run has had an interval and no end. */
+static int scan_chunk(struct recording *recording, struct chunk *chunk, bool *in_run,
+		      struct error *error)
+{
+	const struct chunk_reader *reader = &recording->reader;
+	uint64_t gap, ns;
+
+	if (!recording->cut_off)
+		return chunk_refuse(reader, chunk, "comes after the end", error);
+	if (chunk_is(chunk, CHUNK_INTERVAL)) {
+		gap = chunk_get_number(chunk);
+		ns = chunk_get_number(chunk);
+		if (!ns || ns >= MAX_NS || gap >= MAX_NS ||
+		    recording->length_ns + gap + ns >= MAX_NS)
+			return chunk_refuse(reader, chunk, "has an impossible length", error);
+		if (!recording->intervals++)
+			recording->lead_ns = gap;
+		recording->length_ns += gap + ns;
+		if (ns >= 2 * recording->interval_ns) {
+			recording->late++;
+			recording->longest_ns = MAX(recording->longest_ns, ns);
+		}
+		recording->runs += !*in_run;
+		*in_run = true;
+	} else if (chunk_is(chunk, CHUNK_INCIDENT)) {
+		return scan_incident(recording, chunk);
+	} else if (chunk_is(chunk, CHUNK_PACE)) {
+		recording->interval_ns = chunk_get_number(chunk);
+		if (!is_interval(recording->interval_ns))
+			return chunk_refuse(reader, chunk, "has an impossible interval", error);
+	} else if (chunk_is(chunk, CHUNK_NOTE)) {
+		if (recording->notes.len < MAX_NOTES &&
+		    !vec_add_text(&recording->notes, "%.1000s", (const char *)chunk->at))
+			return -ENOMEM;
+	} else if (chunk_is(chunk, CHUNK_RUN_END)) {
+		if (!*in_run)
+			return chunk_refuse(reader, chunk, "ends a run without intervals", error);
+		*in_run = false;
+	} else if (chunk_is(chunk, CHUNK_END)) {
+		recording->cut_off = false;
+	} else if (!can_pass(chunk)) {
+		return error_input(error, EPROTO,
+				   "%s has a chunk %s that this bfpmu does not know; it is from bfpmu %.32s",
+				   recording->path, chunk->type, recording->tool);
+	}
+	return 0;
+}
+
+static int add_notes(struct recording *recording)
+{
+	if (recording->cut_off &&
+	    !vec_add_text(&recording->notes,
+			  "The recording was cut off, or is still being written. These figures are of its %lu whole intervals, up to %.3f s.",
+			  recording->intervals, recording->length_ns / 1e9))
+		return -ENOMEM;
+	if (recording->interval_ns != recording->first_interval_ns &&
+	    !vec_add_text(&recording->notes,
+			  "The interval was lengthened from %g to %g ms, to keep the cost of recording down.",
+			  recording->first_interval_ns / 1e6, recording->interval_ns / 1e6))
+		return -ENOMEM;
+	if (recording->late &&
+	    !vec_add_text(&recording->notes,
+			  "The recorder was held up in %lu of the intervals, so they are longer, up to %.0f ms, and may hide a peak.",
+			  recording->late, recording->longest_ns / 1e6))
+		return -ENOMEM;
+	return 0;
+}
+
+static int scan(struct recording *recording, struct error *error)
+{
+	bool in_run = false;
+	struct chunk chunk;
+	int ret;
+
+	recording->cut_off = true;
+	while ((ret = chunk_read(&recording->reader, &chunk, error)) > 0) {
+		ret = scan_chunk(recording, &chunk, &in_run, error);
+		if (ret)
+			return ret;
+	}
+	if (ret)
+		return ret;
+	if (!recording->intervals)
+		return error_input(error, ENODATA, "%s was cut off before its first interval ended",
+				   recording->path);
+	recording->started += recording->lead_ns / 1e9;
+	recording->start_ns += recording->lead_ns;
+	recording->length_ns -= recording->lead_ns;
+	return add_notes(recording);
+}
+
+int recording_open(struct recording *recording, const char *path,
+		   const struct recording_choice *choice, struct vec *warnings, struct error *error)
+{
+	int ret;
+
+	recording->path = path;
+	ret = chunk_reader_open(&recording->reader, path, error);
+	if (ret)
+		return ret;
+	ret = read_header(recording, error);
+	if (ret)
+		return ret;
+	ret = choose_recorded_rows(recording, choice, warnings, error);
+	if (ret)
+		return ret;
+	return scan(recording, error);
+}
+
+void recording_close(struct recording *recording)
+{
+	vec_free_items(&recording->unaudited);
+	vec_free_items(&recording->stored_groups);
+	measurement_free(&recording->measurement);
+	catalogue_free(&recording->catalogue);
+	board_free(&recording->board);
+	vec_free_items(&recording->notes);
+	free(recording->command);
+	json_object_put(recording->header);
+	chunk_reader_close(&recording->reader);
+}

@@ -1,0 +1,430 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Receiving the markers that programs set with include/bfpmu.h, and pairing them.
+ *
+ * Any user's process may connect, so all that one can make the recorder do or keep has a limit.
+ */
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "regions/markers.h"
+#include "regions/names.h"
+#include "regions/sockets.h"
+
+#define MAX_PROCESSES		2048
+#define MAX_WAITING		256
+#define MAX_WAIT_NS		(5 * NSEC_PER_SEC)
+#define MAX_OPEN		1024
+#define MAX_SCRIPT_USERS	64
+#define MAX_PER_SECOND		250000
+/* A ring's last read gets this many in any case, so that a flood spares short programs. */
+#define MIN_LAST_SHARE		16
+
+enum trouble {
+	TROUBLE_FULL,
+	TROUBLE_DAMAGED,
+	TROUBLE_NAMES,
+	TROUBLE_DEPTH,
+	TROUBLE_USERS,
+	/* Those above count lost markers. */
+	TROUBLE_UNMATCHED,
+	TROUBLE_OPEN,
+	TROUBLE_LONG,
+	TROUBLE_REFUSED,
+	TROUBLE_VERSION,
+	TROUBLE_BACKLOG,
+	NR_TROUBLES
+};
+
+static const char *const trouble_texts[NR_TROUBLES] = {
+	[TROUBLE_FULL] = "markers lost, as they came faster than they could be read",
+	[TROUBLE_DAMAGED] = "markers lost, as they were unfinished or had an impossible time",
+	[TROUBLE_NAMES] = "markers lost, as a recording takes 1000 names of regions",
+	[TROUBLE_DEPTH] = "markers lost, as a process may have 1024 regions open",
+	[TROUBLE_USERS] = "markers lost, as the scripts of 64 users may have regions open",
+	[TROUBLE_UNMATCHED] = "ends of regions ignored, as no region of that name was open",
+	[TROUBLE_OPEN] = "regions never ended, and cut where their process or the recording did",
+	[TROUBLE_LONG] = "names of regions cut to 63 bytes",
+	[TROUBLE_REFUSED] = "processes whose markers could not be received",
+	[TROUBLE_VERSION] = "processes whose markers are for another version of bfpmu",
+	[TROUBLE_BACKLOG] = "times that processes came too fast, so that some may be missing",
+};
+
+struct open_regions {
+	struct marker *begins;	/* the oldest first */
+	size_t len, room;
+};
+
+/* A script's regions outlive the process that marks them, so they are kept by user. */
+struct script_user {
+	uid_t uid;
+	struct open_regions open;
+};
+
+struct process {
+	int connection;		/* until the ring has come, and then -1 */
+	uint64_t connected_ns;
+	struct marker_ring ring;
+	struct open_regions open;
+};
+
+struct markers {
+	struct marker_sockets sockets;
+	struct marker_names names;
+	/* In the order of arrival, so that a script's begin is read before its end. */
+	struct vec processes;
+	size_t waiting;
+	struct script_user users[MAX_SCRIPT_USERS];	/* one with nothing open is free */
+	uint64_t start_ns, read_ns;
+	uint64_t allowance;		/* how many markers may be read now */
+	uint64_t troubles[NR_TROUBLES];
+	marker_fn *fn;
+	void *arg;
+};
+
+int markers_open(struct markers **result, struct vec *warnings, struct error *error)
+{
+	struct markers *markers = calloc(1, sizeof(*markers));
+	int ret;
+
+	*result = NULL;
+	if (!markers)
+		return -ENOMEM;
+	markers->start_ns = now_ns();
+	markers->read_ns = markers->start_ns;
+	markers->allowance = MAX_PER_SECOND;
+	ret = marker_sockets_open(&markers->sockets, warnings, error);
+	if (ret)
+		markers_close(markers);
+	else
+		*result = markers;
+	return ret;
+}
+
+char *markers_environment(const struct markers *markers)
+{
+	return (char *)markers->sockets.environment;
+}
+
+static int begin_region(struct markers *markers, struct open_regions *open,
+			const struct marker *begin)
+{
+	if (open->len == MAX_OPEN) {
+		markers->troubles[TROUBLE_DEPTH]++;
+		return 0;
+	}
+	if (open->len == open->room) {
+		struct marker *more = reallocarray(open->begins, open->room + 16, sizeof(*more));
+
+		if (!more)
+			return -ENOMEM;
+		open->begins = more;
+		open->room += 16;
+	}
+	open->begins[open->len++] = *begin;
+	return markers->fn(markers->arg, begin);
+}
+
+static int close_region(struct markers *markers, struct open_regions *open, struct marker *begin,
+			enum marker_kind kind, uint64_t ns)
+{
+	struct marker end = *begin;
+
+	memmove(begin, begin + 1, (open->begins + --open->len - begin) * sizeof(*begin));
+	end.kind = kind;
+	end.ns = ns > end.begin_ns ? ns : end.begin_ns;
+	return markers->fn(markers->arg, &end);
+}
+
+/* The thread's innermost region of that name. Failing that, another thread's oldest. */
+static int end_region(struct markers *markers, struct open_regions *open, const struct marker *end)
+{
+	struct marker *match = NULL;
+	size_t i = open->len;
+
+	while (i-- && !(match && match->tid == end->tid))
+		if (open->begins[i].name_id == end->name_id)
+			match = &open->begins[i];
+	if (match)
+		return close_region(markers, open, match, MARKER_END, end->ns);
+	markers->troubles[TROUBLE_UNMATCHED]++;
+	return 0;
+}
+
+static int cut_regions(struct markers *markers, struct open_regions *open)
+{
+	uint64_t now = now_ns();
+	int ret = 0;
+
+	while (open->len && !ret) {
+		markers->troubles[TROUBLE_OPEN]++;
+		ret = close_region(markers, open, &open->begins[open->len - 1], MARKER_CUT, now);
+	}
+	return ret;
+}
+
+/* Returns NULL if there is no room for another user. */
+static struct open_regions *script_regions(struct markers *markers, uid_t uid)
+{
+	struct script_user *user, *spare = NULL;
+
+	for (user = markers->users; user < markers->users + MAX_SCRIPT_USERS; user++) {
+		if (user->uid == uid)
+			return &user->open;
+		if (!spare && !user->open.len)
+			spare = user;
+	}
+	if (!spare)
+		return NULL;
+	spare->uid = uid;
+	return &spare->open;
+}
+
+static int take_marker(struct markers *markers, struct process *process,
+		       const struct bfpmu_slot *slot)
+{
+	bool script = slot->flags & BFPMU_SLOT_SCRIPT;
+	struct open_regions *open = &process->open;
+	const struct marker_name *name;
+	struct marker marker;
+	int ret;
+
+	if (slot->ns < markers->start_ns || (slot->ns > markers->read_ns && slot->ns > now_ns())) {
+		markers->troubles[TROUBLE_DAMAGED]++;
+		return 0;
+	}
+	if (script)
+		open = script_regions(markers, process->ring.uid);
+	if (!open) {
+		markers->troubles[TROUBLE_USERS]++;
+		return 0;
+	}
+	ret = marker_names_find(&markers->names, slot, &name);
+	if (ret == -ENOENT || ret == -ENOSPC) {
+		markers->troubles[ret == -ENOENT ? TROUBLE_UNMATCHED : TROUBLE_NAMES]++;
+		return 0;
+	}
+	if (ret)
+		return ret;
+	markers->troubles[TROUBLE_LONG] = markers->names.cut;
+
+	marker = (struct marker){
+		.kind = MARKER_BEGIN, .ns = slot->ns, .begin_ns = slot->ns,
+		.pid = script ? slot->tid : (uint32_t)process->ring.pid, .tid = slot->tid,
+		.name_id = name->id, .name = name->text,
+	};
+	if (slot->flags & BFPMU_SLOT_END)
+		return end_region(markers, open, &marker);
+	return begin_region(markers, open, &marker);
+}
+
+/* Take up to @share markers. With @last no more will come, so what is left over is lost. */
+static int read_ring(struct markers *markers, struct process *process, uint64_t share, bool last)
+{
+	struct bfpmu_slot slot;
+	int ret = 0, i;
+
+	if (last && share < MIN_LAST_SHARE)
+		share = MIN_LAST_SHARE;
+	for (i = 0; i < BFPMU_RING_SLOTS && share && !ret; i++, share--) {
+		if (!marker_ring_next(&process->ring, &slot, last))
+			break;
+		if (markers->allowance)
+			markers->allowance--;
+		ret = take_marker(markers, process, &slot);
+	}
+	if (last)
+		markers->troubles[TROUBLE_FULL] += marker_ring_unread(&process->ring);
+	markers->troubles[TROUBLE_FULL] += marker_ring_take_lost(&process->ring);
+	return ret;
+}
+
+static void stop_waiting(struct markers *markers, struct process *process)
+{
+	marker_socket_close(process->connection);
+	process->connection = -1;
+	markers->waiting--;
+}
+
+/* A process connects first, and only then makes its ring. */
+static void await_ring(struct markers *markers, struct process *process)
+{
+	struct marker_alarm saved;
+	int ret;
+
+	marker_alarm_start(&saved);
+	ret = marker_ring_receive(&process->ring, process->connection);
+	marker_alarm_stop(&saved);
+	if (ret == -EAGAIN && markers->waiting <= MAX_WAITING &&
+	    markers->read_ns - process->connected_ns < MAX_WAIT_NS)
+		return;
+	if (ret)
+		markers->troubles[ret == -EPROTONOSUPPORT ? TROUBLE_VERSION : TROUBLE_REFUSED]++;
+	stop_waiting(markers, process);
+}
+
+static int accept_processes(struct markers *markers, int listener)
+{
+	struct process *process;
+	int count, fd;
+
+	for (count = 0; count < MARKER_BACKLOG; count++) {
+		fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+		if (fd < 0)
+			return 0;
+		if (markers->processes.len == MAX_PROCESSES) {
+			markers->troubles[TROUBLE_REFUSED]++;
+			marker_socket_close(fd);
+			continue;
+		}
+		process = vec_add_new(&markers->processes, sizeof(*process));
+		if (!process) {
+			marker_socket_close(fd);
+			return -ENOMEM;
+		}
+		process->connection = fd;
+		process->connected_ns = markers->read_ns;
+		markers->waiting++;
+		await_ring(markers, process);
+	}
+	markers->troubles[TROUBLE_BACKLOG]++;
+	return 0;
+}
+
+static int accept_all(struct markers *markers)
+{
+	struct pollfd polls[NR_MARKER_SOCKETS];
+	int ret = 0, i;
+
+	/* An accept() that finds nothing has made and destroyed a socket, so ask first. */
+	for (i = 0; i < NR_MARKER_SOCKETS; i++)
+		polls[i] = (struct pollfd){ markers->sockets.fds[i], POLLIN };
+	poll(polls, NR_MARKER_SOCKETS, 0);
+	for (i = 0; i < NR_MARKER_SOCKETS && !ret; i++)
+		if (polls[i].revents)
+			ret = accept_processes(markers, polls[i].fd);
+	return ret;
+}
+
+static void free_process(struct markers *markers, struct process *process)
+{
+	if (process->connection >= 0)
+		stop_waiting(markers, process);
+	if (process->ring.shared)
+		marker_ring_close(&process->ring);
+	free(process->open.begins);
+	free(process);
+}
+
+/* Sets *@over if nothing more will come from the process. */
+static int read_process(struct markers *markers, struct process *process, uint64_t share,
+			bool *over)
+{
+	int ret;
+
+	if (process->connection >= 0)
+		await_ring(markers, process);
+	if (!process->ring.shared) {
+		*over = process->connection < 0;
+		return 0;
+	}
+	*over = marker_ring_is_abandoned(&process->ring);
+	ret = read_ring(markers, process, share, *over);
+	if (!ret && *over)
+		ret = cut_regions(markers, &process->open);
+	return ret;
+}
+
+static void renew_allowance(struct markers *markers)
+{
+	uint64_t now = now_ns();
+
+	markers->allowance += (now - markers->read_ns) / (NSEC_PER_SEC / MAX_PER_SECOND);
+	if (markers->allowance > MAX_PER_SECOND)
+		markers->allowance = MAX_PER_SECOND;
+	markers->read_ns = now;
+}
+
+int markers_read(struct markers *markers, marker_fn *fn, void *arg)
+{
+	struct vec *processes = &markers->processes;
+	size_t kept = 0, i;
+	int ret;
+
+	markers->fn = fn;
+	markers->arg = arg;
+	renew_allowance(markers);
+	ret = accept_all(markers);
+	for (i = 0; i < processes->len; i++) {
+		struct process *process = processes->items[i];
+		bool over = false;
+
+		/* None may take more than half of what is left, unless it is the last. */
+		if (!ret)
+			ret = read_process(markers, process,
+					   markers->allowance / (i + 1 < processes->len ? 2 : 1),
+					   &over);
+		if (over)
+			free_process(markers, process);
+		else
+			processes->items[kept++] = process;
+	}
+	processes->len = kept;
+	return ret;
+}
+
+int markers_finish(struct markers *markers, marker_fn *fn, void *arg)
+{
+	struct process *process;
+	int ret, i;
+
+	markers->allowance = MAX_PER_SECOND;
+	ret = markers_read(markers, fn, arg);
+	vec_for_each(process, &markers->processes)
+		if (!ret)
+			ret = cut_regions(markers, &process->open);
+	for (i = 0; i < MAX_SCRIPT_USERS && !ret; i++)
+		ret = cut_regions(markers, &markers->users[i].open);
+	return ret;
+}
+
+uint64_t markers_lost(const struct markers *markers)
+{
+	uint64_t lost = 0;
+	int i;
+
+	for (i = 0; i < TROUBLE_UNMATCHED; i++)
+		lost += markers->troubles[i];
+	return lost;
+}
+
+int markers_describe_trouble(const struct markers *markers, struct vec *sentences)
+{
+	int i;
+
+	for (i = 0; i < NR_TROUBLES; i++)
+		if (markers->troubles[i] &&
+		    !vec_add_text(sentences, "%s: %lu", trouble_texts[i], markers->troubles[i]))
+			return -ENOMEM;
+	return 0;
+}
+
+void markers_close(struct markers *markers)
+{
+	struct process *process;
+	int i;
+
+	if (!markers)
+		return;
+	marker_sockets_close(&markers->sockets);
+	vec_for_each(process, &markers->processes)
+		free_process(markers, process);
+	vec_free(&markers->processes);
+	for (i = 0; i < MAX_SCRIPT_USERS; i++)
+		free(markers->users[i].open.begins);
+	marker_names_free(&markers->names);
+	free(markers);
+}

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The part of a recording that a finding is about: its figures, and words for it. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "report/findings/scope.h"
+
+#define NEARLY_ALL	0.9
+
+struct scope scope_of_step(const struct analysis *analysis, size_t step)
+{
+	return (struct scope){ analysis, .first = step, .end = step + 1 };
+}
+
+struct scope scope_of_steps(const struct analysis *analysis, const bool *chosen)
+{
+	return (struct scope){ analysis, .end = analysis->axis.len, .chosen = chosen };
+}
+
+bool scope_has_step(const struct scope *scope, size_t step)
+{
+	return step >= scope->first && step < scope->end && (!scope->chosen || scope->chosen[step]);
+}
+
+void scope_flag_spans(const struct axis *axis, const struct spans *spans, bool *flags, bool value)
+{
+	size_t i, step;
+
+	for (i = 0; i < spans->len; i++)
+		for (step = fmax(spans->items[i].start / axis->step, 0);
+		     step < axis->len && step * axis->step < spans->items[i].end; step++)
+			flags[step] = value;
+}
+
+/* The mean of the chosen steps' points, each weighed by its time. Suspect ones prove nothing. */
+static struct point merge_points(const struct scope *scope, const struct series *series)
+{
+	double sum = 0, counted = 0, seconds = 0;
+	size_t step;
+
+	for (step = scope->first; step < scope->end; step++) {
+		const struct point *point = &series->points[step];
+
+		if (!scope_has_step(scope, step) || isnan(point->mean) || point->suspect)
+			continue;
+		sum += (double)point->mean * point->seconds;
+		counted += (double)point->counted * point->seconds;
+		seconds += point->seconds;
+	}
+	if (!seconds)
+		return (struct point){ .mean = NAN };
+	return (struct point){ .mean = sum / seconds, .counted = counted / seconds };
+}
+
+double scope_mean(const struct scope *scope, const struct series *series)
+{
+	const struct figure *figure = series_figure(series, scope->region);
+
+	if (scope->end)
+		return merge_points(scope, series).mean;
+	return figure->reading.incidents & 1U << INCIDENT_INTERFERENCE ? NAN : figure->mean;
+}
+
+double scope_counted(const struct scope *scope, const struct series *series)
+{
+	if (scope->end)
+		return merge_points(scope, series).counted;
+	return series_figure(series, scope->region)->reading.counted;
+}
+
+/* The last step ends with the recording. */
+static struct span steps_span(const struct analysis *analysis, size_t first, size_t end)
+{
+	return (struct span){ fmin(first * analysis->axis.step, analysis->seconds),
+			      fmin(end * analysis->axis.step, analysis->seconds) };
+}
+
+/* Find the first unbroken stretch from *@step on, and move *@step past it. */
+static bool next_stretch(const struct scope *scope, size_t *step, struct span *stretch)
+{
+	size_t first;
+
+	while (*step < scope->end && !scope_has_step(scope, *step))
+		++*step;
+	first = *step;
+	while (scope_has_step(scope, *step))
+		++*step;
+	*stretch = steps_span(scope->analysis, first, *step);
+	return *step > first;
+}
+
+double scope_seconds(const struct scope *scope)
+{
+	size_t step = scope->first;
+	struct span stretch;
+	double seconds = 0;
+
+	if (scope->region)
+		return scope->region->seconds.mean;
+	if (!scope->end)
+		return scope->analysis->seconds;
+	while (next_stretch(scope, &step, &stretch))
+		seconds += stretch.end - stretch.start;
+	return seconds;
+}
+
+struct span scope_span(const struct scope *scope)
+{
+	const struct spans *spans = scope->region ? &scope->region->spans : NULL;
+	struct span stretch, longest = {};
+	size_t step = scope->first;
+
+	if (spans && spans->len)
+		return (struct span){ spans->items[0].start, spans->items[spans->len - 1].end };
+	if (!scope->end)
+		return (struct span){ 0, scope->analysis->seconds };
+	while (next_stretch(scope, &step, &stretch))
+		if (stretch.end - stretch.start > longest.end - longest.start)
+			longest = stretch;
+	return longest;
+}
+
+static double seconds_within(const struct scope *scope, const struct spans *spans)
+{
+	size_t i = 0, j, step = scope->first;
+	struct span stretch;
+	double seconds = 0;
+
+	while (next_stretch(scope, &step, &stretch)) {
+		while (i < spans->len && spans->items[i].end <= stretch.start)
+			i++;
+		for (j = i; j < spans->len && spans->items[j].start < stretch.end; j++)
+			seconds += fmin(stretch.end, spans->items[j].end) -
+				   fmax(stretch.start, spans->items[j].start);
+	}
+	return seconds;
+}
+
+const struct region *scope_region(const struct scope *scope)
+{
+	double enough = NEARLY_ALL * scope_seconds(scope);
+	const struct region *region, *shortest = NULL;
+
+	if (!scope->end)
+		return scope->region;
+	/* Spans join over gaps that the axis cannot show, so brief calls cover too much. */
+	vec_for_each(region, &scope->analysis->regions)
+		if (!region->too_short && seconds_within(scope, &region->spans) >= enough &&
+		    (!shortest || region->seconds.mean < shortest->seconds.mean))
+			shortest = region;
+	return shortest;
+}
+
+static void describe_steps(const struct scope *scope, FILE *file)
+{
+	struct span stretch, longest = scope_span(scope);
+	const struct region *region = scope_region(scope);
+	size_t stretches = 0, step = scope->first;
+
+	while (next_stretch(scope, &step, &stretch))
+		stretches++;
+	if (stretches > 1)
+		fprintf(file, "for %.2f s in %zu stretches, the longest ", scope_seconds(scope),
+			stretches);
+	fprintf(file, "from %.2f to %.2f s", longest.start, longest.end);
+	if (region)
+		fprintf(file, ", within the region '%s'", region->name);
+}
+
+char *scope_describe(const struct scope *scope)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *file = open_memstream(&text, &size);
+
+	if (!file)
+		return NULL;
+	if (scope->region)
+		fprintf(file, "in the %.2f s of the region '%s'", scope_seconds(scope),
+			scope->region->name);
+	else if (scope->end)
+		describe_steps(scope, file);
+	else
+		fprintf(file, "over the whole %.2f s", scope_seconds(scope));
+	if (!fclose(file))
+		return text;
+	free(text);
+	return NULL;
+}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The report as one web page: the document of --format json, the time lines, and the files of
+ * page/, which make the page out of those two in the browser.
+ */
+#include <json-c/json.h>
+#include <stddef.h>
+#include <string.h>
+
+#include "report/format/html.h"
+#include "util/xalloc.h"
+
+asm(".pushsection .rodata\n"
+	".globl html_head, html_script\n"
+	"html_head: .incbin \"report/page/head.html\"\n"
+	".ascii \"<style>\\n\"\n"
+	".incbin \"report/page/page.css\"\n"
+	".asciz \"</style>\\n\"\n"
+	"html_script:\n"
+	".irp name, text, line, view, charts, report, trust, tables, page\n"
+	".incbin \"report/page/\\name\\().js\"\n"
+	".endr\n"
+	".byte 0\n"
+	".popsection");
+
+/* Only "<" can end a script element or change how it is parsed, and JSON has it only in strings. */
+static void put_document(const struct summary *summary, FILE *file)
+{
+	struct json_object *root = summary_json(summary, true, false);
+	const char *text = json_object_to_json_string_ext(root, JSON_C_TO_STRING_NOSLASHESCAPE);
+
+	if (!text)
+		out_of_memory();
+	for (; *text; text++) {
+		if (*text == '<')
+			fputs("\\u003c", file);
+		else
+			fputc(*text, file);
+	}
+	json_object_put(root);
+}
+
+/* A member of struct point at @offset, as the three high bytes of the float: nearly five digits. */
+static uint32_t packed(const struct point *point, size_t offset)
+{
+	uint32_t bits;
+
+	memcpy(&bits, (const char *)point + offset, sizeof(bits));
+	return (bits + 0x80) >> 8;
+}
+
+/* Three bytes are four characters of base64. */
+static void put_column(FILE *file, const char *key, const struct point *points, size_t len,
+		       size_t offset)
+{
+	static const char digits[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+	size_t i;
+	int shift;
+
+	fprintf(file, "\"%s\":\"", key);
+	for (i = 0; i < len; i++)
+		for (shift = 18; shift >= 0; shift -= 6)
+			fputc(digits[packed(&points[i], offset) >> shift & 63], file);
+	fputc('"', file);
+}
+
+/* The extremes are left out if they equal the mean, and "counted" if nothing is an estimate. */
+static void put_line(FILE *file, const struct point *points, size_t len)
+{
+	bool varies = false, estimated = false;
+	size_t i;
+
+	for (i = 0; i < len; i++) {
+		varies |= points[i].min < points[i].max;
+		estimated |= points[i].seconds && points[i].counted < 1;
+	}
+	fputc('{', file);
+	put_column(file, "mean", points, len, offsetof(struct point, mean));
+	if (varies) {
+		fputc(',', file);
+		put_column(file, "min", points, len, offsetof(struct point, min));
+		fputc(',', file);
+		put_column(file, "max", points, len, offsetof(struct point, max));
+	}
+	if (estimated) {
+		fputc(',', file);
+		put_column(file, "counted", points, len, offsetof(struct point, counted));
+	}
+	fputc('}', file);
+}
+
+/* For each recording, the lines of its rows in the document's order, each before its parts. */
+static void put_lines(const struct summary *summary, FILE *file)
+{
+	const struct series *series;
+	size_t side;
+
+	for (side = 0; side < summary->len; side++) {
+		const struct analysis *analysis = &summary->analyses[side];
+
+		fputs(side ? ",[" : "[[", file);
+		vec_for_each(series, &analysis->all) {
+			fputs(series_i ? ",\n" : "\n", file);
+			put_line(file, series->points, analysis->axis.len);
+		}
+		fputc(']', file);
+	}
+	fputc(']', file);
+}
+
+static void html_write(const struct summary *summary, FILE *file)
+{
+	fputs(html_head, file);
+	fputs("<script type=\"application/json\" id=\"report\">", file);
+	put_document(summary, file);
+	fputs("</script>\n<script type=\"application/json\" id=\"lines\">", file);
+	put_lines(summary, file);
+	fprintf(file, "</script>\n<script>\n\"use strict\";\n%s</script>\n</html>\n", html_script);
+}
+
+const struct summary_format html_format = {
+	.name = "html",
+	.write = html_write,
+};

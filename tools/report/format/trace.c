@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The report in the JSON of Chrome's trace event format, which Perfetto opens. Its times are the
+ * card's CLOCK_MONOTONIC, as are those of "perf record -k monotonic".
+ */
+#include <json-c/json.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "report/format/summary.h"
+#include "util/message.h"
+#include "util/utf8.h"
+#include "util/xalloc.h"
+
+/* Perfetto loads a trace into a browser's memory, so beyond this many, samples are thinned. */
+#define MAX_SAMPLES	500000
+/* Counters and incidents belong to no process, so they get one with a number that none can have. */
+#define CHIP_PID	4194305
+
+/* The samples of one series in one stretch of time, of which only the extremes are written. */
+struct track {
+	char *name, *unit;	/* as JSON; NULL before its first sample */
+	uint64_t stretch;
+	struct sample low, high;
+	double written;		/* the last value */
+};
+
+struct trace {
+	const struct summary *summary;
+	FILE *file;
+	struct track *tracks;	/* one for each series */
+	double stretch_seconds;	/* 0 if every sample is written */
+	uint64_t ids;		/* of slices that are on no thread */
+};
+
+/* To be freed. */
+static char *quoted(const char *text)
+{
+	struct json_object *string = xcheck(utf8_json_string(text));
+	char *json = xasprintf("%s", json_object_to_json_string(string));
+
+	json_object_put(string);
+	return json;
+}
+
+static uint64_t monotonic_ns(const struct trace *trace, double seconds)
+{
+	return trace->summary->recordings[0].start_ns + llround(seconds * 1e9);
+}
+
+/* The format's unit is the microsecond. */
+static void put_time(const struct trace *trace, const char *key, uint64_t ns)
+{
+	fprintf(trace->file, ",\"%s\":%lu.%03lu", key, ns / 1000, ns % 1000);
+}
+
+/* The caller adds any further members, and the closing brace. */
+static void begin_event(const struct trace *trace, char phase, const char *name, uint64_t ns)
+{
+	fprintf(trace->file, ",\n{\"ph\":\"%c\",\"name\":%s", phase, name);
+	put_time(trace, "ts", ns);
+}
+
+static void put_value(const struct trace *trace, struct track *track, const struct sample *sample)
+{
+	if (sample->value == track->written)
+		return;
+	track->written = sample->value;
+	begin_event(trace, 'C', track->name, monotonic_ns(trace, sample->when.start));
+	fprintf(trace->file, ",\"pid\":%d,\"args\":{%s:%.9g}}", CHIP_PID, track->unit,
+		sample->value);
+}
+
+static void put_extremes(const struct trace *trace, struct track *track)
+{
+	bool low_first = track->low.when.start < track->high.when.start;
+
+	put_value(trace, track, low_first ? &track->low : &track->high);
+	put_value(trace, track, low_first ? &track->high : &track->low);
+}
+
+static void prepare_tracks(struct trace *trace)
+{
+	const struct summary *summary = trace->summary;
+	const struct analysis *analysis = &summary->analyses[0];
+	size_t shown = summary->per_unit ? analysis->all.len : analysis->series.len;
+
+	trace->tracks = xzalloc(analysis->all.len * sizeof(*trace->tracks));
+	if (analysis->recording->intervals * shown > MAX_SAMPLES)
+		trace->stretch_seconds = analysis->seconds * 2 * shown / MAX_SAMPLES;
+}
+
+/* Perfetto calls a track by the event's name and the key of its value, which is the unit here. */
+static void name_track(struct track *track, const struct series *series)
+{
+	char *name = xasprintf("%s %s", series->row->name, series->row->block);
+
+	track->name = quoted(name);
+	track->unit = quoted(*series->unit ? series->unit : "value");
+	track->written = NAN;
+	free(name);
+}
+
+static void take_sample(void *arg, const struct sample *sample)
+{
+	struct trace *trace = arg;
+	struct track *track;
+	uint64_t stretch;
+
+	if (!summary_shows(trace->summary, sample->series))
+		return;
+	if (!trace->tracks)
+		prepare_tracks(trace);
+	track = &trace->tracks[sample->series->index];
+	stretch = trace->stretch_seconds ? sample->when.start / trace->stretch_seconds :
+					   track->stretch + 1;
+	if (track->name && stretch == track->stretch) {
+		if (sample->value < track->low.value)
+			track->low = *sample;
+		if (sample->value > track->high.value)
+			track->high = *sample;
+		return;
+	}
+	if (track->name)
+		put_extremes(trace, track);
+	else
+		name_track(track, sample->series);
+	track->stretch = stretch;
+	track->low = *sample;
+	track->high = *sample;
+}
+
+/* A slice on a track of its own within a process, where it need not nest with others. */
+static void put_loose_slice(struct trace *trace, const char *category, const char *name,
+			    uint32_t pid, uint64_t begin_ns, uint64_t end_ns)
+{
+	int end;
+
+	trace->ids++;
+	for (end = 0; end < 2; end++) {
+		begin_event(trace, end ? 'e' : 'b', name, end ? end_ns : begin_ns);
+		fprintf(trace->file, ",\"cat\":\"%s\",\"pid\":%u,\"id2\":{\"local\":\"%lu\"}}",
+			category, pid, trace->ids);
+	}
+}
+
+static void take_call(void *arg, const struct region_call *call)
+{
+	char *name = quoted(call->region->name);
+	struct trace *trace = arg;
+
+	if (call->straddles) {
+		put_loose_slice(trace, "region", name, call->pid, call->begin_ns, call->end_ns);
+	} else {
+		begin_event(trace, 'X', name, call->begin_ns);
+		put_time(trace, "dur", call->end_ns - call->begin_ns);
+		fprintf(trace->file, ",\"cat\":\"region\",\"pid\":%u,\"tid\":%u%s}", call->pid,
+			call->tid, call->unfinished ? ",\"args\":{\"unfinished\":true}" : "");
+	}
+	free(name);
+}
+
+/* Frees @text. */
+static void put_spans(struct trace *trace, const char *category, char *text,
+		      const struct span *spans, size_t len)
+{
+	char *name = quoted(text);
+	size_t i;
+
+	for (i = 0; i < len; i++)
+		put_loose_slice(trace, category, name, CHIP_PID,
+				monotonic_ns(trace, spans[i].start),
+				monotonic_ns(trace, spans[i].end));
+	free(name);
+	free(text);
+}
+
+static void finish(struct trace *trace, const struct analysis *analysis)
+{
+	const struct recorded_run *run;
+	const struct trouble *trouble;
+	const struct series *series;
+	size_t i;
+
+	for (i = 0; trace->tracks && i < analysis->all.len; i++) {
+		if (trace->tracks[i].name)
+			put_extremes(trace, &trace->tracks[i]);
+		free(trace->tracks[i].name);
+		free(trace->tracks[i].unit);
+	}
+	free(trace->tracks);
+	vec_for_each(trouble, &analysis->troubles)
+		put_spans(trace, "incident",
+			  xasprintf("%s %s", incident_kinds[trouble->kind].name,
+				    pmu_label(trouble->pmu)),
+			  trouble->spans.items, trouble->spans.len);
+	/* Perfetto draws a counter at its last value until the next, so a gap needs a mark. */
+	vec_for_each(series, &analysis->all)
+		if (summary_shows(trace->summary, series))
+			put_spans(trace, "gap",
+				  xasprintf("not measured: %s %s", series->row->name,
+					    series->row->block),
+				  series->gaps.items, series->gaps.len);
+	vec_for_each(run, &analysis->runs)
+		put_spans(trace, "run", xasprintf(run->status < 0 ? "run, cut off" : "run"),
+			  &run->when, 1);
+}
+
+static void trace_stream(struct summary *summary, FILE *file)
+{
+	struct trace trace = { summary, file };
+	struct listener listener = { take_sample, take_call, &trace };
+	struct error error = {};
+
+	fprintf(file, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");
+	fprintf(file, "{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,", CHIP_PID);
+	fputs("\"args\":{\"name\":\"BlueField\"}}", file);
+	if (analyse(&summary->analyses[0], &summary->recordings[0], &listener, &error))
+		die_error(&error);
+	finish(&trace, &summary->analyses[0]);
+	fputs("\n]}\n", file);
+	if (trace.stretch_seconds)
+		warning("this long trace has only the lowest and highest sample of each %.3g s",
+			trace.stretch_seconds);
+}
+
+const struct summary_format trace_format = {
+	.name = "trace",
+	.stream = trace_stream,
+};

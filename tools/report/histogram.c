@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Percentiles of any number of weighted values, in memory that depends only on their range. */
+#include <errno.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/histogram.h"
+
+#define BINS		256	/* in an octave */
+#define SIGN		0x80000000U
+#define BITS_DROPPED	15
+
+struct histogram_bin {
+	double weight, largest;
+};
+
+/* A float's leading bits are a logarithm of its size. Those of a negative one run backwards. */
+static unsigned int bin_of(float value)
+{
+	uint32_t bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	return (bits & SIGN ? ~bits : bits | SIGN) >> BITS_DROPPED;
+}
+
+static void settle(struct histogram *histogram)
+{
+	struct histogram_bin *bin = histogram->latest_bin;
+
+	if (!bin)
+		return;
+	if (!bin->weight || histogram->latest_value > bin->largest)
+		bin->largest = histogram->latest_value;
+	bin->weight += histogram->latest_weight;
+	histogram->latest_bin = NULL;
+}
+
+int histogram_add(struct histogram *histogram, double value, double weight)
+{
+	unsigned int index = bin_of(value);
+	struct histogram_bin **octave = &histogram->octaves[index / BINS];
+
+	if (!*octave)
+		*octave = calloc(BINS, sizeof(**octave));
+	if (!*octave)
+		return -ENOMEM;
+	settle(histogram);
+	histogram->latest_bin = &(*octave)[index % BINS];
+	histogram->latest_value = value;
+	histogram->latest_weight = weight;
+	__builtin_prefetch(histogram->latest_bin);
+	return 0;
+}
+
+static double total_weight(const struct histogram *histogram)
+{
+	double weight = 0;
+	size_t octave, i;
+
+	for (octave = 0; octave < HISTOGRAM_OCTAVES; octave++)
+		for (i = 0; histogram->octaves[octave] && i < BINS; i++)
+			weight += histogram->octaves[octave][i].weight;
+	return weight;
+}
+
+double histogram_quantile(struct histogram *histogram, double share)
+{
+	double left, value = NAN;
+	size_t octave, i;
+
+	settle(histogram);
+	/* Rounding must not push a tie into the next bin. */
+	left = total_weight(histogram) * (share - 1 / 1e9);
+	for (octave = 0; octave < HISTOGRAM_OCTAVES; octave++) {
+		const struct histogram_bin *bins = histogram->octaves[octave];
+
+		for (i = 0; bins && i < BINS && left > 0; i++) {
+			if (bins[i].weight)
+				value = bins[i].largest;
+			left -= bins[i].weight;
+		}
+	}
+	return value;
+}
+
+void histogram_free(struct histogram *histogram)
+{
+	size_t octave;
+
+	for (octave = 0; octave < HISTOGRAM_OCTAVES; octave++)
+		free(histogram->octaves[octave]);
+}

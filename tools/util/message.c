@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Warnings and errors on standard error, and the exit statuses that go with them. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/message.h"
+#include "util/terminal.h"
+#include "util/xalloc.h"
+
+static __printf(1, 0) void vwarning(const char *fmt, va_list args)
+{
+	char *message, *safe;
+
+	if (vasprintf(&message, fmt, args) < 0)
+		out_of_memory();
+	safe = terminal_escape(message);
+	fprintf(stderr, "bfpmu: %s\n", safe);
+	free(safe);
+	free(message);
+}
+
+void warning(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	vwarning(fmt, args);
+	va_end(args);
+}
+
+void die(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	vwarning(fmt, args);
+	va_end(args);
+	exit(EXIT_FAILURE);
+}
+
+void die_usage(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	vwarning(fmt, args);
+	va_end(args);
+	exit(EXIT_USAGE);
+}
+
+void show_warnings(struct vec *warnings)
+{
+	const char *text;
+
+	vec_for_each(text, warnings)
+		warning("%s", text);
+	vec_free_items(warnings);
+}
+
+void show_new_warnings(struct vec *told, struct vec *warnings)
+{
+	const char *text, *old;
+
+	vec_for_each(text, warnings) {
+		vec_for_each(old, told)
+			if (!strcmp(old, text))
+				break;
+		if (!old)
+			warning("%s", text);
+	}
+	vec_free_items(told);
+	*told = *warnings;
+	*warnings = (struct vec){};
+}
+
+void die_error(const struct error *error)
+{
+	warning("%s", error_message(error));
+	exit(error->bad_input ? EXIT_USAGE : EXIT_FAILURE);
+}

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reading the small files and the folders of sysfs and procfs. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "util/syntax.h"
+#include "util/sysfs.h"
+
+bool sysfs_read(char *text, const char *fmt, ...)
+{
+	char path[PATH_MAX];
+	va_list args;
+	ssize_t len;
+	int fd;
+
+	va_start(args, fmt);
+	len = vsnprintf(path, sizeof(path), fmt, args);
+	va_end(args);
+	if (len < 0 || len >= PATH_MAX)
+		return false;
+
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	len = read(fd, text, SYSFS_TEXT_SIZE - 1);
+	close(fd);
+	if (len < 0)
+		return false;
+	if (len && text[len - 1] == '\n')
+		len--;
+	text[len] = '\0';
+	return true;
+}
+
+int sysfs_read_number(const char *dir, const char *name, uint64_t if_absent, uint64_t *value,
+		      struct error *error)
+{
+	char text[SYSFS_TEXT_SIZE];
+
+	*value = if_absent;
+	if (sysfs_read(text, "%s/%s", dir, name) && !parse_number(text, 10, value))
+		return error_system(error, EINVAL, "%s/%s holds '%s', not a number", dir, name,
+				    text);
+	return 0;
+}
+
+int sysfs_list(const char *dir, const char *pattern, struct vec *names)
+{
+	struct dirent **entries;
+	int i, count, ret = 0;
+
+	count = scandir(dir, &entries, NULL, versionsort);
+	if (count < 0)
+		return errno == ENOMEM ? -ENOMEM : 0;
+	for (i = 0; i < count; i++) {
+		const char *name = entries[i]->d_name;
+
+		if (!fnmatch(pattern, name, FNM_PERIOD) && !vec_add_text(names, "%s", name))
+			ret = -ENOMEM;
+		free(entries[i]);
+	}
+	free(entries);
+	return ret;
+}

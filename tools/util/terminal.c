@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Text for a terminal. It may come from a user's file, so it must not be able to steer one. */
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+
+#include "util/terminal.h"
+#include "util/xalloc.h"
+
+#define WRAP_COLUMN	79
+#define BLANKS		"\n\r\t "
+
+char *terminal_escape(const char *text)
+{
+	char *copy = xzalloc(4 * strlen(text) + 1), *to = copy;
+	const unsigned char *from;
+
+	for (from = (const unsigned char *)text; *from; from++) {
+		/* Terminals also obey U+0080 to U+009F, which take two bytes in UTF-8. */
+		if (from[0] == 0xc2 && from[1] >= 0x80 && from[1] <= 0x9f)
+			to += sprintf(to, "\\x%02x", *++from);
+		else if (*from < ' ' || *from == 0x7f)
+			to += sprintf(to, "\\x%02x", *from);
+		else
+			*to++ = *from;
+	}
+	return copy;
+}
+
+int terminal_width(const char *text)
+{
+	size_t len = strlen(text);
+	wchar_t *wide = xzalloc((len + 1) * sizeof(*wide));
+	int width = mbstowcs(wide, text, len + 1) == (size_t)-1 ? -1 : wcswidth(wide, len);
+
+	free(wide);
+	return width < 0 ? (int)len : width;
+}
+
+void terminal_put_padded(FILE *out, const char *text, int width)
+{
+	char *safe = terminal_escape(text);
+	int padding = width - terminal_width(safe);
+
+	fprintf(out, "%s%*s", safe, padding > 0 ? padding : 0, "");
+	free(safe);
+}
+
+void terminal_put_wrapped(FILE *out, const char *text, int indent)
+{
+	char *copy = xcheck(strdup(text)), *rest, *word;
+	int column = 0;
+
+	for (word = strtok_r(copy, BLANKS, &rest); word; word = strtok_r(NULL, BLANKS, &rest)) {
+		char *safe = terminal_escape(word);
+		int width = terminal_width(safe);
+
+		if (column && column + 1 + width > WRAP_COLUMN) {
+			fputc('\n', out);
+			column = 0;
+		}
+		column += fprintf(out, "%*s", column ? 1 : indent, "") + width;
+		fputs(safe, out);
+		free(safe);
+	}
+	if (column)
+		fputc('\n', out);
+	free(copy);
+}
