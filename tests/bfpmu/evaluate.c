@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "metric/expr.h"
+#include "metric/metric.h"
 
 static void evaluate(const char *text)
 {

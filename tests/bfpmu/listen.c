@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "regions/markers.h"
+#include "regions/regions.h"
 
 static uid_t pretended_uid;
 

@@ -68,7 +68,7 @@ def test_the_versions_agree():
     for name, pattern in {"debian/changelog": r"\((.*)\)",
                           "packaging/bluefield-pmu.spec": r"Version: *(.*)",
                           "chip/probe.c": r'MODULE_VERSION\("(.*)"',
-                          "tools/util/version.h": r'BFPMU_VERSION\s+"(.*)"'}.items():
+                          "tools/util/util.h": r'BFPMU_VERSION\s+"(.*)"'}.items():
         assert re.search(pattern, (CHECKOUT / name).read_text())[1] == version, name
 
 

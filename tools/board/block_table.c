@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The firmware's table of blocks, with what the driver made of each. */
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "board/block_table.h"
-#include "util/sysfs.h"
+#include "board/board.h"
 
 #define PLATFORM_ROOT	"/sys/bus/platform/devices"
 

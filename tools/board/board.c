@@ -1,12 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Discovering the PMUs and cores of this machine. */
-#include <errno.h>
-#include <json-c/json.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "board/board.h"
-#include "util/sysfs.h"
 
 static int add_pmu(struct board *board, const char *name, struct error *error)
 {

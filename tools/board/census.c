@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A cheap look at what there is to count, to tell when a board must be discovered anew. */
-#include <errno.h>
 #include <limits.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
 
-#include "board/census.h"
-#include "util/syntax.h"
-#include "util/sysfs.h"
+#include "board/board.h"
 
 #define CPU_ROOT	"/sys/devices/system/cpu"
 

@@ -1,12 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The most that the DRAM can carry, and how that is known. */
-#include <errno.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "board/dram_peak.h"
+#include "board/board.h"
 
 #define SMBIOS_TABLE		"/sys/firmware/dmi/tables/DMI"
 #define SMBIOS_MAX_SIZE		(128 * 1024)

@@ -1,14 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The PMUs of other drivers, and the network interfaces. */
-#include <errno.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "board/foreign.h"
-#include "util/syntax.h"
-#include "util/sysfs.h"
+#include "board/board.h"
 
 /*
  * sysfs does not tell how many counters a PMU has, and the kernel refuses a group that needs

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The kernel, card and driver that bfpmu runs on. */
-#include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "board/machine.h"
+#include "board/board.h"
 
 #define DMI	"/sys/class/dmi/id"
 #define MODULE	"/sys/module/" DRIVER_MODULE

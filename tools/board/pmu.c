@@ -1,16 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One PMU, as sysfs or a recording describes it. */
-#include <errno.h>
-#include <json-c/json.h>
 #include <limits.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "board/pmu.h"
-#include "util/syntax.h"
-#include "util/sysfs.h"
+#include "board/board.h"
 
 bool pmu_file(const struct pmu *pmu, char *text, const char *fmt, ...)
 {
@@ -71,7 +63,7 @@ static int read_numbers(struct pmu *pmu, struct error *error)
 	return 0;
 }
 
-/* *@copy is left alone if the PMU has no such file. */
+/* @copy is left alone if the PMU has no such file. */
 static int read_string(const struct pmu *pmu, const char *name, char **copy)
 {
 	char text[SYSFS_TEXT_SIZE];

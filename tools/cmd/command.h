@@ -3,8 +3,7 @@
 #ifndef BFPMU_CMD_COMMAND_H
 #define BFPMU_CMD_COMMAND_H
 
-#include "count/context.h"
-#include "stat/format.h"
+#include "stat/stat.h"
 
 #define DEFAULT_RECORDING	"bfpmu.rec"
 

@@ -1,27 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* bfpmu doctor: a report on the system, to act on or to paste into a bug. */
-#include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "doctor/block_checks.h"
-#include "doctor/board_report.h"
-#include "doctor/clock_monitors.h"
-#include "doctor/kernel_log.h"
-#include "doctor/memory_checks.h"
-#include "doctor/ofed.h"
-#include "doctor/rights.h"
-#include "doctor/sample_check.h"
-#include "doctor/setup_problems.h"
-#include "doctor/survey.h"
-#include "util/message.h"
-#include "util/terminal.h"
-#include "util/version.h"
-#include "util/xalloc.h"
+#include "doctor/internal.h"
 
 #define LOG_LINES	20
 #define EXIT_UNCLEAR	3

@@ -1,16 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* bfpmu list: the blocks, metrics and events, and what is known about them. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "cmd/command.h"
-#include "count/links.h"
-#include "metric/descriptions.h"
-#include "metric/resolve.h"
-#include "util/message.h"
-#include "util/syntax.h"
-#include "util/terminal.h"
-#include "util/xalloc.h"
 
 #define INDENT	6
 

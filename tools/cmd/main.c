@@ -1,15 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* bfpmu: choosing the subcommand. */
-#include <errno.h>
-#include <json-c/json.h>
 #include <locale.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "cmd/options.h"
-#include "util/message.h"
-#include "util/version.h"
 
 static const struct command *const commands[] = {
 	&stat_command, &top_command, &record_command, &mark_command, &report_command,

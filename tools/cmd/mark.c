@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* bfpmu mark: a region's begin or end, for shell scripts. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "cmd/command.h"
 #include "include/bfpmu.h"
-#include "util/message.h"
 
 static int run_mark(struct context *context, const struct options *options)
 {

@@ -1,15 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Parsing a subcommand's options, and its --help. */
 #include <getopt.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "cmd/options.h"
-#include "util/clock.h"
-#include "util/message.h"
-#include "util/syntax.h"
-#include "util/xalloc.h"
 
 #define MIN_INTERVAL_MS	10
 #define MAX_INTERVAL_MS	86400000

@@ -1,18 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* bfpmu record: when to read the counters and the markers, and what to do if the file fails. */
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "count/workload.h"
 #include "record/pace.h"
-#include "recording/recorder.h"
-#include "util/message.h"
-#include "util/new_file.h"
-#include "util/xalloc.h"
+#include "recording/recording.h"
 
 #define DEFAULT_INTERVAL_NS	(10 * NSEC_PER_MSEC)
 /* An audit costs about two reads. A report can mark intervals afterwards, so few will do. */

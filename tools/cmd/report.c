@@ -1,16 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* bfpmu report: from one recording or two to a format. It needs nothing of a card. */
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "cmd/command.h"
 #include "report/findings/advice.h"
 #include "report/format/html.h"
-#include "report/format/summary.h"
-#include "util/message.h"
-#include "util/new_file.h"
-#include "util/xalloc.h"
 
 static const struct summary_format *const formats[] = {
 	&summary_text_format, &summary_csv_format, &summary_json_format, &html_format,

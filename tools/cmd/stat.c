@@ -1,15 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* bfpmu stat: when to read the counters, and where the values go. */
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "count/fields.h"
-#include "count/workload.h"
 #include "exporter/exporter.h"
-#include "stat/replace.h"
-#include "util/clock.h"
-#include "util/message.h"
 
 struct run {
 	const struct options *options;

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* bfpmu top: a live view. */
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "cmd/command.h"
 #include "top/view.h"
-#include "util/clock.h"
-#include "util/message.h"
 
 /* Returns when the user quits, or with the error of a read. */
 static int watch(struct view *view, struct measurement *measurement, uint64_t interval_ns,

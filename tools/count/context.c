@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the commands share: the board and its metrics, loaded when they are first needed. */
-#include "count/context.h"
-#include "count/selection.h"
-#include "util/message.h"
+#include "count/count.h"
 
 const struct catalogue *context_load(struct context *context)
 {

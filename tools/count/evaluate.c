@@ -2,8 +2,7 @@
 /* A row's value over a window, and how far it can be trusted. */
 #include <math.h>
 
-#include "count/evaluate.h"
-#include "util/clock.h"
+#include "count/count.h"
 
 /* The values of the event idle_state. Any other is 1 more than the index of a state. */
 #define STATE_RUNNING	0

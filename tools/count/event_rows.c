@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The rows of plain events: one for each type of block, with a part for each instance. */
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "count/event_rows.h"
+#include "count/internal.h"
 
 /* A new one if need be; NULL if out of memory. */
 static struct row *row_of_type(struct measurement *measurement, const struct pmu *pmu,

@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The fields that several formats have, as text. */
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
-#include "count/fields.h"
-#include "util/message.h"
-#include "util/xalloc.h"
+#include "count/count.h"
 
 const char *const mark_words[NR_MARKS] = {
 	[MARK_MISSING] = "missing",

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which PCIe link a block counts, and the note that a reader of a row needs. */
-#include <string.h>
-
-#include "count/links.h"
+#include "count/count.h"
 
 #define SUM_OF_BOTH	"both links: host-to-Arm traffic counts twice"
 #define SUM_OF_SEVERAL	"several links: what crosses two counts twice"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The rows that the user asked for, with the counters and incidents behind them. */
-#include "count/measurement.h"
-#include "metric/resolve.h"
+#include "count/count.h"
 
 void measurement_init(struct measurement *measurement, const struct catalogue *catalogue)
 {

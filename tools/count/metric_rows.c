@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The rows of a metric: a formula with its blocks, or one for each core. */
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "count/metric_rows.h"
-#include "count/rdma_rows.h"
+#include "count/internal.h"
 
 /* Give a row its formula, with the events of one PMU, or of all if @only is NULL. */
 static int fill_row(struct measurement *measurement, struct row *row,

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The rows of the metric rdma_errors. */
-#include <errno.h>
-
-#include "count/rdma_rows.h"
-#include "events/rdma.h"
+#include "count/internal.h"
 
 /* The sum of a port's error counters, then each of them. A port without any gets no row. */
 static int add_port_rows(struct measurement *measurement, const struct metric *metric,

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One figure to show: its name and block, and the counters that it follows from. */
-#include <errno.h>
-
-#include "count/row.h"
+#include "count/count.h"
 
 struct row *rows_add(struct vec *rows, enum row_kind kind, const char *name, const char *block)
 {

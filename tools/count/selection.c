@@ -1,16 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finding the metrics and events that the arguments of -M and -e stand for. */
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "count/event_rows.h"
-#include "count/metric_rows.h"
-#include "count/selection.h"
-#include "metric/resolve.h"
-#include "util/syntax.h"
-#include "util/sysfs.h"
+#include "count/internal.h"
 
 #define NO_DRIVER	"no BlueField counters found; 'bfpmu doctor' tells why"
 #define NOTHING		"this board has nothing of what was asked for; see 'bfpmu list'"

@@ -2,8 +2,7 @@
 /* How a figure varies over repeated runs, and whether two such figures differ by more than that. */
 #include <math.h>
 
-#include "count/spread.h"
-#include "util/macros.h"
+#include "count/count.h"
 
 /* What Student's t stays within 99% of the time, for 1 to 30 degrees of freedom. */
 static const double t_limits[] = {

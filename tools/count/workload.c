@@ -1,15 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What ends a measurement: a signal, or the exit of the program that is being measured. */
-#include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "count/workload.h"
-#include "util/clock.h"
-#include "util/message.h"
+#include "count/count.h"
 
 #define EXIT_CANNOT_RUN	126
 #define EXIT_NOT_FOUND	127

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finding what keeps the driver's module from loading at boot. */
-#include <errno.h>
 #include <glob.h>
 #include <regex.h>
-#include <stdio.h>
-#include <stdlib.h>
 
-#include "doctor/blacklist.h"
+#include "doctor/internal.h"
 
 /* In a module's name, "-" and "_" are the same. */
 #define NAME		"bluefield[-_]pmu"

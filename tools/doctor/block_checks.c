@@ -1,19 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Checking each block: that it is there and open to us, that it counts, and at its clock's rate. */
-#include <errno.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "doctor/block_checks.h"
-#include "doctor/memory_checks.h"
-#include "events/holders.h"
-#include "metric/resolve.h"
-#include "util/clock.h"
-#include "util/syntax.h"
-#include "util/sysfs.h"
+#include "doctor/internal.h"
 
 #define CLOCK_EVENT	"clock_cycles"
 #define CLOCK_TOLERANCE	0.01

@@ -6,19 +6,9 @@
  * uname's version names a host, and the log has addresses and whatever programs put there.
  */
 #include <ctype.h>
-#include <json-c/json.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "doctor/board_report.h"
-#include "doctor/kernel_log.h"
-#include "doctor/questions.h"
-#include "doctor/setup_problems.h"
-#include "util/syntax.h"
-#include "util/version.h"
-#include "util/xalloc.h"
+#include "doctor/internal.h"
 
 /* Raise it only when a reader of the old one would go wrong. New keys do not need that. */
 #define REPORT_VERSION	1

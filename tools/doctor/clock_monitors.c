@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* All the clocks that a BlueField-3 measures, which only its hwmon files show. */
 #include <ctype.h>
-#include <errno.h>
 #include <glob.h>
-#include <string.h>
 
-#include "doctor/clock_monitors.h"
-#include "util/syntax.h"
-#include "util/sysfs.h"
+#include "doctor/internal.h"
 
 #define FOLDERS		"/sys/bus/platform/devices/MLNXBFD*/hwmon/*/*clock_measure*/"
 #define COUNT		"FMON_CLK_LAST_COUNT_"

@@ -1,15 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What one run of bfpmu doctor has found so far. */
-#include <errno.h>
 #include <fcntl.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "doctor/findings.h"
-#include "doctor/setup_problems.h"
+#include "doctor/internal.h"
 
 const char *const verdict_names[NR_VERDICTS] = {
 	[VERDICT_PASSED] = "ok",

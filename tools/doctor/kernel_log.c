@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Searching the kernel's log. */
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/klog.h>
 
-#include "doctor/kernel_log.h"
-#include "util/syntax.h"
+#include "doctor/internal.h"
 
 #define SYSLOG_ACTION_READ_ALL		3
 #define SYSLOG_ACTION_SIZE_BUFFER	10

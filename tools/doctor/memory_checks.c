@@ -1,15 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Checking the DRAM metrics against known amounts of memory traffic. */
-#include <errno.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "count/evaluate.h"
-#include "count/metric_rows.h"
-#include "doctor/memory_checks.h"
+#include "doctor/internal.h"
 
 #define BUFFER_SIZE	(CHECK_BUFFER_MIB << 20)
 #define STIR_SIZE	(BUFFER_SIZE / 4)

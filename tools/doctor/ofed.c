@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Why the RDMA modules cannot work with the RDMA stack that is installed, and what to do. */
 #include <limits.h>
-#include <stdio.h>
 #include <unistd.h>
 
-#include "doctor/kernel_log.h"
-#include "doctor/ofed.h"
+#include "doctor/internal.h"
 
 #define PMUS		DRIVER_MODULE "_rdma"
 #define CLIENT		DRIVER_MODULE "_ib"

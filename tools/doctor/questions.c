@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What NVIDIA's sources leave open about the hardware, and how a card can be asked. */
-#include <errno.h>
 #include <math.h>
-#include <string.h>
 
-#include "doctor/questions.h"
+#include "doctor/internal.h"
 
 #define TWO_WORDS	(LAYOUT_L3 | LAYOUT_CRSPACE)
 #define SEE_TABLE	"acpi"

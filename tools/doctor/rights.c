@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What it takes to count system-wide on this kernel, and what this process has. */
-#include <errno.h>
 #include <linux/capability.h>
 #include <linux/perf_event.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "doctor/rights.h"
-#include "util/sysfs.h"
+#include "doctor/internal.h"
 
 /* The headers of Linux before 5.8 lack it. */
 #ifndef CAP_PERFMON

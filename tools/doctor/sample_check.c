@@ -3,15 +3,13 @@
  * Checking that the weights of the driver's samples add up to the count. The kernel gives a module
  * no proper way to emit a sample, so a vendor's changes could break this and leave counting whole.
  */
-#include <errno.h>
 #include <linux/perf_event.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "doctor/sample_check.h"
+#include "doctor/internal.h"
 
 #define SUBJECT		"samples"
 #define SAMPLE_HZ	100

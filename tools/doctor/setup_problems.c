@@ -1,20 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Why there is nothing to count, or no right to count it, and what to do about that. */
-#include <errno.h>
 #include <limits.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "doctor/blacklist.h"
-#include "doctor/kernel_log.h"
-#include "doctor/rights.h"
-#include "doctor/setup_problems.h"
-#include "events/session.h"
-#include "util/syntax.h"
-#include "util/sysfs.h"
+#include "doctor/internal.h"
 
 #define LOAD_IT		"Run 'modprobe " DRIVER_MODULE "' as root."
 #define INSTALL_IT	"Install the bluefield-pmu package, or run 'make install' in its source."

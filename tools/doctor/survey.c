@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Having the driver put its questions to one block of each type. */
-#include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "doctor/survey.h"
-#include "util/xalloc.h"
+#include "doctor/internal.h"
 
 /* A dead block's answers say nothing about its type, so one that counts is preferred. */
 static int fitness(const struct patient *patient)

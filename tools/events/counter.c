@@ -2,8 +2,7 @@
 /* A perf event, the group that it is read with, and the counts that follow from the readings. */
 #include <math.h>
 
-#include "events/counter.h"
-#include "util/clock.h"
+#include "events/events.h"
 
 /*
  * Traffic and a group's share of the time both change over a long run, so the accrued count is

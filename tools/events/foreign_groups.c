@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reading the groups of other drivers' PMUs and of network interfaces. */
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-#include "events/foreign_groups.h"
-#include "util/clock.h"
+#include "events/internal.h"
 
 /*
  * mlx5 answers a read of an uplink's statistics with those that it has, however old, and only

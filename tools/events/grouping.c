@@ -7,10 +7,7 @@
  * This is first-fit decreasing: the bundles from the largest down, then the chained events,
  * which take two hardware counters, then the rest.
  */
-#include <errno.h>
-
-#include "events/counter.h"
-#include "events/grouping.h"
+#include "events/internal.h"
 
 static unsigned int capacity(const struct pmu *pmu)
 {

@@ -5,15 +5,9 @@
  * A dead block and an idle one both count nothing. So a block that has counted nothing in an
  * interval is asked for a sign of life that needs no traffic. One that counts costs nothing here.
  */
-#include <errno.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "events/health.h"
-#include "util/clock.h"
-#include "util/sysfs.h"
+#include "events/events.h"
 
 #define SAMPLE_US	1000
 /* A wait of this much for each group may be only for its turn, and needs no look at sysfs. */

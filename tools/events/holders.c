@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What keeps a block's counters from our events, and the command that frees them. */
-#include <errno.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "events/holders.h"
-#include "util/sysfs.h"
+#include "events/events.h"
 
 #define HWMON		"/sys/class/hwmon"
 #define MAX_SLOTS	64

@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The driver's record of trouble that may have falsified a block's counts. */
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "events/incidents.h"
-#include "events/rdma.h"
-#include "util/clock.h"
-#include "util/sysfs.h"
+#include "events/events.h"
 
 /* Counts that are lost for less than one part in this many of an interval cast no doubt on it. */
 #define NEGLIGIBLE	200

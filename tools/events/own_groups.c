@@ -5,14 +5,9 @@
  * The kernel leaves a migration out of a group's times, while an exact count goes on through it.
  * Steady traffic would then show a peak. So the missing time is found by our own clock, and added.
  */
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "events/own_groups.h"
-#include "util/clock.h"
-#include "util/sysfs.h"
+#include "events/internal.h"
 
 /* By how much a read may exceed twice the group's quickest before it counts as held up. */
 #define HELD_UP_NS	NSEC_PER_MSEC

@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What is particular to RDMA ports. */
 #include <linux/perf_event.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "events/rdma.h"
-#include "util/clock.h"
-#include "util/syntax.h"
-#include "util/sysfs.h"
+#include "events/events.h"
 
 /* The term poll_ms, which is in config. */
 #define POLL_SHIFT		16

@@ -1,18 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A set of perf events that are opened together and read over the same windows. */
-#include <errno.h>
 #include <linux/perf_event.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "events/foreign_groups.h"
-#include "events/grouping.h"
-#include "events/own_groups.h"
-#include "events/rdma.h"
-#include "events/session.h"
-#include "util/clock.h"
+#include "events/internal.h"
 
 /* The process has other files open too: inherited ones, the output, sysfs. */
 #define SPARE_FILES	64

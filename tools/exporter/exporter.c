@@ -5,21 +5,11 @@
  * A measurement is fixed once it has started. So after a change a whole new one starts, and only
  * then is the old one read for the last time. The ledger carries the totals from one to the next.
  */
-#include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "board/census.h"
-#include "count/fields.h"
-#include "count/selection.h"
-#include "count/workload.h"
 #include "exporter/exporter.h"
-#include "stat/replace.h"
-#include "util/message.h"
-#include "util/xalloc.h"
 
 /* All that follows from one look at the system. */
 struct generation {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The text of the files in data/. */
-#include "metric/builtin.h"
+#include "metric/metric.h"
 
 #define BUILD_IN(name)						\
 	asm(".pushsection .rodata\n"				\

@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* All the metrics that are known: the built-in ones, and those of the user's files. */
-#include <errno.h>
-#include <string.h>
-
-#include "metric/builtin.h"
-#include "metric/catalogue.h"
-#include "util/jsonfile.h"
+#include "metric/metric.h"
 
 /* A recording may hold the metrics of several files. */
 #define MAX_RECORDED	(4 * CATALOGUE_MAX_PER_FILE)

@@ -7,11 +7,9 @@
  * takes no character, and a loop that takes none makes those ways countless. Back-references do
  * the same to regexec(). The name of a chip needs none of this, so it is refused beforehand.
  */
-#include <errno.h>
 #include <regex.h>
-#include <string.h>
 
-#include "metric/compat_pattern.h"
+#include "metric/internal.h"
 
 struct scanner {
 	const char *at;

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What is known about each block and event, from data/descriptions.json. */
-#include "metric/builtin.h"
-#include "metric/descriptions.h"
-#include "util/jsonfile.h"
-#include "util/syntax.h"
+#include "metric/metric.h"
 
 int descriptions_init(struct descriptions *descriptions, struct error *error)
 {

@@ -1,14 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Turning an event's terms into the config words of perf_event_attr. */
-#include <errno.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "metric/encoding.h"
-#include "util/syntax.h"
-#include "util/sysfs.h"
+#include "metric/metric.h"
 
 struct field {
 	unsigned int word;

@@ -9,14 +9,9 @@
  *	-a, (a), min(a, b), max(a, b), d_ratio(a, b), source_count(name), number, name, #name
  */
 #include <ctype.h>
-#include <errno.h>
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "metric/expr.h"
+#include "metric/metric.h"
 
 struct parser {
 	const char *text;

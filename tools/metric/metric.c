@@ -1,16 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One metric, and its entry in a file of perf's pmu-events format. */
 #include <ctype.h>
-#include <errno.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "metric/compat_pattern.h"
-#include "metric/metric.h"
-#include "util/jsonfile.h"
-#include "util/syntax.h"
+#include "metric/internal.h"
 
 #define MAX_UNIT	16
 

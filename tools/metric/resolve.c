@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Resolving the names in a metric's formula to the events of this board. */
-#include <stdlib.h>
-#include <string.h>
-
-#include "metric/encoding.h"
-#include "metric/resolve.h"
+#include "metric/metric.h"
 
 struct resolver {
 	const struct catalogue *catalogue;

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finding how long an interval must be for recording to stay cheap. */
-#include <stdlib.h>
 #include <sys/param.h>
 
 #include "record/pace.h"
-#include "util/clock.h"
-#include "util/macros.h"
+#include "util/util.h"
 
 static int compare_costs(const void *a, const void *b)
 {

@@ -3,8 +3,7 @@
 #ifndef BFPMU_LIB_PACE_H
 #define BFPMU_LIB_PACE_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "util/util.h"
 
 /* Shares of a CPU. Both leave room below 10% for interrupts and the driver's timers. */
 #define PACE_MOST_PERCENT	8

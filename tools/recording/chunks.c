@@ -2,14 +2,11 @@
 /* A recording's container: a signature, and then chunks with checksums, laid out as in PNG. */
 #include <ctype.h>
 #include <endian.h>
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "recording/chunks.h"
+#include "recording/recording.h"
 
 /* As PNG's does, it shows a transfer that has changed line ends or dropped the eighth bit. */
 #define SIGNATURE	"\211BFPMU\r\n\032\n"

@@ -1,18 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The JSON at the start of a recording, which tells what its numbers are. */
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
 #include <time.h>
 
-#include "board/machine.h"
-#include "recording/format.h"
-#include "recording/header.h"
-#include "recording/saved_board.h"
-#include "util/clock.h"
-#include "util/jsonfile.h"
-#include "util/utf8.h"
-#include "util/version.h"
+#include "recording/internal.h"
 
 const char *const mark_names[NR_MARKS] = {
 	[MARK_MISSING] = "missing",

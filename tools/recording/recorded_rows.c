@@ -1,13 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Choosing rows on a recording's board, and finding their counters among its columns. */
-#include <errno.h>
-#include <string.h>
-
-#include "count/selection.h"
-#include "recording/header.h"
-#include "recording/recorded_rows.h"
-#include "recording/saved_board.h"
-#include "util/jsonfile.h"
+#include "recording/internal.h"
 
 #define MAX_GROUPS	10000
 /* A glob may match thousands of events that were not recorded. */

@@ -1,14 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Writing a running measurement to a recording. */
-#include <errno.h>
-#include <json-c/json.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
-#include "recording/format.h"
-#include "recording/header.h"
-#include "recording/recorder.h"
+#include "recording/internal.h"
 
 /* A chunk of markers ends at about this size, far below the most that one may have. */
 #define MARKERS_CHUNK_SIZE	65536

@@ -1,16 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Opening a recording: checking all of it, and finding where and how it ends. */
 #include <ctype.h>
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
-#include "recording/format.h"
-#include "recording/header.h"
-#include "recording/recorded_rows.h"
-#include "util/clock.h"
-#include "util/jsonfile.h"
+#include "recording/internal.h"
 
 #define MAX_NOTES	100
 /* Far more than any recording has, and little enough that sums of times cannot overflow. */
@@ -111,7 +104,7 @@ static int scan_incident(struct recording *recording, struct chunk *chunk)
 	return 0;
 }
 
-/* *@in_run tells whether the latest run has had an interval and no end. */
+/* @in_run tells whether the latest run has had an interval and no end. */
 static int scan_chunk(struct recording *recording, struct chunk *chunk, bool *in_run,
 		      struct error *error)
 {

@@ -1,14 +1,109 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A file of bfpmu record, opened for reading. docs/recording.md has its format. */
-#ifndef BFPMU_LIB_RECORDING_H
-#define BFPMU_LIB_RECORDING_H
+/* The file of bfpmu record, written and read. docs/recording.md has its format. */
+#ifndef BFPMU_RECORDING_H
+#define BFPMU_RECORDING_H
 
-#include "count/measurement.h"
-#include "recording/chunks.h"
+#include "count/count.h"
+#include "regions/regions.h"
+
+/*
+ * chunks.c: a recording's container: a signature, and then chunks with checksums, laid out as in
+ * PNG.
+ */
+
+#define CHUNK_MAX_MIB	16
+
+struct crc_table {
+	uint32_t entries[256];
+};
+
+/*
+ * Chunks are gathered in memory and written together. A failure is remembered, and makes the
+ * calls after it do nothing, so only chunks_flush() needs checking.
+ */
+struct chunk_writer {
+	int fd;
+	int failure;		/* a negative errno */
+	uint8_t *buffer;
+	size_t len, room;
+	size_t chunk_start;
+	struct crc_table crc;
+};
+
+/* Start with the signature. @fd stays the caller's. */
+void chunk_writer_init(struct chunk_writer *writer, int fd);
+void chunk_writer_free(struct chunk_writer *writer);
+void chunk_begin(struct chunk_writer *writer, const char *type);
+void chunk_put_number(struct chunk_writer *writer, uint64_t number);
+/* A text has no terminator, so it must come last. */
+void chunk_put_text(struct chunk_writer *writer, const char *text);
+void chunk_end(struct chunk_writer *writer);
+__must_check int chunks_flush(struct chunk_writer *writer);
+
+/* It is valid until the next is read. */
+struct chunk {
+	char type[5];
+	off_t offset;		/* in the file */
+	const uint8_t *at, *end;	/* what is left of its data, which a NUL follows */
+	bool malformed;		/* a number was asked for that it does not have */
+};
+
+struct chunk_reader {
+	const char *path;
+	FILE *file;
+	off_t offset;		/* of the next chunk */
+	off_t checked;		/* the checksums before this are known to be right */
+	off_t size;		/* when it was opened, as it may still be growing */
+	uint8_t *buffer;
+	size_t room;
+	struct crc_table crc;
+};
+
+/* Fill a zeroed @reader, and call chunk_reader_close() even if that fails. */
+__must_check int chunk_reader_open(struct chunk_reader *reader, const char *path,
+				   struct error *error);
+void chunk_reader_close(struct chunk_reader *reader);
+/* Returns 1, or 0 after the last whole chunk, or a negative errno. */
+__must_check int chunk_read(struct chunk_reader *reader, struct chunk *chunk, struct error *error);
+__must_check int chunks_rewind(struct chunk_reader *reader, struct error *error);
+
+uint64_t chunk_get_number(struct chunk *chunk);
+bool chunk_is(const struct chunk *chunk, const char *type);
+/* Returns the error for a chunk whose checksum is right and whose content is not. */
+int chunk_refuse(const struct chunk_reader *reader, const struct chunk *chunk, const char *why,
+		 struct error *error);
+
+/* Whether @path is a regular file that begins with the signature. */
+bool is_recording(const char *path);
+
+/* What the writer and the reader of recordings agree on. docs/recording.md describes it. */
+
+/* Raise it only for a change that an older reader would misread, and keep reading the older. */
+#define RECORDING_VERSION	1
+
+#define CHUNK_HEADER	"HEAD"
+#define CHUNK_INTERVAL	"INTV"
+#define CHUNK_INCIDENT	"INCI"
+#define CHUNK_MARK	"MARK"
+#define CHUNK_PACE	"PACE"
+#define CHUNK_NAME	"NAME"
+#define CHUNK_MARKERS	"REGN"
+#define CHUNK_NOTE	"NOTE"
+#define CHUNK_RUN_END	"DONE"
+#define CHUNK_END	"TAIL"
+
+enum stored_marker_kind {
+	STORED_BEGIN = 0,
+	STORED_END = 1,
+	STORED_CUT = 2,
+};
+
+/* The file lists these names, so the order of enum mark may change. */
+extern const char *const mark_names[NR_MARKS];
+
+/* recording.c: a file of bfpmu record, opened for reading. docs/recording.md has its format. */
 
 #define GROUP_TIMES	2	/* the columns before a group's counts */
-
-struct json_object;
 
 /* The time before interference was noticed in which it may have happened. Both include lead_ns. */
 struct unaudited {
@@ -70,5 +165,114 @@ __must_check int recording_open(struct recording *recording, const char *path,
 				const struct recording_choice *choice, struct vec *warnings,
 				struct error *error);
 void recording_close(struct recording *recording);
+
+/*
+ * recorder.c: writing a running measurement to a recording.
+ *
+ * Everything is gathered in memory until recorder_flush(), which also reports any failure. What
+ * concerns an interval goes before it, so that a file that is cut anywhere lacks nothing of its
+ * whole intervals.
+ */
+
+struct recorder {
+	const struct measurement *measurement;
+	struct chunk_writer writer;
+	struct vec groups;	/* what was last written of each */
+	uint64_t start_ns, read_ns;
+	uint64_t gap_ns;	/* before the next interval */
+	bool named[MARKERS_MAX_NAMES];	/* the regions whose names have been written */
+	bool in_markers;	/* their chunk is open */
+};
+
+/*
+ * Write the header of a measurement that has just been started. @events are the patterns of -e.
+ * Call recorder_free() even if this fails.
+ */
+__must_check int recorder_start(struct recorder *recorder, int fd,
+				const struct measurement *measurement, const struct vec *events,
+				char *const *command, uint64_t interval_ns, struct error *error);
+void recorder_free(struct recorder *recorder);
+
+/* Call this after each measurement_read(). */
+void recorder_add_interval(struct recorder *recorder);
+/* And this after each session_skip(). */
+void recorder_skip(struct recorder *recorder);
+void recorder_add_marker(struct recorder *recorder, const struct marker *marker);
+void recorder_add_note(struct recorder *recorder, const char *sentence);
+void recorder_set_interval(struct recorder *recorder, uint64_t interval_ns);
+void recorder_end_run(struct recorder *recorder, int status);
+void recorder_end(struct recorder *recorder);
+/* Returns 0 or a negative errno. After a failure nothing more is written. */
+__must_check int recorder_flush(struct recorder *recorder);
+
+/* replay.c: going through a recording in order. Times are in ns since it began. */
+
+enum {
+	COUNT_ENABLED,
+	COUNT_RUNNING,
+};
+
+/* What casts doubt on a block's counts over some time. */
+struct block_state {
+	const char *marks[NR_MARKS];	/* the reasons, as in struct block_health */
+	uint64_t incidents[NR_INCIDENT_KINDS];	/* those that were noticed in that time */
+	unsigned int kinds;	/* a bit for each of those, and for others that reach into it */
+	bool lived;		/* it had the hardware, and did not stand still */
+};
+
+struct replay_block {
+	struct block_health *health;
+	struct block_incidents *incidents;
+	struct block_state state;	/* in the present interval */
+	uint64_t unaudited_until;	/* as in struct unaudited */
+};
+
+struct replay_group {
+	struct group *group;
+	const struct stored_group *stored;
+	struct replay_block *block;
+	size_t len;
+	uint64_t *scratch;	/* room for as many counts again */
+	uint64_t counts[];	/* in the present interval: two times, then each counter's */
+};
+
+/* Each returns 0, or a negative errno that ends the replay. */
+struct replay_handlers {
+	/* The markers and incidents of an interval come before it. */
+	int (*marker)(void *arg, const struct marker *marker);
+	int (*interval)(void *arg);
+	int (*run_end)(void *arg, int status);	/* -1 if the run was cut off */
+};
+
+struct replay {
+	struct recording *recording;
+	struct vec blocks;
+	struct vec groups;	/* those that the rows need */
+	uint64_t start_ns, end_ns;	/* of the present interval */
+	uint64_t skew_ns;	/* the most by which a group's own time for it differs */
+	uint64_t run_start_ns;
+	uint64_t interval_ns;	/* that the recorder was keeping to */
+
+	uint64_t *columns;
+	size_t next_unaudited;
+	struct replay_block **block_of;	/* for each stored group; NULL if it is not needed */
+	struct vec incident_names, mark_names;	/* the file's, in its order */
+	struct vec unknown;	/* those of them that have been met, and mean nothing to us */
+	struct vec reasons;
+	char *region_names[MARKERS_MAX_NAMES];
+	bool in_run;
+};
+
+/* Fill a zeroed @replay, and call replay_free() even if that fails, with -ENOMEM. */
+__must_check int replay_init(struct replay *replay, struct recording *recording);
+__must_check int replay_run(struct replay *replay, const struct replay_handlers *handlers,
+			    void *arg, struct error *error);
+void replay_free(struct replay *replay);
+
+/* Another driver's group has no time once its CPU or device has gone. */
+bool replay_has_ended(const struct replay_group *group, const uint64_t *counts);
+/* Have the rows that use a group see these counts and this state as a window. */
+void replay_show(const struct replay_group *group, enum window window, const uint64_t *counts,
+		 const struct block_state *state);
 
 #endif

@@ -1,14 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Going through a recording in order. */
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
-#include "recording/format.h"
-#include "recording/header.h"
-#include "recording/replay.h"
-#include "util/utf8.h"
+#include "recording/internal.h"
 
 #define MAX_REASONS	1000
 #define MAX_NAME	1000

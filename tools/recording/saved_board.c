@@ -9,16 +9,9 @@
  *	pmus		name, origin, counters, width, the index of its set of files, and
  *			any chip, port and idle_states
  */
-#include <errno.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "recording/saved_board.h"
-#include "util/jsonfile.h"
-#include "util/syntax.h"
-#include "util/sysfs.h"
+#include "recording/internal.h"
 
 /* Far beyond any card. PMUs share their sets, so a small text could otherwise fill the memory. */
 #define MAX_ITEMS	8192
@@ -291,7 +284,7 @@ static int add_named(struct board *board, struct json_object *object, struct pmu
 	return *pmu ? pmu_set_name(*pmu, origin, name) : -ENOMEM;
 }
 
-/* *@copy is left alone if there is no such member. */
+/* @copy is left alone if there is no such member. */
 static int restore_text(struct json_object *object, const char *key, char **copy,
 			struct error *error)
 {

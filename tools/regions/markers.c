@@ -4,15 +4,10 @@
  *
  * Any user's process may connect, so all that one can make the recorder do or keep has a limit.
  */
-#include <errno.h>
 #include <poll.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
 
-#include "regions/markers.h"
-#include "regions/names.h"
-#include "regions/sockets.h"
+#include "regions/internal.h"
 
 #define MAX_PROCESSES		2048
 #define MAX_WAITING		256

@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The names of regions: from a program's bytes to numbered text. */
-#include <errno.h>
 #include <search.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "regions/names.h"
-#include "util/utf8.h"
+#include "regions/internal.h"
 
 /* The bytes of the character at @text, or 0 if it is no UTF-8 or is a control character. */
 static int printable_length(const unsigned char *text)

@@ -5,18 +5,16 @@
  * The recorder is root and the writer may be anybody, so nothing in a ring is used as an index or
  * a length, and each marker is copied before it is looked at.
  */
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "regions/rings.h"
+#include "regions/internal.h"
 
 /* Returns the file that was sent, or a negative errno. */
 static int receive_file(int connection)

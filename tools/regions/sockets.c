@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The sockets at which programs find the recorder. */
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "regions/rings.h"
-#include "regions/sockets.h"
+#include "regions/internal.h"
 
 /* Returns the socket, or a negative errno. */
 static int listen_at(const char *name, bool abstract)

@@ -8,8 +8,6 @@
 #ifndef BFPMU_LIB_ANALYSIS_H
 #define BFPMU_LIB_ANALYSIS_H
 
-#include "count/evaluate.h"
-#include "count/spread.h"
 #include "recording/recording.h"
 #include "report/timeline.h"
 

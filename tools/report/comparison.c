@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Two analysed recordings side by side, by metric and by region. */
-#include <errno.h>
 #include <math.h>
-#include <string.h>
 
 #include "report/comparison.h"
 

@@ -6,10 +6,7 @@
  * once. An interval that is covered in part gives that part of its counts, so that regions which
  * follow each other add up to the whole.
  */
-#include <errno.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "report/coverage.h"

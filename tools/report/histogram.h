@@ -3,7 +3,7 @@
 #ifndef BFPMU_LIB_HISTOGRAM_H
 #define BFPMU_LIB_HISTOGRAM_H
 
-#include "util/macros.h"
+#include "util/util.h"
 
 /* One for each sign and exponent of a float. */
 #define HISTOGRAM_OCTAVES	512

@@ -6,12 +6,10 @@
  * would be scaled up to a false peak. So a row's intervals are added up until each of its groups
  * has had enough. The same goes for a very short interval, as follows one that ended late.
  */
-#include <errno.h>
 #include <math.h>
 #include <sys/param.h>
 
 #include "report/sampler.h"
-#include "util/clock.h"
 
 #define MIN_RUNNING_NS	(2 * NSEC_PER_MSEC)
 /* The driver queries an RDMA port every 100 ms at best, so less would have all or nothing. */

@@ -3,7 +3,6 @@
 #ifndef BFPMU_LIB_SAMPLER_H
 #define BFPMU_LIB_SAMPLER_H
 
-#include "count/evaluate.h"
 #include "report/tally.h"
 
 /* It ends with the replay's present interval. Its value may be NaN; ignore its marks. */

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The raw counts of some groups, added up over some of a recording's intervals. */
-#include <errno.h>
-#include <string.h>
-
 #include "report/tally.h"
 
 static size_t size_of_counts(const struct replay_group *group)

@@ -6,7 +6,7 @@
 #ifndef BFPMU_LIB_TALLY_H
 #define BFPMU_LIB_TALLY_H
 
-#include "recording/replay.h"
+#include "recording/recording.h"
 
 struct group_sum {
 	const struct replay_group *source;

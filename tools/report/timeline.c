@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A recording's time in a bounded number of equal steps, and what is kept for them. */
-#include <errno.h>
 #include <math.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
 #include "report/timeline.h"

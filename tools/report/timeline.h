@@ -6,10 +6,7 @@
 #ifndef BFPMU_LIB_TIMELINE_H
 #define BFPMU_LIB_TIMELINE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-
-#include "util/macros.h"
+#include "util/util.h"
 
 /* Step i lasts from i * step to (i + 1) * step. It is a whole number of intervals. */
 struct axis {

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* CSV, with a line for each value. */
 #include <math.h>
-#include <stdlib.h>
 
-#include "count/fields.h"
-#include "stat/format.h"
+#include "stat/stat.h"
 
 #define COLUMNS \
 	"timestamp,time,window,seconds,name,block,value,unit,state,counted,incidents,missing,still,link,note"

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The interface of the formats in which a measurement's windows are written. */
 #include <math.h>
-#include <stdlib.h>
 
-#include "stat/format.h"
-#include "util/xalloc.h"
+#include "stat/stat.h"
 
 int output_init(struct output *output, const struct format *format,
 		const struct measurement *measurement, bool per_unit, struct ledger *ledger,

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* JSON, with an object on a line of its own for each value. */
-#include <json-c/json.h>
 #include <math.h>
 
-#include "count/fields.h"
-#include "stat/format.h"
-#include "util/xalloc.h"
+#include "stat/stat.h"
 
 /* A double cannot hold every 64-bit count, so json-c is given the digits to write. */
 static void add_number(struct json_object *object, const char *key, const char *digits)

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Running totals by name, which outlive the measurements that feed them and never fall. */
-#include <errno.h>
 #include <math.h>
 #include <search.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "stat/ledger.h"
+#include "stat/stat.h"
 
 struct account {
 	const char *name;

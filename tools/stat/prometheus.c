@@ -3,16 +3,9 @@
  * Prometheus's text format. A scrape sees only the latest values, so whatever can be is written
  * as a counter, which loses nothing in between. Counters are in base units, one for each block.
  */
-#include <errno.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "board/census.h"
-#include "count/fields.h"
-#include "stat/format.h"
-#include "util/version.h"
-#include "util/xalloc.h"
+#include "stat/stat.h"
 
 /* A metric's name, with room for "bfpmu_" and the suffixes. */
 #define NAME_SIZE	(METRIC_MAX_NAME + 32)

@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A file that others may read at any time, so that each update is a whole new one. */
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "stat/replace.h"
-#include "util/message.h"
-#include "util/xalloc.h"
+#include "stat/stat.h"
 
 static FILE *open_temporary(const char *path, char **name)
 {

@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The format for people: aligned columns, with a note on each value that needs one. */
 #include <math.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
-#include "count/fields.h"
-#include "stat/format.h"
-#include "util/terminal.h"
-#include "util/xalloc.h"
+#include "stat/stat.h"
 
 #define VALUE_WIDTH	16
 

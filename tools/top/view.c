@@ -4,18 +4,10 @@
 #include <langinfo.h>
 #include <math.h>
 #include <poll.h>
-#include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "count/fields.h"
 #include "top/view.h"
-#include "util/clock.h"
-#include "util/message.h"
-#include "util/terminal.h"
-#include "util/xalloc.h"
 
 #define HISTORY		60
 #define VALUE_WIDTH	9

@@ -3,7 +3,7 @@
 #ifndef BFPMU_OUTPUT_VIEW_H
 #define BFPMU_OUTPUT_VIEW_H
 
-#include "count/measurement.h"
+#include "count/count.h"
 
 struct view;
 

@@ -2,7 +2,7 @@
 /* The monotonic clock, and CPU time. */
 #include <time.h>
 
-#include "util/clock.h"
+#include "util/util.h"
 
 static uint64_t read_clock(clockid_t clock)
 {

@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How the library reports a failure. */
-#include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-#include "util/error.h"
+#include "util/util.h"
 
 static __printf(4, 0) int error_set(struct error *error, int code, bool bad_input,
 				    const char *fmt, va_list args)

@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A table for a terminal, with columns as wide as their cells. */
-#include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
-#include "util/grid.h"
-#include "util/terminal.h"
-#include "util/xalloc.h"
+#include "util/util.h"
 
 #define GUTTER	2
 

@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* JSON documents, with the line and column of whatever is wrong in them. */
-#include <errno.h>
 #include <iconv.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "util/jsonfile.h"
+#include "util/util.h"
 
 #define MAX_SIZE	(JSONFILE_MAX_KIB * 1024)
 #define BOM		"\xef\xbb\xbf"

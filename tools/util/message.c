@@ -1,13 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Warnings and errors on standard error, and the exit statuses that go with them. */
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "util/message.h"
-#include "util/terminal.h"
-#include "util/xalloc.h"
+#include "util/util.h"
 
 static __printf(1, 0) void vwarning(const char *fmt, va_list args)
 {

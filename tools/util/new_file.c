@@ -1,16 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The file of a recording or a report. An older one is not lost unless there is a new one. */
-#include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/message.h"
-#include "util/new_file.h"
-#include "util/xalloc.h"
+#include "util/util.h"
 
 static void discard(int status, void *arg)
 {

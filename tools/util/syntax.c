@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The syntax that options, sysfs and metrics files share: numbers, lists and globs. */
 #include <ctype.h>
-#include <errno.h>
 #include <fnmatch.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "util/syntax.h"
+#include "util/util.h"
 
 bool parse_number(const char *text, int base, uint64_t *value)
 {

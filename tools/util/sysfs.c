@@ -1,17 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reading the small files and the folders of sysfs and procfs. */
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-#include "util/syntax.h"
-#include "util/sysfs.h"
+#include "util/util.h"
 
 bool sysfs_read(char *text, const char *fmt, ...)
 {

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Text for a terminal. It may come from a user's file, so it must not be able to steer one. */
-#include <stdlib.h>
-#include <string.h>
 #include <wchar.h>
 
-#include "util/terminal.h"
-#include "util/xalloc.h"
+#include "util/util.h"
 
 #define WRAP_COLUMN	79
 #define BLANKS		"\n\r\t "

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Making any bytes fit for JSON, which must be UTF-8. */
-#include <json-c/json.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "util/utf8.h"
+#include "util/util.h"
 
 int utf8_character_size(const unsigned char *text)
 {

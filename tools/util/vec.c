@@ -1,12 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A growing array of pointers. */
-#include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "util/vec.h"
+#include "util/util.h"
 
 void *vec_at(const struct vec *vec, size_t i)
 {

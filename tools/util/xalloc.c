@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Allocation for the program, which has nothing better to do than exit when memory runs out. */
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-#include "util/xalloc.h"
+#include "util/util.h"
 
 /* die() needs memory to format its message, so it cannot be used for this one. */
 void out_of_memory(void)

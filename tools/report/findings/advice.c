@@ -1,14 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The findings of bfpmu report: what the rules of data/advice.json make of a recording. */
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "metric/builtin.h"
 #include "report/findings/rdma_rules.h"
 #include "report/findings/traffic_rules.h"
 #include "report/findings/trust_rules.h"
-#include "util/jsonfile.h"
 
 const char advice_caveat[] =
 	"The thresholds of the findings are bfpmu's own, and have not been tried on a real card.";

@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The tests of rules about each RDMA port's errors. */
-#include <errno.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "report/findings/rdma_rules.h"
-#include "util/jsonfile.h"
 
 /* A steady trickle of errors falls into bursts too, but no faster than into the other times. */
 #define FASTER_THAN_CHANCE	2

@@ -1,14 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One entry of data/advice.json as it is applied to a recording, and the wording of a finding. */
-#include <errno.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "report/findings/rule.h"
-#include "util/jsonfile.h"
-#include "util/syntax.h"
 
 double rule_number(const struct rule *rule, const char *key)
 {

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The part of a recording that a finding is about: its figures, and words for it. */
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "report/findings/scope.h"
 

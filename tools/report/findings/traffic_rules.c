@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The tests of rules about a metric's level, and the search for where one holds. */
-#include <errno.h>
 #include <math.h>
-#include <stdlib.h>
 
 #include "report/findings/traffic_rules.h"
-#include "util/jsonfile.h"
 
 /* Stretches that are each too brief for a rule still count if they fill this much of the time. */
 #define OFTEN			0.1

@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The tests of rules about what weakens the figures. */
-#include <errno.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "report/findings/trust_rules.h"
-#include "util/jsonfile.h"
 
 #define MAX_NAMES	3
 #define NAMES_SIZE	512

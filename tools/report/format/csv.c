@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The report as CSV: a line for each figure, for each change, or for each sample. */
 #include <math.h>
-#include <stdlib.h>
 
-#include "count/fields.h"
-#include "recording/format.h"
 #include "report/format/summary.h"
-#include "util/message.h"
 
 #define FIGURES_HEADER	\
 	"region,name,block,value,unit,total,total_unit,mean,min,p50,p90,p99,peak,sample_unit,seconds,runs,spread,counted,incidents,missing,still,too_short,note\n"

@@ -3,12 +3,7 @@
  * The report as one web page: the document of --format json, the time lines, and the files of
  * page/, which make the page out of those two in the browser.
  */
-#include <json-c/json.h>
-#include <stddef.h>
-#include <string.h>
-
 #include "report/format/html.h"
-#include "util/xalloc.h"
 
 asm(".pushsection .rodata\n"
 	".globl html_head, html_script\n"

@@ -1,16 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The report as one JSON document. docs/recording.md lists its members. */
-#include <json-c/json.h>
 #include <math.h>
-#include <stddef.h>
-#include <stdlib.h>
 
-#include "count/fields.h"
-#include "recording/format.h"
 #include "report/findings/advice.h"
 #include "report/format/summary.h"
-#include "util/utf8.h"
-#include "util/xalloc.h"
 
 struct document {
 	bool parts, timelines;

@@ -3,8 +3,6 @@
 #ifndef BFPMU_OUTPUT_SUMMARY_H
 #define BFPMU_OUTPUT_SUMMARY_H
 
-#include <stdio.h>
-
 #include "report/comparison.h"
 
 #define NOTE_WHOLE_CHIP	\

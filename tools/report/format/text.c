@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The report for people, of one recording or of two. */
 #include <math.h>
-#include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
-#include "count/fields.h"
 #include "report/findings/advice.h"
 #include "report/format/summary.h"
-#include "util/grid.h"
-#include "util/terminal.h"
-#include "util/xalloc.h"
 
 /* A paragraph, wrapped and escaped. */
 static __printf(3, 4) void say(FILE *file, int indent, const char *fmt, ...)

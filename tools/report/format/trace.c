@@ -3,14 +3,9 @@
  * The report in the JSON of Chrome's trace event format, which Perfetto opens. Its times are the
  * card's CLOCK_MONOTONIC, as are those of "perf record -k monotonic".
  */
-#include <json-c/json.h>
 #include <math.h>
-#include <stdlib.h>
 
 #include "report/format/summary.h"
-#include "util/message.h"
-#include "util/utf8.h"
-#include "util/xalloc.h"
 
 /* Perfetto loads a trace into a browser's memory, so beyond this many, samples are thinned. */
 #define MAX_SAMPLES	500000

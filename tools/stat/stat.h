@@ -1,13 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The interface of the formats in which a measurement's windows are written. */
-#ifndef BFPMU_OUTPUT_FORMAT_H
-#define BFPMU_OUTPUT_FORMAT_H
+/* bfpmu stat, and the formats of live figures. */
+#ifndef BFPMU_STAT_H
+#define BFPMU_STAT_H
 
-#include <stdio.h>
+#include "count/count.h"
 
-#include "count/evaluate.h"
-#include "count/spread.h"
-#include "stat/ledger.h"
+/*
+ * ledger.c: running totals by name, which outlive the measurements that feed them and never fall.
+ */
+
+/* All zeroes is an empty one. */
+struct ledger {
+	void *accounts;		/* a tree of tsearch(3) */
+	unsigned long page;
+};
+
+/*
+ * *@count is what the present measurement has counted, or if @absolute a number that the driver
+ * keeps and may have set back to 0. Replace it with the total. Returns 0 or -ENOMEM.
+ */
+__must_check int ledger_enter(struct ledger *ledger, const char *name, bool absolute,
+			      long double *count);
+/* The counts that follow are those of a new measurement, and start from 0. */
+void ledger_turn_page(struct ledger *ledger);
+void ledger_free(struct ledger *ledger);
+
+/* format.c: the interface of the formats in which a measurement's windows are written. */
 
 /* One row over repeated runs. */
 struct repeats {
@@ -52,5 +70,12 @@ void output_add_run(struct output *output);
 /* What to show for the row at @index: the mean of the runs if there are any. */
 struct reading output_reading(const struct output *output, size_t index, enum window window);
 void output_free(struct output *output);
+
+/* replace.c: a file that others may read at any time, so that each update is a whole new one. */
+
+/* Exit unless it looks as if replace_file() would work. */
+void check_replaceable(const char *path);
+/* Returns 0, or a negative errno with the old file untouched and no other left behind. */
+int replace_file(const char *path, const struct output *output, enum window window);
 
 #endif

@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Receiving the markers that programs set with include/bfpmu.h, and pairing them. */
-#ifndef BFPMU_LIB_MARKERS_H
-#define BFPMU_LIB_MARKERS_H
+/* The recorder's side of the markers that programs set with include/bfpmu.h. */
+#ifndef BFPMU_REGIONS_H
+#define BFPMU_REGIONS_H
 
-#include <stdint.h>
+#include "util/util.h"
 
-#include "util/clock.h"
-#include "util/error.h"
-#include "util/vec.h"
+/* markers.c: receiving the markers that programs set with include/bfpmu.h, and pairing them. */
 
 /* Markers wait in rings of a fixed size, so read them at least this often. */
 #define MARKERS_PERIOD_NS	(50 * NSEC_PER_MSEC)

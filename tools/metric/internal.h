@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A metric's Compat: the regular expression for the chips that it applies to. */
-#ifndef BFPMU_LIB_COMPAT_PATTERN_H
-#define BFPMU_LIB_COMPAT_PATTERN_H
+/* What only the files of metric/ use. */
+#ifndef BFPMU_METRIC_INTERNAL_H
+#define BFPMU_METRIC_INTERNAL_H
 
-#include "util/error.h"
+#include "metric/metric.h"
+
+/* compat_pattern.c: a metric's Compat: the regular expression for the chips that it applies to. */
 
 #define COMPAT_MAX_LENGTH	64
 #define COMPAT_MAX_ANCHORS	6

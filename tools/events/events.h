@@ -1,0 +1,292 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Counting with perf events, and watching over the blocks that they count on. */
+#ifndef BFPMU_EVENTS_H
+#define BFPMU_EVENTS_H
+
+#include <sys/resource.h>
+
+#include "metric/metric.h"
+
+/* The stretches of time that counts and incidents are kept for. */
+
+enum window {
+	WINDOW_INTERVAL,	/* between the last two reads */
+	WINDOW_TOTAL,		/* since the first read */
+	/*
+	 * The same time. A total that is scaled for multiplexing is an estimate, which a later read
+	 * may lower. This one never falls, and scales each second or so by itself.
+	 */
+	WINDOW_ACCRUED,
+	NR_WINDOWS
+};
+
+/*
+ * counter.c: a perf event, the group that it is read with, and the counts that follow from the
+ * readings.
+ */
+
+/* The kernel refuses a group whose reading tops 16 KiB, so even a PMU with no limit needs one. */
+#define GROUP_MAX_COUNTERS	256
+
+/* What read(2) gives for a group's leader. */
+struct group_reading {
+	uint64_t nr;
+	uint64_t enabled;
+	uint64_t running;
+	uint64_t values[GROUP_MAX_COUNTERS];
+};
+
+/* How own_groups.c holds a group's times against our clock. */
+struct own_clock {
+	uint64_t added_enabled, added_running;	/* to the kernel's times */
+	uint64_t enabled_at;	/* the latest that raw_ns() can have been at an enabled time of 0 */
+	uint64_t quickest_ns;	/* of its reads; 0 before the first */
+	uint64_t last_enabled, waited_ns;	/* at the last of them */
+	uint64_t multiplexed_until;
+	bool reopened;		/* since then */
+};
+
+struct group {
+	const struct pmu *pmu;
+	struct vec counters;	/* the first is the leader */
+	unsigned int cost;	/* in hardware counters */
+	uint64_t last_enabled, last_running;
+	uint64_t enabled[NR_WINDOWS];	/* ns */
+	uint64_t running[NR_WINDOWS];
+	uint64_t stretch_enabled, stretch_running;	/* see counter.c */
+	uint64_t waited;	/* ns since the last interval in which it ran */
+	bool starved;		/* that is too long to be the wait for a turn */
+	bool closed;		/* its block cannot be counted, so it is not read */
+	bool ended;		/* nor is it once its CPU or device has gone */
+	bool lifeless[NR_WINDOWS];	/* its block stood still throughout */
+	struct own_clock clock;
+	struct group_reading reading;	/* the latest */
+};
+
+struct counter {
+	const struct pmu *pmu;
+	struct encoding encoding;
+	struct group *group;
+	int fd;
+	uint64_t last, sum;
+	uint64_t carried;	/* the count of the events that it had open before */
+	uint64_t stretch;	/* the raw count of the present stretch */
+	double rate;		/* of the one before, in counts a nanosecond */
+	/* The estimates of all the earlier ones. */
+	long double settled;
+	/* In the encoding's unit, and scaled for multiplexing; NaN if it never ran. */
+	long double count[NR_WINDOWS];	/* holds any 64-bit count exactly */
+	char name[];
+};
+
+/* Start the windows from the latest reading. */
+void group_set_baseline(struct group *group);
+/* End an interval with it. */
+void group_update(struct group *group);
+/* The same without one, as the group's CPU or device has gone. Its totals keep what it counted. */
+void group_end(struct group *group);
+/* Make one window that of a recorded stretch: its times, and each counter's raw count in it. */
+void group_set_window(struct group *group, enum window window, uint64_t enabled, uint64_t running,
+		      const uint64_t *counts);
+/* The share of the window in which the group had the hardware. */
+double group_counted(const struct group *group, enum window window);
+
+/* session.c: a set of perf events that are opened together and read over the same windows. */
+
+/* All zeroes is an empty one. */
+struct session {
+	struct vec counters;
+	struct vec bundles;	/* each a vec of one PMU's counters that belong in one group */
+	struct vec groups;
+	/* When it was first read, read before last, and last read, on the monotonic clock. */
+	uint64_t start_ns, previous_ns, read_ns;
+	struct rlimit file_limit;	/* as it was before session_start() raised it */
+	bool partial;		/* a closed block is no error, but leaves its groups closed */
+	bool all_day;		/* RDMA counts may be older, so that the firmware is asked less */
+};
+
+/* Set *@counter to the one for these terms. Requests that encode alike share a counter. */
+__must_check int session_counter(struct session *session, const struct pmu *pmu, const char *terms,
+				 const struct counter **counter, struct error *error);
+/* Ask that these counters share a group, in so far as they share a PMU. */
+__must_check int session_bundle(struct session *session, const struct board *board,
+				const struct vec *counters);
+
+/*
+ * Open everything and take the first reading. Each event takes a file, so this raises the
+ * process's RLIMIT_NOFILE; a child that is to run unchanged needs @file_limit back.
+ */
+__must_check int session_start(struct session *session, struct error *error);
+/* End an interval. */
+__must_check int session_read(struct session *session, struct error *error);
+/*
+ * The same for the last one. The driver queries RDMA ports in the background, so their counts
+ * lag. This has it query now and waits a little, but only after reading all the other groups.
+ */
+__must_check int session_read_last(struct session *session, struct error *error);
+/* Leave what was counted since the last read out of every window. */
+__must_check int session_skip(struct session *session, struct error *error);
+/*
+ * Open the events of each PMU again that only they keep from its new owner CPU. The counts go on,
+ * and are scaled for the moment in between.
+ */
+__must_check int session_follow_owner(const struct session *session, const struct board *board,
+				      struct error *error);
+void session_free(struct session *session);
+
+uint64_t session_length_ns(const struct session *session, enum window window);
+/* When to read next: at a multiple of the interval from the start, so that delays do not add up. */
+uint64_t session_next_tick(const struct session *session, uint64_t interval_ns);
+
+/* Count one event briefly, apart from any session. Returns -EBUSY if it got no counter. */
+__must_check int session_sample(const struct pmu *pmu, const char *terms, unsigned int us,
+				uint64_t *count);
+/* Open and close an event. Returns 0 if this user may count on @pmu, or else a negative errno. */
+int session_probe(const struct pmu *pmu);
+
+/* incidents.c: the driver's record of trouble that may have falsified a block's counts. */
+
+enum {
+	INCIDENT_LATE_POLLS,
+	INCIDENT_ACCESS_ERRORS,
+	INCIDENT_INTERFERENCE,
+	INCIDENT_STRANDED_EVENTS,
+	/* The rest are states: 1 while they last, and otherwise 0. */
+	INCIDENT_DEVICE_GONE,
+	INCIDENT_STALE,
+	NR_INCIDENT_KINDS
+};
+
+#define INCIDENT_STATES	(1U << INCIDENT_DEVICE_GONE | 1U << INCIDENT_STALE)
+
+struct incident_kind {
+	const char *name;
+	const char *meaning;
+};
+
+extern const struct incident_kind incident_kinds[NR_INCIDENT_KINDS];
+
+struct block_incidents {
+	const struct pmu *pmu;
+	uint64_t since_load[NR_INCIDENT_KINDS];
+	uint64_t count[NR_WINDOWS][NR_INCIDENT_KINDS];
+	/* A bit for each kind that was noticed at another time, and reaches into the window. */
+	unsigned int reaching[NR_WINDOWS];
+};
+
+/* All zeroes is an empty one. */
+struct incidents {
+	struct vec blocks;	/* of struct block_incidents */
+	bool has_chip;		/* whether the two files are open */
+	int chip_fd, audit_fd;
+	uint64_t chip_total;
+	/*
+	 * Interference shows only when the driver audits a block, and may date from any time since
+	 * the audit before. So each interval ends with one, unless the caller sets a period, and
+	 * sees to it that interference also covers the @unaudited_ns before its interval.
+	 */
+	uint64_t audit_period_ns, unaudited_ns;
+	uint64_t audited_ns, read_ns;	/* the ends of the last audited interval, and of the last */
+	uint64_t lag_ns;	/* from the latter until the incidents had been read */
+};
+
+/* Whether the PMU can have that kind of incident. */
+bool incident_applies(const struct pmu *pmu, int kind);
+/* Read a PMU's incidents of each kind since the driver was loaded. */
+__must_check int incidents_since_load(const struct pmu *pmu, uint64_t counts[NR_INCIDENT_KINDS],
+				      struct error *error);
+
+/* Follow a PMU's incidents from now on, if it is one that records any. */
+__must_check int incidents_watch(struct incidents *incidents, const struct pmu *pmu,
+				 struct error *error);
+/* End the interval that @session has just read. The @last of a run is always audited. */
+__must_check int incidents_read(struct incidents *incidents, const struct session *session,
+				bool last, struct error *error);
+void incidents_free(struct incidents *incidents);
+
+/* A bit for each kind that puts the block in doubt in the window. */
+unsigned int incidents_mask(const struct incidents *incidents, const struct pmu *pmu,
+			    enum window window);
+
+/* holders.c: what keeps a block's counters from our events, and the command that frees them. */
+
+/* All zeroes is nobody. */
+struct holders {
+	char *who;	/* "bfperf slots 0-3 and pinned events of process 812 (perf)" */
+	char *remedy;	/* one line for root's shell; NULL if no command can free any */
+};
+
+/*
+ * Replace @holders with the present ones: the bfperf slots and pinned events, which take no
+ * turns. This touches no block. Returns 0 or -ENOMEM.
+ */
+__must_check int holders_find(const struct pmu *pmu, struct holders *holders);
+void holders_free(struct holders *holders);
+
+/*
+ * Set @dir, which has PATH_MAX bytes, to the block's folder of bfperf files. Returns false if
+ * there is none.
+ */
+bool bfperf_folder(const struct pmu *pmu, char *dir);
+
+/*
+ * health.c: which of a session's blocks are missing from its figures, stand still, or lack
+ * counters.
+ */
+
+enum mark {
+	MARK_MISSING,		/* the firmware lists the block, but it cannot be counted */
+	MARK_STILL,		/* it counted nothing, and showed no other sign of life */
+	NR_MARKS
+};
+
+struct block_health {
+	const struct pmu *pmu;
+	struct vec groups;
+	/* Why the block has each mark in a window, or NULL if it has not. */
+	const char *marks[NR_WINDOWS][NR_MARKS];
+	const char *stillness;	/* what the last check found; NULL for life */
+	uint64_t checked_ns;	/* when that was; 0 if the block has counted since */
+	bool disturbed;		/* by interference, and it has not been checked since */
+	bool lived;		/* in any interval */
+	struct holders holders;	/* nobody, unless our events have lacked a counter */
+	uint64_t holders_ns;	/* when they were looked for */
+};
+
+/* All zeroes is an empty one. */
+struct health {
+	struct vec blocks;	/* of struct block_health, in the board's order */
+};
+
+/* Follow the chip's blocks among those of a session. Call it before session_start(). */
+__must_check int health_watch(struct health *health, const struct board *board,
+			      const struct session *session);
+/* Call these after session_start() and after each incidents_read(). */
+__must_check int health_start(struct health *health, const struct session *session);
+__must_check int health_update(struct health *health, const struct session *session,
+			       const struct incidents *incidents);
+void health_free(struct health *health);
+
+/*
+ * rdma.c: what is particular to RDMA ports. Their counts come from firmware queries, which cost the
+ * device time and can take a minute, so the driver makes them in the background.
+ *
+ * @counters and @groups are those of a session. Any that are not of a port are left alone.
+ */
+
+/* Whether the event of that name counts errors, rather than traffic or congestion control. */
+bool rdma_is_error(const char *event);
+
+/*
+ * Before opening: choose how often the driver queries each port, and keep the opens from waiting
+ * for the firmware. A session that runs @all_day is content with older counts, for fewer queries.
+ */
+void rdma_pace(const struct vec *counters, bool all_day);
+/* After opening: wait for the queries that the counts start from, but a quarter second at most. */
+void rdma_await(const struct vec *groups);
+/* Before the last read: have every port queried now, and wait likewise. */
+void rdma_refresh(const struct vec *groups);
+/* After a read: whether the port's counts are behind, because a query is overdue or has failed. */
+bool rdma_is_stale(const struct pmu *pmu);
+
+#endif

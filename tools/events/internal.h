@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What only the files of events/ use. */
+#ifndef BFPMU_EVENTS_INTERNAL_H
+#define BFPMU_EVENTS_INTERNAL_H
+
+#include "events/events.h"
+
+/* foreign_groups.c: reading the groups of other drivers' PMUs and of network interfaces. */
+
+/* Open the statistics of an interface's group. One that has gone is closed, which is no error. */
+__must_check int netdev_open(struct group *group, struct error *error);
+/*
+ * Have the interfaces among @groups bring their statistics up to date: all if @always, or else
+ * those that have not been read lately. If there are any, this sleeps for some milliseconds.
+ */
+void netdevs_refresh(const struct vec *groups, bool always);
+/* Returns false if its CPU or its interface has gone. */
+bool foreign_read(const struct group *group, struct group_reading *reading);
+
+/* grouping.c: sharing counters out among perf groups. */
+
+/*
+ * Put each of @counters into a group, and add the new groups to @groups. Each of @bundles is a
+ * vec of one PMU's counters that should share a group; their order may change.
+ */
+__must_check int group_counters(const struct vec *counters, struct vec *bundles,
+				struct vec *groups);
+
+/* own_groups.c: reading the groups of our own PMUs, which migrate when their CPU goes offline. */
+
+/* Fill @group->reading. Returns 1 if that was held up, 0 if not, or a negative errno. */
+__must_check int own_read(struct group *group, struct error *error);
+/* Close a group that has just been read. Once it is open again, its readings go on from there. */
+void own_close(struct group *group);
+/* Whether the PMU's events would go to another CPU if the @events of ours were opened again. */
+bool own_pmu_would_move(const struct pmu *pmu, size_t events);
+
+#endif
