@@ -16,7 +16,7 @@ Summary:        NVIDIA BlueField SoC performance counters for Linux perf
 License:        GPL-2.0-only
 Source0:        bluefield-pmu-%{version}.tar.gz
 ExclusiveArch:  aarch64
-BuildRequires:  gcc make json-c-devel ncurses-devel
+BuildRequires:  gcc make json-c-devel ncurses-devel zlib-devel
 
 %description
 A Linux perf driver for the counters of NVIDIA BlueField DPUs, and its tool.

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Builds bfpmu, in O if that is given. Needs the headers of json-c and ncurses.
+# Builds bfpmu, in O if that is given. Needs the headers of json-c, ncurses and zlib.
 
 O ?= .
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
-LDLIBS ?= -ljson-c -lncursesw -ltinfo -lm
+LDLIBS ?= -ljson-c -lz -lncursesw -ltinfo -lm
 
 BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share

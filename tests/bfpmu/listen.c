@@ -23,13 +23,12 @@ int getsockopt(int fd, int level, int option, void *value, socklen_t *size)
 	return ret;
 }
 
-static int print(void *arg, const struct marker *marker)
+static void print(void *arg, const struct marker *marker)
 {
 	static const char *const kinds[] = { "begin", "end", "cut" };
 
 	printf("%s %lu %lu %u %u %s\n", kinds[marker->kind], marker->ns,
 	       marker->begin_ns, marker->pid, marker->tid, marker->name);
-	return 0;
 }
 
 static void print_sentences(struct vec *sentences)
@@ -57,9 +56,8 @@ int main(void)
 	while (fgets(line, sizeof(line), stdin)) {
 		if (sscanf(line, "read %u", &pretended_uid) != 1)
 			pretended_uid = 0;
-		if ((*line == 'f' ? markers_finish : markers_read)(markers, print, NULL) ||
-		    markers_describe_trouble(markers, &sentences))
-			abort();
+		(*line == 'f' ? markers_finish : markers_read)(markers, print, NULL);
+		markers_describe_trouble(markers, &sentences);
 		printf("! lost: %lu\n", markers_lost(markers));
 		print_sentences(&sentences);
 	}

@@ -91,13 +91,13 @@ def test_damage_is_never_taken_for_an_end(take, report):
     assert f"'head -c {sound}'" in done.stderr and figures(report(bytes(data[:sound])))
 
 
-def test_a_foreign_file_is_named_for_what_it_is(take, report, bfpmu, tmp_path):
+def test_a_foreign_file_is_refused(take, report, bfpmu, tmp_path):
     data = whole(take)
     for foreign, cause in [
-        (b"PERFILE2" + bytes(100), "perf report"), (gzip.compress(data), "gzip"),
-        (data.replace(b"\r\n", b"\n"), "line ends"), (data.replace(b"\n", b"\r\n"), "line ends"),
-        (data.decode(errors="replace").encode(), "copied as text"),
-        (b'{"format": "bfpmu-report"}', "JSON"), (b"hello", "lacks the signature"),
+        *((other, "lacks the signature") for other in (
+            b"PERFILE2" + bytes(100), gzip.compress(data), data.replace(b"\r\n", b"\n"),
+            data.replace(b"\n", b"\r\n"), data.decode(errors="replace").encode(),
+            b'{"format": "bfpmu-report"}', b"hello")),
         (data + data, "is damaged"), (data + take.chunks[0], "comes after the end"),
     ]:
         done = report(foreign)

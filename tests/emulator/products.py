@@ -17,7 +17,7 @@ MODULE_SOURCES = ["*.[ch]", "Kbuild", "Kconfig", "Makefile", "owner/*",
                   "tests/kunit/**/*", "tests/modules/**/*", "tests/emulator/guest/*.h"]
 # The guest gets no debug information, so the build makes none.
 NO_DEBUG_INFO = ["CFLAGS_MODULE=-g0", "CONFIG_DEBUG_INFO_BTF_MODULES="]
-TOOL_LIBRARIES = ["libjson-c-dev", "libncurses-dev"]
+TOOL_LIBRARIES = ["libjson-c-dev", "libncurses-dev", "zlib1g-dev"]
 SANITIZE = ["-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 PEER = "drivers/platform/mellanox/mlxbf-pmc.c"
 

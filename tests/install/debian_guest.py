@@ -17,7 +17,7 @@ HERE = Path(__file__).parent
 SUITE = "bookworm"
 REPOSITORY = "/srv/bluefield-pmu.git"
 PACKAGES = ["?essential", "usr-is-merged", "busybox-static", "dkms", "mawk", "mount", "udev"]
-BUILD_PACKAGES = ["build-essential", "debhelper", "dh-dkms", "git", "libjson-c-dev",
+BUILD_PACKAGES = ["build-essential", "debhelper", "dh-dkms", "git", "libjson-c-dev", "zlib1g-dev",
                   "libncurses-dev", "linux-perf", "openssl"]
 BOOT_MODULES = {"virtio_mmio", "virtio_console", "virtio_blk", "crc32c_generic", "ext4"}
 

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The firmware's table of blocks, with what the driver made of each. */
-#include <unistd.h>
+#include <glob.h>
 
 #include "board/board.h"
-
-#define PLATFORM_ROOT	"/sys/bus/platform/devices"
 
 const char *block_fields_find(const struct vec *fields, const char *key)
 {
@@ -17,7 +15,7 @@ const char *block_fields_find(const struct vec *fields, const char *key)
 }
 
 /* Takes @text apart. */
-static int parse_fields(char *text, struct vec *fields)
+static void parse_fields(char *text, struct vec *fields)
 {
 	while (text) {
 		const char *line = strsep(&text, "\n");
@@ -27,13 +25,10 @@ static int parse_fields(char *text, struct vec *fields)
 		if (!line[key_len])
 			continue;
 		field = vec_add_new(fields, sizeof(*field) + size);
-		if (!field)
-			return -ENOMEM;
 		memcpy(field->key, line, size);
 		field->key[key_len] = '\0';
 		field->value = field->key + key_len + 1;
 	}
-	return 0;
 }
 
 static int read_text(const char *dir, const char *name, char *text, struct error *error)
@@ -47,8 +42,7 @@ struct block_entry *block_table_add(struct block_table *table, char *text)
 {
 	struct block_entry *entry = vec_add_new(&table->entries, sizeof(*entry));
 
-	if (!entry || parse_fields(text, &entry->fields))
-		return NULL;
+	parse_fields(text, &entry->fields);
 	entry->name = block_fields_find(&entry->fields, "name") ?: "";
 	entry->status = block_fields_find(&entry->fields, "status") ?: "";
 	entry->pmu = block_fields_find(&entry->fields, "pmu");
@@ -58,39 +52,23 @@ struct block_entry *block_table_add(struct block_table *table, char *text)
 
 static int add_entry(struct block_table *table, const char *index, struct error *error)
 {
-	char text[SYSFS_TEXT_SIZE], *path;
-	struct block_entry *entry;
-	int ret;
+	char text[SYSFS_TEXT_SIZE];
+	int ret = read_text(table->dir, index, text, error);
 
-	ret = read_text(table->dir, index, text, error);
-	if (ret)
-		return ret;
-	entry = block_table_add(table, text);
-	if (!entry || asprintf(&path, "%s/%s", table->dir, index) < 0)
-		return -ENOMEM;
-	entry->path = path;
-	return 0;
+	if (!ret)
+		block_table_add(table, text)->path = xasprintf("%s/%s", table->dir, index);
+	return ret;
 }
 
-/* A chip has one such device, so the first that has the folder is it. */
-static int find_dir(struct block_table *table)
+/* A chip has one such device, which has the folder once the driver is bound to it. */
+static char *find_dir(void)
 {
-	struct vec devices = {};
-	size_t i;
-	char *dir;
-	int ret;
+	glob_t found = {};
+	char *dir = glob(DEVICES "/MLNXBFD*/blocks", 0, NULL, &found) ? NULL :
+									xstrdup(found.gl_pathv[0]);
 
-	ret = sysfs_list(PLATFORM_ROOT, "MLNXBFD*", &devices);
-	for (i = 0; !ret && !table->dir && i < devices.len; i++) {
-		if (asprintf(&dir, PLATFORM_ROOT "/%s/blocks", (char *)devices.items[i]) < 0)
-			ret = -ENOMEM;
-		else if (access(dir, F_OK))
-			free(dir);
-		else
-			table->dir = dir;
-	}
-	vec_free_items(&devices);
-	return ret;
+	globfree(&found);
+	return dir;
 }
 
 int block_table_read(struct block_table *table, struct error *error)
@@ -100,16 +78,14 @@ int block_table_read(struct block_table *table, struct error *error)
 	size_t i;
 	int ret;
 
-	ret = find_dir(table);
-	if (ret || !table->dir)
-		return ret;
+	table->dir = find_dir();
+	if (!table->dir)
+		return 0;
 	ret = read_text(table->dir, "properties", text, error);
 	if (ret)
 		return ret;
-	ret = parse_fields(text, &table->properties);
-	if (ret)
-		return ret;
-	ret = sysfs_list(table->dir, "[0-9]*", &indexes);
+	parse_fields(text, &table->properties);
+	sysfs_list(table->dir, "[0-9]*", &indexes);
 	for (i = 0; !ret && i < indexes.len; i++)
 		ret = add_entry(table, indexes.items[i], error);
 	vec_free_items(&indexes);

@@ -7,8 +7,6 @@ static int add_pmu(struct board *board, const char *name, struct error *error)
 	struct pmu *pmu = vec_add_new(&board->pmus, sizeof(*pmu));
 	int ret;
 
-	if (!pmu)
-		return -ENOMEM;
 	ret = pmu_read(pmu, name, error);
 	if (!board->chip)
 		board->chip = pmu->chip;
@@ -21,7 +19,7 @@ static bool was_left_out(const struct block_entry *entry)
 	return !strcmp(entry->status, "skipped") || !strcmp(entry->status, "excluded");
 }
 
-static int add_stand_in(struct board *board, const struct block_entry *entry)
+static void add_stand_in(struct board *board, const struct block_entry *entry)
 {
 	const struct pmu *other;
 	struct pmu *pmu;
@@ -30,16 +28,15 @@ static int add_stand_in(struct board *board, const struct block_entry *entry)
 	vec_for_each(other, &board->listed) {
 		/* A table may list one block twice. */
 		if (other->entry && !strcmp(other->entry->name, entry->name))
-			return 0;
+			return;
 		taken |= !strcmp(other->name, entry->pmu);
 	}
 	pmu = vec_add_new(&board->stand_ins, sizeof(*pmu));
-	if (!pmu || pmu_stand_in(pmu, entry))
-		return -ENOMEM;
+	pmu_stand_in(pmu, entry);
 	if (taken)
 		pmu->block = entry->name;
 	pmu->like = board_find(board, pmu->kind);
-	return vec_add(&board->listed, pmu);
+	vec_add(&board->listed, pmu);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -49,7 +46,7 @@ static int compare_names(const void *a, const void *b)
 	return strverscmp((*first)->name, (*second)->name);
 }
 
-int board_list_blocks(struct board *board)
+void board_list_blocks(struct board *board)
 {
 	const struct block_entry *entry;
 	struct pmu *pmu;
@@ -58,15 +55,13 @@ int board_list_blocks(struct board *board)
 		vec_for_each(entry, &board->table.entries)
 			if (entry->pmu && !strcmp(entry->pmu, pmu->name) && !was_left_out(entry))
 				pmu->entry = entry;
-		if (vec_add(&board->listed, pmu))
-			return -ENOMEM;
+		vec_add(&board->listed, pmu);
 	}
 	vec_for_each(entry, &board->table.entries)
-		if (entry->pmu && was_left_out(entry) && add_stand_in(board, entry))
-			return -ENOMEM;
+		if (entry->pmu && was_left_out(entry))
+			add_stand_in(board, entry);
 	if (board->stand_ins.len)
 		qsort(board->listed.items, board->listed.len, sizeof(void *), compare_names);
-	return 0;
 }
 
 /* A table may list one block twice, and the two then have the same name. */
@@ -95,16 +90,12 @@ static unsigned int count_channels(const struct board *board)
 int board_discover(struct board *board, struct error *error)
 {
 	struct vec names = {};
+	int ret = 0;
 	size_t i;
-	int ret;
 
-	board->foreign = calloc(1, sizeof(*board->foreign));
-	if (!board->foreign)
-		return -ENOMEM;
-	ret = sysfs_list("/sys/devices/system/cpu", "cpu[0-9]*", &board->cores);
-	if (ret)
-		return ret;
-	ret = sysfs_list(PMU_ROOT, PMU_PREFIX "*_[0-9]*", &names);
+	board->foreign = xzalloc(sizeof(*board->foreign));
+	sysfs_list("/sys/devices/system/cpu", "cpu[0-9]*", &board->cores);
+	sysfs_list(PMU_ROOT, PMU_PREFIX "*_[0-9]*", &names);
 	for (i = 0; !ret && i < names.len; i++)
 		ret = add_pmu(board, names.items[i], error);
 	vec_free_items(&names);
@@ -113,15 +104,9 @@ int board_discover(struct board *board, struct error *error)
 	ret = block_table_read(&board->table, error);
 	if (ret)
 		return ret;
-	ret = board_list_blocks(board);
-	if (ret)
-		return ret;
-	return dram_peak_discover(&board->peak, count_channels(board));
-}
-
-int board_set_dram_peak(struct board *board, const char *text, struct error *error)
-{
-	return dram_peak_parse(&board->peak, text, error);
+	board_list_blocks(board);
+	dram_peak_discover(&board->peak, count_channels(board));
+	return 0;
 }
 
 int board_read_clocks(struct board *board, struct error *error)
@@ -184,17 +169,16 @@ const struct pmu *board_pmu(const struct board *board, const char *name)
 	return pmu;
 }
 
-int board_find_foreign(const struct board *board, const char *pattern, struct vec *found)
+void board_find_foreign(const struct board *board, const char *pattern, struct vec *found)
 {
 	struct foreign *foreign = board->foreign;
 
 	if (!strncasecmp(pattern, PMU_PREFIX, strlen(PMU_PREFIX)))
-		return 0;
-	if (foreign_read_pmus(foreign, &board->cores) || pmus_match(&foreign->pmus, pattern, found))
-		return -ENOMEM;
+		return;
+	foreign_read_pmus(foreign, &board->cores);
+	pmus_match(&foreign->pmus, pattern, found);
 	if (found->len)
-		return 0;
-	if (foreign_read_netdevs(foreign))
-		return -ENOMEM;
-	return pmus_match(&foreign->netdevs, pattern, found);
+		return;
+	foreign_read_netdevs(foreign);
+	pmus_match(&foreign->netdevs, pattern, found);
 }

@@ -29,7 +29,7 @@ struct block_entry {
 };
 
 struct block_table {
-	char *dir;		/* NULL if no driver is bound, or one that shows no table */
+	char *dir;		/* NULL if the driver is not bound */
 	struct vec properties;	/* of struct block_field */
 	struct vec entries;	/* of struct block_entry, in the firmware's order */
 };
@@ -39,7 +39,7 @@ struct block_table {
  * error. An entry changes when its block is first used or surveyed, so read it anew after that.
  */
 __must_check int block_table_read(struct block_table *table, struct error *error);
-/* Add an entry from its lines, which are taken apart. NULL if out of memory. */
+/* Add an entry from its lines, which are taken apart. */
 struct block_entry *block_table_add(struct block_table *table, char *text);
 void block_table_free(struct block_table *table);
 
@@ -93,21 +93,21 @@ struct pmu {
 /* Fill a zeroed @pmu from its folder. It must be freed even if that fails. */
 __must_check int pmu_read(struct pmu *pmu, const char *name, struct error *error);
 /* The same for the stand-in of an entry that names a PMU. */
-__must_check int pmu_stand_in(struct pmu *pmu, const struct block_entry *entry);
+void pmu_stand_in(struct pmu *pmu, const struct block_entry *entry);
 /* The two steps that every PMU takes, for those that are filled in elsewhere. */
-__must_check int pmu_set_name(struct pmu *pmu, enum pmu_origin origin, const char *name);
-__must_check int pmu_read_events(struct pmu *pmu);
+void pmu_set_name(struct pmu *pmu, enum pmu_origin origin, const char *name);
+void pmu_read_events(struct pmu *pmu);
 /* Free each PMU of a list, and empty it. */
 void pmus_free(struct vec *pmus);
 
 /* As sysfs_read() and sysfs_list() within its folder, or within the recording's copy of that. */
 __printf(3, 4) bool pmu_file(const struct pmu *pmu, char *text, const char *fmt, ...);
-__must_check int pmu_list(const struct pmu *pmu, const char *folder, struct vec *names);
+void pmu_list(const struct pmu *pmu, const char *folder, struct vec *names);
 
 /* Match a glob against the name, with or without the prefix and the instance's number. */
 bool pmu_matches(const struct pmu *pmu, const char *pattern);
-/* Add those of @pmus that match to @found. Returns 0 or -ENOMEM. */
-__must_check int pmus_match(const struct vec *pmus, const char *pattern, struct vec *found);
+/* Add those of @pmus that match to @found. */
+void pmus_match(const struct vec *pmus, const char *pattern, struct vec *found);
 /* The event's name as sysfs spells it, or NULL if there is none. */
 const char *pmu_find_event(const struct pmu *pmu, const char *name);
 /* Whether its events take a term such as "chain". */
@@ -131,8 +131,8 @@ struct foreign {
 };
 
 /* Both do nothing if their list has been filled. @cores has names such as "cpu2". */
-__must_check int foreign_read_pmus(struct foreign *foreign, const struct vec *cores);
-__must_check int foreign_read_netdevs(struct foreign *foreign);
+void foreign_read_pmus(struct foreign *foreign, const struct vec *cores);
+void foreign_read_netdevs(struct foreign *foreign);
 void foreign_free(struct foreign *foreign);
 
 /* dram_peak.c: the most that the DRAM can carry, and how that is known. */
@@ -146,8 +146,8 @@ struct dram_peak {
 	char basis[160];	/* for people: the peak and its origin, or why there is none */
 };
 
-/* From the speed in SMBIOS. To find none is no error. Returns 0 or -ENOMEM. */
-__must_check int dram_peak_discover(struct dram_peak *peak, unsigned int channels);
+/* From the speed in SMBIOS. To find none is no error. */
+void dram_peak_discover(struct dram_peak *peak, unsigned int channels);
 /* From the argument of --dram-peak, in GB/s. */
 __must_check int dram_peak_parse(struct dram_peak *peak, const char *text, struct error *error);
 
@@ -173,21 +173,16 @@ __must_check int board_discover(struct board *board, struct error *error);
 /* Set the PMUs' clock_hz. The driver reads the block clock_measure for that. */
 __must_check int board_read_clocks(struct board *board, struct error *error);
 /* Give each PMU its entry of the table, and fill @stand_ins and @listed. */
-__must_check int board_list_blocks(struct board *board);
-/* Take the argument of --dram-peak in place of what SMBIOS says. */
-__must_check int board_set_dram_peak(struct board *board, const char *text, struct error *error);
+void board_list_blocks(struct board *board);
 void board_free(struct board *board);
 
 /* The first PMU for which pmu_matches(), or NULL. */
 const struct pmu *board_find(const struct board *board, const char *pattern);
 /* The PMU, stand-in or foreign PMU with just that name, or NULL. */
 const struct pmu *board_pmu(const struct board *board, const char *name);
-/*
- * Add the PMUs of other drivers that match to @found, or else the network interfaces that do.
- * Returns 0 or -ENOMEM.
- */
-__must_check int board_find_foreign(const struct board *board, const char *pattern,
-				    struct vec *found);
+/* Add the PMUs of other drivers that match to @found, or else the network interfaces that do. */
+void board_find_foreign(const struct board *board, const char *pattern,
+			struct vec *found);
 
 /* machine.c: the kernel, card and driver that bfpmu runs on. */
 
@@ -204,8 +199,7 @@ struct machine {
 	char skip[SYSFS_TEXT_SIZE];	/* its parameter */
 };
 
-/* Returns 0 or -ENOMEM. */
-__must_check int machine_read(struct machine *machine);
+void machine_read(struct machine *machine);
 
 /*
  * census.c: a cheap look at what there is to count, to tell when a board must be discovered anew.
@@ -218,11 +212,8 @@ struct census {
 	struct vec netdevs;
 };
 
-/*
- * Fill an empty @census, and free it even if that fails. Take it before the board is discovered,
- * so that no change can fall between the two unseen. Returns 0 or -ENOMEM.
- */
-__must_check int census_take(struct census *census);
+/* Take it before the board is discovered, so that no change can fall between the two unseen. */
+void census_take(struct census *census);
 /* Whether a census taken now would differ in anything that was looked for on @board. */
 bool census_is_outdated(const struct census *census, const struct board *board);
 void census_free(struct census *census);

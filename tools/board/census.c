@@ -7,71 +7,75 @@
 
 #define CPU_ROOT	"/sys/devices/system/cpu"
 
-static int add_cores(struct vec *texts, const char *which)
+static void add_cores(struct vec *texts, const char *which)
 {
 	char list[SYSFS_TEXT_SIZE];
 
 	if (!sysfs_read(list, CPU_ROOT "/%s", which))
-		return 0;
-	return vec_add_text(texts, "%s", list) ? 0 : -ENOMEM;
+		return;
+	vec_add_text(texts, "%s", list);
 }
 
 /*
  * A device may go and another take its name, but sysfs gives that one a new inode. An RDMA PMU
  * instead stays, and changes its port.
  */
-static int add_device(struct vec *texts, const char *root, const char *name)
+static void add_device(struct vec *texts, const char *root, const char *name)
 {
 	char path[PATH_MAX], port[SYSFS_TEXT_SIZE];
 	struct stat status;
 
 	snprintf(path, sizeof(path), "%s/%s", root, name);
 	if (lstat(path, &status))
-		return 0;
+		return;
 	if (!glob_matches(PMU_PREFIX "rdma_*", name) || !sysfs_read(port, "%s/rdma_port", path))
 		*port = '\0';
-	return vec_add_text(texts, "%s %lu %s", name, status.st_ino, port) ? 0 : -ENOMEM;
+	vec_add_text(texts, "%s %lu %s", name, status.st_ino, port);
 }
 
-static int add_devices(struct vec *texts, const char *root, const char *pattern)
+static void add_devices(struct vec *texts, const char *root, const char *pattern)
 {
 	struct vec names = {};
-	int ret = sysfs_list(root, pattern, &names);
-	size_t i;
+	const char *name;
 
-	for (i = 0; !ret && i < names.len; i++)
-		ret = add_device(texts, root, names.items[i]);
+	sysfs_list(root, pattern, &names);
+	vec_for_each(name, &names)
+		add_device(texts, root, name);
 	vec_free_items(&names);
-	return ret;
 }
 
-static int list_own(struct vec *texts)
+static void list_own(struct vec *texts)
 {
-	return add_cores(texts, "present") ?: add_devices(texts, PMU_ROOT, PMU_PREFIX "*");
+	add_cores(texts, "present");
+	add_devices(texts, PMU_ROOT, PMU_PREFIX "*");
 }
 
-static int list_foreign(struct vec *texts)
+static void list_foreign(struct vec *texts)
 {
-	return add_cores(texts, "online") ?: add_devices(texts, PMU_ROOT, "*");
+	add_cores(texts, "online");
+	add_devices(texts, PMU_ROOT, "*");
 }
 
-static int list_netdevs(struct vec *texts)
+static void list_netdevs(struct vec *texts)
 {
-	return add_devices(texts, NET_ROOT, "*");
+	add_devices(texts, NET_ROOT, "*");
 }
 
-int census_take(struct census *census)
+void census_take(struct census *census)
 {
-	return list_own(&census->own) ?: list_foreign(&census->foreign) ?:
-	       list_netdevs(&census->netdevs);
+	list_own(&census->own);
+	list_foreign(&census->foreign);
+	list_netdevs(&census->netdevs);
 }
 
-static bool has_changed(const struct vec *before, int (*list)(struct vec *texts))
+static bool has_changed(const struct vec *before, void (*list)(struct vec *texts))
 {
 	struct vec now = {};
-	bool changed = list(&now) || now.len != before->len;
+	bool changed;
 	size_t i;
 
+	list(&now);
+	changed = now.len != before->len;
 	for (i = 0; !changed && i < now.len; i++)
 		changed = strcmp(now.items[i], before->items[i]);
 	vec_free_items(&now);

@@ -69,7 +69,7 @@ static void set_unknown(struct dram_peak *peak, const char *why)
  * SMBIOS lists memory devices, not channels: a channel may have two modules, and soldered chips
  * may be one device for all channels. So only the speed is taken from it.
  */
-int dram_peak_discover(struct dram_peak *peak, unsigned int channels)
+void dram_peak_discover(struct dram_peak *peak, unsigned int channels)
 {
 	FILE *file = fopen(SMBIOS_TABLE, "re");
 	unsigned int speed = 0;
@@ -78,25 +78,21 @@ int dram_peak_discover(struct dram_peak *peak, unsigned int channels)
 	if (!file) {
 		set_unknown(peak, errno == EACCES ? "only root may read SMBIOS" :
 						    "this machine shows no SMBIOS");
-		return 0;
+		return;
 	}
-	table = malloc(SMBIOS_MAX_SIZE);
-	if (table)
-		speed = table_speed(table, table + fread(table, 1, SMBIOS_MAX_SIZE, file));
+	table = xzalloc(SMBIOS_MAX_SIZE);
+	speed = table_speed(table, table + fread(table, 1, SMBIOS_MAX_SIZE, file));
 	fclose(file);
-	if (!table)
-		return -ENOMEM;
 	free(table);
 
 	if (!speed || !channels) {
 		set_unknown(peak, speed ? "no block tells the number of channels" :
 					  "SMBIOS gives no speed of the memory");
-		return 0;
+		return;
 	}
 	*peak = (struct dram_peak){ 1e6 * speed * CHANNEL_BYTES * channels, "smbios" };
 	snprintf(peak->basis, sizeof(peak->basis), "peak %g GB/s: %u x %u MT/s, from SMBIOS",
 		 peak->bytes_per_s / 1e9, channels, speed);
-	return 0;
 }
 
 int dram_peak_parse(struct dram_peak *peak, const char *text, struct error *error)

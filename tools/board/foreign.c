@@ -10,17 +10,18 @@
  */
 #define ASSUMED_COUNTERS	4
 
-/* Add an instance, which has the events of @like unless that is NULL. NULL if out of memory. */
+/* Add an instance, which has the events of @like unless that is NULL. */
 static struct pmu *add_instance(struct vec *list, enum pmu_origin origin, const char *name,
 				const struct pmu *like)
 {
 	struct pmu *pmu = vec_add_new(list, sizeof(*pmu));
 
-	if (!pmu || pmu_set_name(pmu, origin, name))
-		return NULL;
+	pmu_set_name(pmu, origin, name);
 	pmu->like = like;
 	pmu->width = 64;
-	return like || !pmu_read_events(pmu) ? pmu : NULL;
+	if (!like)
+		pmu_read_events(pmu);
+	return pmu;
 }
 
 /* Whether a list such as "0-3,8" has the CPU. */
@@ -51,7 +52,7 @@ static enum pmu_origin read_cpus(const char *device, char *cpus)
 	return PMU_KERNEL;
 }
 
-static int add_device(struct vec *list, const char *device, const struct vec *cores)
+static void add_device(struct vec *list, const char *device, const struct vec *cores)
 {
 	char text[SYSFS_TEXT_SIZE], cpus[SYSFS_TEXT_SIZE], name[2 * NAME_MAX];
 	enum pmu_origin origin = read_cpus(device, cpus);
@@ -61,7 +62,7 @@ static int add_device(struct vec *list, const char *device, const struct vec *co
 
 	/* Its driver may have been unloaded since the folder was listed. */
 	if (!sysfs_read(text, PMU_ROOT "/%s/type", device) || !parse_number(text, 10, &type))
-		return 0;
+		return;
 	vec_for_each(core, cores) {
 		int cpu = atoi(core + strlen("cpu"));
 
@@ -72,30 +73,25 @@ static int add_device(struct vec *list, const char *device, const struct vec *co
 		else
 			snprintf(name, sizeof(name), "%s:%s", device, core);
 		pmu = add_instance(list, origin, name, pmu ? pmu->like : NULL);
-		if (!pmu)
-			return -ENOMEM;
 		pmu->type = type;
 		pmu->cpu = cpu;
 		pmu->counters = ASSUMED_COUNTERS;
 	}
-	return 0;
 }
 
-int foreign_read_pmus(struct foreign *foreign, const struct vec *cores)
+void foreign_read_pmus(struct foreign *foreign, const struct vec *cores)
 {
 	struct vec devices = {};
 	const char *device;
-	int ret;
 
 	if (foreign->has_pmus)
-		return 0;
+		return;
 	foreign->has_pmus = true;
-	ret = sysfs_list(PMU_ROOT, "*", &devices);
+	sysfs_list(PMU_ROOT, "*", &devices);
 	vec_for_each(device, &devices)
-		if (!ret && !glob_matches(PMU_PREFIX "*", device))
-			ret = add_device(&foreign->pmus, device, cores);
+		if (!glob_matches(PMU_PREFIX "*", device))
+			add_device(&foreign->pmus, device, cores);
 	vec_free_items(&devices);
-	return ret;
 }
 
 static bool names_a_port(const char *name)
@@ -117,29 +113,25 @@ static bool is_uplink(const char *interface)
 	       (sysfs_read(port, NET_ROOT "/%s/phys_port_name", interface) && names_a_port(port));
 }
 
-int foreign_read_netdevs(struct foreign *foreign)
+void foreign_read_netdevs(struct foreign *foreign)
 {
 	char text[SYSFS_TEXT_SIZE], name[2 * NAME_MAX];
 	struct vec interfaces = {};
 	const char *interface;
-	int ret;
 
 	if (foreign->has_netdevs)
-		return 0;
+		return;
 	foreign->has_netdevs = true;
-	ret = sysfs_list(NET_ROOT, "*", &interfaces);
+	sysfs_list(NET_ROOT, "*", &interfaces);
 	vec_for_each(interface, &interfaces) {
 		/* The folder also has the file bonding_masters. */
-		if (ret || !sysfs_read(text, NET_ROOT "/%s/ifindex", interface))
+		if (!sysfs_read(text, NET_ROOT "/%s/ifindex", interface))
 			continue;
 		snprintf(name, sizeof(name), NET_PREFIX "%s", interface);
-		if (!add_instance(&foreign->netdevs,
-				  is_uplink(interface) ? PMU_UPLINK : PMU_INTERFACE, name,
-				  vec_at(&foreign->netdevs, 0)))
-			ret = -ENOMEM;
+		add_instance(&foreign->netdevs, is_uplink(interface) ? PMU_UPLINK : PMU_INTERFACE,
+			     name, vec_at(&foreign->netdevs, 0));
 	}
 	vec_free_items(&interfaces);
-	return ret;
 }
 
 void foreign_free(struct foreign *foreign)

@@ -7,10 +7,9 @@
 #define DMI	"/sys/class/dmi/id"
 #define MODULE	"/sys/module/" DRIVER_MODULE
 
-int machine_read(struct machine *machine)
+void machine_read(struct machine *machine)
 {
 	struct vec devices = {};
-	int ret;
 
 	memset(machine, 0, sizeof(*machine));
 	uname(&machine->system);
@@ -22,9 +21,8 @@ int machine_read(struct machine *machine)
 		sysfs_read(machine->driver, MODULE "/srcversion");
 	sysfs_read(machine->skip, MODULE "/parameters/skip");
 
-	ret = sysfs_list(DEVICES, "MLNXBFD[012]:*", &devices);
+	sysfs_list(DEVICES, "MLNXBFD[012]:*", &devices);
 	if (devices.len)
 		snprintf(machine->device, sizeof(machine->device), "%s", (char *)devices.items[0]);
 	vec_free_items(&devices);
-	return ret;
 }

@@ -21,7 +21,7 @@ bool pmu_file(const struct pmu *pmu, char *text, const char *fmt, ...)
 	return file;
 }
 
-int pmu_list(const struct pmu *pmu, const char *folder, struct vec *names)
+void pmu_list(const struct pmu *pmu, const char *folder, struct vec *names)
 {
 	size_t len = strlen(folder);
 	struct json_object_iter file;
@@ -29,13 +29,12 @@ int pmu_list(const struct pmu *pmu, const char *folder, struct vec *names)
 
 	if (!pmu->files) {
 		snprintf(dir, sizeof(dir), "%s/%s", pmu->dir, folder);
-		return sysfs_list(dir, "*", names);
+		sysfs_list(dir, "*", names);
+		return;
 	}
 	json_object_object_foreachC(pmu->files, file)
-		if (!strncmp(file.key, folder, len) && file.key[len] == '/' &&
-		    !vec_add_text(names, "%s", file.key + len + 1))
-			return -ENOMEM;
-	return 0;
+		if (!strncmp(file.key, folder, len) && file.key[len] == '/')
+			vec_add_text(names, "%s", file.key + len + 1);
 }
 
 static int read_numbers(struct pmu *pmu, struct error *error)
@@ -64,31 +63,29 @@ static int read_numbers(struct pmu *pmu, struct error *error)
 }
 
 /* @copy is left alone if the PMU has no such file. */
-static int read_string(const struct pmu *pmu, const char *name, char **copy)
+static void read_string(const struct pmu *pmu, const char *name, char **copy)
 {
 	char text[SYSFS_TEXT_SIZE];
 
 	if (!sysfs_read(text, "%s/%s", pmu->dir, name))
-		return 0;
-	*copy = strdup(text);
-	return *copy ? 0 : -ENOMEM;
+		return;
+	*copy = xstrdup(text);
 }
 
-int pmu_read_events(struct pmu *pmu)
+void pmu_read_events(struct pmu *pmu)
 {
 	struct vec files = {};
 	char *file;
-	int ret;
 
 	pmu->like = pmu;
-	ret = pmu_list(pmu, pmu_is_netdev(pmu) ? "statistics" : "events", &files);
+	pmu_list(pmu, pmu_is_netdev(pmu) ? "statistics" : "events", &files);
 	/*
 	 * A name with a dot, such as "idle_residency.unit", is a property of another event.
 	 * "bf_pmc_*" repeats an event for perf, which takes no globs.
 	 */
 	vec_for_each(file, &files)
-		if (!strpbrk(file, ".*") && !vec_add_text(&pmu->events, "%s", file))
-			ret = -ENOMEM;
+		if (!strpbrk(file, ".*"))
+			vec_add_text(&pmu->events, "%s", file);
 	vec_for_each(file, &files) {
 		char *dot = strchr(file, '.');
 		const char *event;
@@ -97,23 +94,20 @@ int pmu_read_events(struct pmu *pmu)
 			continue;
 		*dot = '\0';
 		event = pmu_find_event(pmu, file);
-		if (event && vec_add(&pmu->scaled, event))
-			ret = -ENOMEM;
+		if (event)
+			vec_add(&pmu->scaled, event);
 	}
 	vec_free_items(&files);
-	return ret;
 }
 
-static int read_idle_states(struct pmu *pmu)
+static void read_idle_states(struct pmu *pmu)
 {
 	char text[SYSFS_TEXT_SIZE], *rest = text;
 
 	if (!sysfs_read(text, "%s/states", pmu->dir))
-		return 0;
+		return;
 	while (rest)
-		if (!vec_add_text(&pmu->idle_states, "%s", strsep(&rest, "\n")))
-			return -ENOMEM;
-	return 0;
+		vec_add_text(&pmu->idle_states, "%s", strsep(&rest, "\n"));
 }
 
 /* The length of a name such as "arm_dsu_0" without the number of the instance. */
@@ -129,83 +123,66 @@ static char *kind_of(const struct pmu *pmu)
 {
 	switch (pmu->origin) {
 	case PMU_OURS:
-		return strndup(pmu->block, strcspn(pmu->block, "_"));
+		return xstrndup(pmu->block, strcspn(pmu->block, "_"));
 	case PMU_CORE:
-		return strdup("cpu");
+		return xstrdup("cpu");
 	case PMU_UPLINK:
-		return strdup("net");
+		return xstrdup("net");
 	case PMU_INTERFACE:
-		return strdup("netdev");
+		return xstrdup("netdev");
 	default:
-		return strndup(pmu->device, unnumbered_length(pmu->device));
+		return xstrndup(pmu->device, unnumbered_length(pmu->device));
 	}
 }
 
-int pmu_set_name(struct pmu *pmu, enum pmu_origin origin, const char *name)
+void pmu_set_name(struct pmu *pmu, enum pmu_origin origin, const char *name)
 {
 	const char *cpu;
-	char *dir;
-	int len;
 
 	pmu->origin = origin;
-	pmu->name = strdup(name);
-	if (!pmu->name)
-		return -ENOMEM;
+	pmu->name = xstrdup(name);
 	if (pmu_is_netdev(pmu)) {
 		pmu->block = pmu->name + strlen(NET_PREFIX);
-		len = asprintf(&dir, NET_ROOT "/%s", pmu->block);
+		pmu->dir = xasprintf(NET_ROOT "/%s", pmu->block);
 	} else if (origin == PMU_OURS) {
 		pmu->block = pmu->name + strlen(PMU_PREFIX);
-		len = asprintf(&dir, PMU_ROOT "/%s", name);
+		pmu->dir = xasprintf(PMU_ROOT "/%s", name);
 	} else {
 		cpu = strstr(pmu->name, ":cpu");
 		pmu->block = cpu && origin != PMU_UNCORE ? cpu + 1 : pmu->name;
-		len = asprintf(&dir, PMU_ROOT "/%.*s", cpu ? (int)(cpu - pmu->name) : NAME_MAX,
-			       name);
+		pmu->dir = xasprintf(PMU_ROOT "/%.*s", cpu ? (int)(cpu - pmu->name) : NAME_MAX,
+				     name);
 	}
-	if (len < 0)
-		return -ENOMEM;
-	pmu->dir = dir;
-	pmu->device = strrchr(dir, '/') + 1;
+	pmu->device = strrchr(pmu->dir, '/') + 1;
 	pmu->kind = kind_of(pmu);
-	return pmu->kind ? 0 : -ENOMEM;
 }
 
-int pmu_stand_in(struct pmu *pmu, const struct block_entry *entry)
+void pmu_stand_in(struct pmu *pmu, const struct block_entry *entry)
 {
-	char *why;
-
 	if (!strcmp(entry->status, "excluded"))
-		why = strdup("the module parameter skip leaves it out");
-	else if (asprintf(&why, "the driver skipped it: %s", entry->reason ?: entry->status) < 0)
-		why = NULL;
-	pmu->absence = why;
+		pmu->absence = xstrdup("the module parameter skip leaves it out");
+	else
+		pmu->absence = xasprintf("the driver skipped it: %s",
+					 entry->reason ?: entry->status);
 	pmu->entry = entry;
-	return why ? pmu_set_name(pmu, PMU_OURS, entry->pmu) : -ENOMEM;
+	pmu_set_name(pmu, PMU_OURS, entry->pmu);
 }
 
 int pmu_read(struct pmu *pmu, const char *name, struct error *error)
 {
 	int ret;
 
-	ret = pmu_set_name(pmu, PMU_OURS, name);
-	if (ret)
-		return ret;
+	pmu_set_name(pmu, PMU_OURS, name);
 	ret = read_numbers(pmu, error);
 	if (ret)
 		return ret;
 	if (pmu->counters) {
-		ret = read_string(pmu, "identifier", &pmu->chip);
-		if (ret)
-			return ret;
+		read_string(pmu, "identifier", &pmu->chip);
 	}
-	ret = read_string(pmu, "rdma_port", &pmu->port);
-	if (ret)
-		return ret;
-	ret = read_idle_states(pmu);
-	if (ret)
-		return ret;
-	return pmu_read_events(pmu);
+	read_string(pmu, "rdma_port", &pmu->port);
+	read_idle_states(pmu);
+	pmu_read_events(pmu);
+	return 0;
 }
 
 static void pmu_free(struct pmu *pmu)
@@ -247,14 +224,13 @@ bool pmu_matches(const struct pmu *pmu, const char *pattern)
 	return glob_matches(pattern, unnumbered);
 }
 
-int pmus_match(const struct vec *pmus, const char *pattern, struct vec *found)
+void pmus_match(const struct vec *pmus, const char *pattern, struct vec *found)
 {
 	const struct pmu *pmu;
 
 	vec_for_each(pmu, pmus)
-		if (pmu_matches(pmu, pattern) && vec_add(found, pmu))
-			return -ENOMEM;
-	return 0;
+		if (pmu_matches(pmu, pattern))
+			vec_add(found, pmu);
 }
 
 const char *pmu_find_event(const struct pmu *pmu, const char *name)

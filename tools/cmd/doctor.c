@@ -53,8 +53,7 @@ static void print_log(void)
 	struct vec lines = {};
 	const char *line;
 
-	if (kernel_log_find("*" DRIVER_MODULE "*", &lines))
-		out_of_memory();
+	kernel_log_find("*" DRIVER_MODULE "*", &lines);
 	if (!lines.len)
 		return;
 	puts("Kernel log:");
@@ -121,16 +120,16 @@ static void print_blocks(const struct board *board)
 
 	puts("Blocks, with any incidents since the driver was loaded:");
 	vec_for_each(pmu, &board->pmus)
-		xvec_add(&facts, describe(pmu));
+		vec_add(&facts, describe(pmu));
 	vec_for_each(pmu, &board->pmus) {
 		const struct pmu *next = vec_at(&board->pmus, pmu_i + 1);
 		const char *own = facts.items[pmu_i];
 		char *joined;
 
-		xvec_add(&names, names.len ? strrchr(pmu->name, '_') + 1 : pmu->block);
+		vec_add(&names, names.len ? strrchr(pmu->name, '_') + 1 : pmu->block);
 		if (next && !strcmp(next->kind, pmu->kind) && !strcmp(facts.items[pmu_i + 1], own))
 			continue;
-		joined = xcheck(vec_join(&names, ","));
+		joined = vec_join(&names, ",");
 		printf("  %-24s %s\n", joined, own);
 		free(joined);
 		vec_free(&names);
@@ -166,10 +165,9 @@ static void run_checks(struct doctor *doctor, const char *subject,
 	struct error error = {};
 	const struct check *check;
 
-	if (run(findings, &error) &&
-	    findings_add(findings, VERDICT_FAILED, subject, "could not be checked: %s",
-			 error_message(&error)))
-		out_of_memory();
+	if (run(findings, &error))
+		findings_add(findings, VERDICT_FAILED, subject, "could not be checked: %s",
+			     error.message);
 	error_clear(&error);
 	for (; (check = vec_at(&findings->checks, doctor->checks_shown)); doctor->checks_shown++) {
 		printf("  %-8s%-11s ", verdict_names[check->verdict], check->subject);
@@ -259,8 +257,7 @@ static void finish_report(struct doctor *doctor)
 	if (doctor->can_count) {
 		printf("Surveying one block of each type, for up to %d s.\n", SURVEY_SECONDS);
 		survey_patients(findings);
-		if (read_clock_monitors(findings))
-			out_of_memory();
+		read_clock_monitors(findings);
 	}
 	if (findings_read_table(findings, &error))
 		die_error(&error);
@@ -280,14 +277,13 @@ static int examine(struct doctor *doctor)
 	const struct board *board = findings->catalogue->board;
 	int status;
 
-	if (!board->chip && setup_problems_of_driver(&doctor->machine, &findings->problems))
-		out_of_memory();
-	if (first && setup_problems_of_user(first->pmu, &findings->problems))
-		out_of_memory();
+	if (!board->chip)
+		setup_problems_of_driver(&doctor->machine, &findings->problems);
+	if (first)
+		setup_problems_of_user(first->pmu, &findings->problems);
 	/* A fault of the RDMA modules leaves the blocks to be checked. */
 	doctor->can_count = !findings->problems.len;
-	if (ofed_problems(&doctor->machine, &findings->problems))
-		out_of_memory();
+	ofed_problems(&doctor->machine, &findings->problems);
 	print_problems(&findings->problems);
 	if (!doctor->can_count)
 		return EXIT_FAILURE;
@@ -317,8 +313,7 @@ static int run_doctor(struct context *context, const struct options *options)
 	struct error error = {};
 	int status;
 
-	if (machine_read(&doctor.machine))
-		out_of_memory();
+	machine_read(&doctor.machine);
 	findings->catalogue = context_catalogue(context);
 	if (findings_read_table(findings, &error) || choose_patients(findings, &error))
 		die_error(&error);

@@ -60,8 +60,7 @@ static void put_description(const struct listing *listing, const struct pmu *pmu
 {
 	struct description description;
 
-	if (descriptions_find(&listing->descriptions, pmu, event, &description))
-		out_of_memory();
+	descriptions_find(&listing->descriptions, pmu, event, &description);
 	put_paragraph("", description.brief);
 	put_paragraph("Caveat: ", description.caveat);
 }
@@ -168,7 +167,7 @@ static void put_unavailable(const struct listing *listing, const struct metric *
 
 	ret = resolve_with_stand_ins(listing->catalogue, metric, &binding, &error);
 	if (ret == -EUNRESOLVED)
-		put_paragraph("Unavailable: ", error_message(&error));
+		put_paragraph("Unavailable: ", error.message);
 	else if (ret)
 		die_error(&error);
 	else
@@ -179,7 +178,7 @@ static void put_unavailable(const struct listing *listing, const struct metric *
 
 static void list_metric(struct listing *listing, const struct metric *metric)
 {
-	char *groups = xcheck(vec_join(&metric->groups, ", "));
+	char *groups = vec_join(&metric->groups, ", ");
 
 	begin_item(listing);
 	printf("  %s  [", metric->name);
@@ -299,7 +298,7 @@ static void list_matches(struct listing *listing)
 /* A word that is not a glob matches any name that contains it. */
 static void add_pattern(struct listing *listing, const char *word)
 {
-	xcheck(vec_add_text(&listing->patterns, strpbrk(word, "*?[") ? "%s" : "*%s*", word));
+	vec_add_text(&listing->patterns, strpbrk(word, "*?[") ? "%s" : "*%s*", word);
 }
 
 static int run_list(struct context *context, const struct options *options)

@@ -72,8 +72,7 @@ static void list_option(struct vec *list, int key)
 {
 	size_t before = list->len;
 
-	if (parse_list(optarg, ',', list))
-		out_of_memory();
+	parse_list(optarg, ',', list);
 	if (list->len == before)
 		die_usage("-%c was given an empty list", key);
 }
@@ -130,7 +129,7 @@ static void take_option(struct options *options, const struct command *command,
 		options->output = optarg;
 		break;
 	case 'm':
-		xvec_add(&options->metric_files, optarg);
+		vec_add(&options->metric_files, optarg);
 		if (!command->offline)
 			context_add_metrics(context, optarg);
 		break;

@@ -50,10 +50,9 @@ static void add_note(struct take *take, const char *sentence)
 	recorder_add_note(&take->recorder, sentence);
 }
 
-static int take_marker(void *arg, const struct marker *marker)
+static void take_marker(void *arg, const struct marker *marker)
 {
 	recorder_add_marker(arg, marker);
-	return 0;
 }
 
 /* Markers cost the same at any interval, so their time is no reason for a longer one. */
@@ -61,9 +60,9 @@ static void read_markers(struct take *take, bool finish)
 {
 	uint64_t before = cpu_time_ns();
 
-	if (take->markers &&
-	    (finish ? markers_finish : markers_read)(take->markers, take_marker, &take->recorder))
-		out_of_memory();
+	if (take->markers)
+		(finish ? markers_finish : markers_read)(take->markers, take_marker,
+							 &take->recorder);
 	take->cpu_ns += cpu_time_ns() - before;
 }
 
@@ -75,7 +74,7 @@ static void note_holders(struct take *take)
 	vec_for_each(block, &take->measurement.health.blocks) {
 		if (!block->holders.who || vec_has(&take->held, block))
 			continue;
-		xvec_add(&take->held, block);
+		vec_add(&take->held, block);
 		sentence = xasprintf("Counters of %s were held by %s.", block->pmu->block,
 				     block->holders.who);
 		add_note(take, sentence);
@@ -90,7 +89,7 @@ static void add_interval(struct take *take, bool last)
 	if (take->failed)
 		return;
 	if ((last ? measurement_read_last : measurement_read)(&take->measurement, &error)) {
-		warning("%s; %s is cut off after %lu intervals", error_message(&error),
+		warning("%s; %s is cut off after %lu intervals", error.message,
 			take->file->path, take->intervals);
 		error_clear(&error);
 		take->failed = true;
@@ -205,15 +204,16 @@ static void open_markers(struct take *take)
 	struct error error = {};
 
 	if (markers_open(&take->markers, &warnings, &error)) {
-		warning("recording without regions: %s", error_message(&error));
+		warning("recording without regions: %s", error.message);
 		error_clear(&error);
 		take->markers = NULL;
 	}
 	show_warnings(&warnings);
 	/* They have a socket to remove, however bfpmu ends. */
-	if (take->markers &&
-	    (on_exit(close_markers, take->markers) || putenv(markers_environment(take->markers))))
-		out_of_memory();
+	if (take->markers) {
+		on_exit(close_markers, take->markers);
+		putenv(markers_environment(take->markers));
+	}
 }
 
 static void start(struct take *take)
@@ -236,9 +236,8 @@ static void start(struct take *take)
 		die_error(&error);
 	if (measurement_is_void(&take->measurement))
 		die("nothing can be recorded, as all the blocks for it are missing");
-	if (recorder_start(&take->recorder, take->file->fd, &take->measurement, &options->events,
-			   options->arguments, take->interval_ns, &error))
-		die_error(&error);
+	recorder_start(&take->recorder, take->file->fd, &take->measurement, &options->events,
+		       options->arguments, take->interval_ns);
 	ret = recorder_flush(&take->recorder);
 	if (ret)
 		die("cannot write %s: %s", take->file->path, strerror(-ret));
@@ -251,8 +250,8 @@ static void finish(struct take *take)
 	struct vec sentences = {};
 	const char *sentence;
 
-	if (take->markers && markers_describe_trouble(take->markers, &sentences))
-		out_of_memory();
+	if (take->markers)
+		markers_describe_trouble(take->markers, &sentences);
 	vec_for_each(sentence, &sentences)
 		add_note(take, sentence);
 	vec_free_items(&sentences);

@@ -61,7 +61,7 @@ static void summarise(struct summary *summary)
 			die_error(&error);
 	if (summary->len == NR_SIDES &&
 	    compare_analyses(&summary->comparison, &analyses[SIDE_BASE], &analyses[SIDE_NEW]))
-		out_of_memory();
+		xcheck(NULL);
 }
 
 static void write_report(struct summary *summary, const struct summary_format *format, FILE *file)

@@ -44,7 +44,7 @@ void context_set_dram_peak(struct context *context, const char *text)
 	struct error error = {};
 
 	context_load(context);
-	if (board_set_dram_peak(&context->board, text, &error))
+	if (dram_peak_parse(&context->board.peak, text, &error))
 		die_error(&error);
 }
 

@@ -35,12 +35,12 @@ struct row {
 	struct vec parts;		/* rows: the same, block by block */
 };
 
-/* Add a row to @rows and return it, or NULL if out of memory. */
+/* Add a row to @rows and return it. */
 struct row *rows_add(struct vec *rows, enum row_kind kind, const char *name, const char *block);
 void rows_free(struct vec *rows);
 
 /* Add a counter to an operand, which must be an existing one or the next. */
-__must_check int row_add_counter(struct row *row, size_t operand, const struct counter *counter);
+void row_add_counter(struct row *row, size_t operand, const struct counter *counter);
 /* The same with the session's counter for these terms. */
 __must_check int row_add_event(struct row *row, size_t operand, struct session *session,
 			       const struct pmu *pmu, const char *terms, struct error *error);
@@ -151,9 +151,6 @@ struct link row_link(const struct board *board, const struct row *row);
 
 /* fields.c: the fields that several formats have, as text. */
 
-/* Of the buffers that numbers are written to. */
-#define FIELD_SIZE	32
-
 /* What the rows of one window have in common. */
 struct window_fields {
 	const char *name;
@@ -163,8 +160,7 @@ struct window_fields {
 
 struct window_fields window_fields(const struct measurement *measurement, enum window window);
 
-/* A value in full, for programs, or rounded, for people. Both are empty if there is none. */
-const char *value_exact(char *buffer, long double value);
+/* A value for people. It is empty if there is none. */
 const char *value_rounded(char *buffer, const struct row *row, const struct reading *reading);
 
 /* Rounded down, so that 100 means all of the time. */
@@ -185,8 +181,6 @@ char *describe_holders(const struct holders *holders);
 /* Tell of them on standard error. @told keeps what has been said, as in show_new_warnings(). */
 void warn_of_holders(struct vec *told, const struct health *health);
 
-/* A cell of CSV, which a spreadsheet will take for text. */
-void csv_put_text(FILE *file, const char *text);
 /* What the table says after a value that needs it, in brackets. */
 void put_row_notes(FILE *file, const struct measurement *measurement, enum window window,
 		   const struct row *row, const struct reading *reading);

@@ -2,22 +2,20 @@
 /* The rows of plain events: one for each type of block, with a part for each instance. */
 #include "count/internal.h"
 
-/* A new one if need be; NULL if out of memory. */
+/* A new one if need be. */
 static struct row *row_of_type(struct measurement *measurement, const struct pmu *pmu,
 			       const char *terms)
 {
+	char *name = xasprintf("%s%s/%s/", pmu_prefix(pmu), pmu->kind, terms);
 	struct row *row;
-	char *name;
 
-	if (asprintf(&name, "%s%s/%s/", pmu_prefix(pmu), pmu->kind, terms) < 0)
-		return NULL;
-	vec_for_each(row, &measurement->rows)
-		if (!strcmp(row->name, name))
-			break;
-	if (row || vec_add(&measurement->names, name)) {
-		free(name);
-		return row;
+	vec_for_each(row, &measurement->rows) {
+		if (!strcmp(row->name, name)) {
+			free(name);
+			return row;
+		}
 	}
+	vec_add(&measurement->names, name);
 	return rows_add(&measurement->rows, ROW_EVENT, name, ALL_BLOCKS);
 }
 
@@ -32,15 +30,13 @@ int add_event_row(struct measurement *measurement, const struct pmu *pmu, const 
 	if (ret)
 		return ret;
 	row = row_of_type(measurement, pmu, terms);
-	if (!row)
-		return -ENOMEM;
 	if (row->operands.len && vec_has(row->operands.items[0], counter))
 		return 0;
 
 	part = rows_add(&row->parts, ROW_EVENT, row->name, pmu_label(pmu));
-	if (!part || row_add_counter(part, 0, counter))
-		return -ENOMEM;
-	return row_add_counter(row, 0, counter);
+	row_add_counter(part, 0, counter);
+	row_add_counter(row, 0, counter);
+	return 0;
 }
 
 static bool has_every_instance(const struct board *board, const struct row *row)
@@ -59,27 +55,21 @@ static bool has_every_instance(const struct board *board, const struct row *row)
 }
 
 /* Name a sum after its parts, as in "llt_2+llt_5". */
-static int name_after_parts(struct measurement *measurement, struct row *row)
+static void name_after_parts(struct measurement *measurement, struct row *row)
 {
 	struct vec blocks = {};
 	const struct row *part;
-	char *name = NULL;
+	char *name;
 
 	vec_for_each(part, &row->parts)
-		if (vec_add(&blocks, part->block))
-			goto out;
+		vec_add(&blocks, part->block);
 	name = vec_join(&blocks, "+");
-out:
 	vec_free(&blocks);
-	if (!name || vec_add(&measurement->names, name)) {
-		free(name);
-		return -ENOMEM;
-	}
+	vec_add(&measurement->names, name);
 	row->block = name;
-	return 0;
 }
 
-int finish_event_rows(struct measurement *measurement)
+void finish_event_rows(struct measurement *measurement)
 {
 	struct row *row;
 
@@ -91,9 +81,7 @@ int finish_event_rows(struct measurement *measurement)
 			row->block = pmu_label(row_first_counter(row)->pmu);
 			rows_free(&row->parts);
 		} else if (!has_every_instance(measurement->board, row)) {
-			if (name_after_parts(measurement, row))
-				return -ENOMEM;
+			name_after_parts(measurement, row);
 		}
 	}
-	return 0;
 }

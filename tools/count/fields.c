@@ -22,17 +22,6 @@ struct window_fields window_fields(const struct measurement *measurement, enum w
 	return fields;
 }
 
-const char *value_exact(char *buffer, long double value)
-{
-	if (isnan(value))
-		return "";
-	if (value == floorl(value) && fabsl(value) < 1e24L)
-		snprintf(buffer, FIELD_SIZE, "%.0Lf", value);
-	else
-		snprintf(buffer, FIELD_SIZE, "%.15Lg", value);
-	return buffer;
-}
-
 const char *value_rounded(char *buffer, const struct row *row, const struct reading *reading)
 {
 	long double size = fabsl(reading->value);
@@ -76,7 +65,7 @@ struct vec marked_blocks(const struct measurement *measurement, const struct row
 
 	vec_for_each(block, &measurement->health.blocks)
 		if (row_has_mark(row, block, window, mark))
-			xvec_add(&names, block->pmu->block);
+			vec_add(&names, block->pmu->block);
 	return names;
 }
 
@@ -84,7 +73,7 @@ char *join_marked_blocks(const struct measurement *measurement, const struct row
 			 enum window window, enum mark mark, const char *separator)
 {
 	struct vec names = marked_blocks(measurement, row, window, mark);
-	char *text = xcheck(vec_join(&names, separator));
+	char *text = vec_join(&names, separator);
 
 	vec_free(&names);
 	return text;
@@ -108,30 +97,11 @@ void warn_of_holders(struct vec *told, const struct health *health)
 		if (!block->holders.who)
 			continue;
 		text = describe_holders(&block->holders);
-		xvec_add(&warnings, xasprintf("%s: %s%s%s", block->pmu->name, text,
+		vec_add(&warnings, xasprintf("%s: %s%s%s", block->pmu->name, text,
 					      remedy ? " " : "", remedy ?: ""));
 		free(text);
 	}
 	show_new_warnings(told, &warnings);
-}
-
-void csv_put_text(FILE *file, const char *text)
-{
-	/* A spreadsheet runs a cell that starts so as a formula, unless a quote comes first. */
-	bool formula = *text && strchr("=+-@\t\r", *text);
-	bool quoted = strpbrk(text, "\",\r\n");
-
-	if (quoted)
-		fputc('"', file);
-	if (formula)
-		fputc('\'', file);
-	for (; *text; text++) {
-		if (*text == '"')
-			fputc('"', file);
-		fputc(*text, file);
-	}
-	if (quoted)
-		fputc('"', file);
 }
 
 /* Returns what goes before the next of a row's notes. */

@@ -14,7 +14,7 @@
 __must_check int add_event_row(struct measurement *measurement, const struct pmu *pmu,
 			       const char *terms, struct error *error);
 /* Once all events are added, name the blocks that each of their rows sums. */
-__must_check int finish_event_rows(struct measurement *measurement);
+void finish_event_rows(struct measurement *measurement);
 
 /* rdma_rows.c: the rows of the metric rdma_errors. */
 

@@ -18,20 +18,22 @@ int measurement_start(struct measurement *measurement, struct error *error)
 			return ret;
 	}
 	if (measurement->session.partial) {
-		ret = health_watch(&measurement->health, measurement->board, &measurement->session);
-		if (ret)
-			return ret;
+		health_watch(&measurement->health, measurement->board, &measurement->session);
 	}
 	ret = session_start(&measurement->session, error);
 	if (ret)
 		return ret;
-	return health_start(&measurement->health, &measurement->session);
+	health_start(&measurement->health, &measurement->session);
+	return 0;
 }
 
 static int assess(struct measurement *measurement, bool last, struct error *error)
 {
-	return incidents_read(&measurement->incidents, &measurement->session, last, error) ?:
-	       health_update(&measurement->health, &measurement->session, &measurement->incidents);
+	int ret = incidents_read(&measurement->incidents, &measurement->session, last, error);
+
+	if (!ret)
+		health_update(&measurement->health, &measurement->session, &measurement->incidents);
+	return ret;
 }
 
 int measurement_read(struct measurement *measurement, struct error *error)

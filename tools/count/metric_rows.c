@@ -38,24 +38,17 @@ static bool is_divisible(const struct binding *binding)
 	return first && !binding->uses_peak;
 }
 
-static int bundle_row(struct measurement *measurement, const struct row *row)
+static void bundle_row(struct measurement *measurement, const struct row *row)
 {
 	const struct counter *counter;
 	const struct vec *operand;
 	struct vec all = {};
-	int ret;
 
-	vec_for_each(operand, &row->operands) {
-		vec_for_each(counter, operand) {
-			ret = vec_add(&all, counter);
-			if (ret)
-				goto out;
-		}
-	}
-	ret = session_bundle(&measurement->session, measurement->board, &all);
-out:
+	vec_for_each(operand, &row->operands)
+		vec_for_each(counter, operand)
+			vec_add(&all, counter);
+	session_bundle(&measurement->session, measurement->board, &all);
 	vec_free(&all);
-	return ret;
 }
 
 static int add_formula_rows(struct measurement *measurement, const struct metric *metric,
@@ -66,8 +59,6 @@ static int add_formula_rows(struct measurement *measurement, const struct metric
 	const struct pmu *pmu;
 	int ret;
 
-	if (!row)
-		return -ENOMEM;
 	row->metric = metric;
 	if (binding->uses_peak)
 		row->basis = measurement->board->peak.basis;
@@ -80,15 +71,14 @@ static int add_formula_rows(struct measurement *measurement, const struct metric
 			struct row *part;
 
 			part = rows_add(&row->parts, ROW_METRIC, metric->name, pmu->block);
-			if (!part)
-				return -ENOMEM;
 			part->metric = metric;
 			ret = fill_row(measurement, part, binding, pmu, error);
 			if (ret)
 				return ret;
 		}
 	}
-	return bundle_row(measurement, row);
+	bundle_row(measurement, row);
+	return 0;
 }
 
 /* Each idle metric has one operand, the idle PMU's event of the same name. */
@@ -103,8 +93,6 @@ static int add_core_rows(struct measurement *measurement, const struct metric *m
 	vec_for_each(core, &measurement->board->cores) {
 		struct row *row = rows_add(&measurement->rows, kind, metric->name, core);
 
-		if (!row)
-			return -ENOMEM;
 		row->metric = metric;
 		row->expr = &metric->expr;
 		snprintf(terms, sizeof(terms), "%s,core=%s", metric->name, core + strlen("cpu"));
@@ -118,12 +106,10 @@ static int add_core_rows(struct measurement *measurement, const struct metric *m
 /* A metric's own formula has no operands assigned, so each of its names is the first. */
 static struct row *add_state_row(struct vec *rows, const struct metric *metric, const char *block)
 {
-	struct row *row = block ? rows_add(rows, ROW_IDLE_TIME, metric->name, block) : NULL;
+	struct row *row = rows_add(rows, ROW_IDLE_TIME, metric->name, block);
 
-	if (row) {
-		row->metric = metric;
-		row->expr = &metric->expr;
-	}
+	row->metric = metric;
+	row->expr = &metric->expr;
 	return row;
 }
 
@@ -139,20 +125,15 @@ static int add_state_rows(struct measurement *measurement, const struct metric *
 
 	vec_for_each(state, &pmu->idle_states) {
 		row = add_state_row(&measurement->rows, metric, state);
-		if (!row)
-			return -ENOMEM;
 		vec_for_each(core, &measurement->board->cores) {
 			label = vec_add_text(&measurement->names, "%s/%s", core, state);
 			part = add_state_row(&row->parts, metric, label);
-			if (!part)
-				return -ENOMEM;
 			snprintf(terms, sizeof(terms), "idle_residency,state=%zu,core=%s", state_i,
 				 core + strlen("cpu"));
 			ret = row_add_event(part, 0, &measurement->session, pmu, terms, error);
 			if (ret)
 				return ret;
-			if (row_add_counter(row, 0, row_first_counter(part)))
-				return -ENOMEM;
+			row_add_counter(row, 0, row_first_counter(part));
 		}
 	}
 	return 0;
@@ -167,17 +148,13 @@ int add_metric_rows(struct measurement *measurement, const struct metric *metric
 	if (vec_has(&measurement->metrics, metric))
 		return 0;
 	binding = vec_add_new(&measurement->bindings, sizeof(*binding));
-	if (!binding)
-		return -ENOMEM;
 	if (measurement->session.partial)
 		ret = resolve_with_stand_ins(measurement->catalogue, metric, binding, error);
 	else
 		ret = resolve_metric(measurement->catalogue, metric, binding, error);
 	if (ret)
 		return ret;
-	ret = vec_add(&measurement->metrics, metric);
-	if (ret)
-		return ret;
+	vec_add(&measurement->metrics, metric);
 
 	switch (metric->kind) {
 	case METRIC_IDLE_RESIDENCY:

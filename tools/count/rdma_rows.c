@@ -17,17 +17,13 @@ static int add_port_rows(struct measurement *measurement, const struct metric *m
 			total = rows_add(&measurement->rows, ROW_RDMA_ERRORS, metric->name,
 					 pmu->port);
 		row = rows_add(&measurement->rows, ROW_RDMA_ERROR, event, pmu->port);
-		if (!total || !row)
-			return -ENOMEM;
 		total->metric = metric;
 		row->metric = metric;
 
 		ret = row_add_event(row, 0, &measurement->session, pmu, event, error);
 		if (ret)
 			return ret;
-		ret = row_add_counter(total, 0, row_first_counter(row));
-		if (ret)
-			return ret;
+		row_add_counter(total, 0, row_first_counter(row));
 	}
 	return 0;
 }

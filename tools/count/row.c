@@ -6,8 +6,7 @@ struct row *rows_add(struct vec *rows, enum row_kind kind, const char *name, con
 {
 	struct row *row = vec_add_new(rows, sizeof(*row));
 
-	if (row)
-		*row = (struct row){ .kind = kind, .name = name, .block = block };
+	*row = (struct row){ .kind = kind, .name = name, .block = block };
 	return row;
 }
 
@@ -22,11 +21,11 @@ void rows_free(struct vec *rows)
 	vec_free_items(rows);
 }
 
-int row_add_counter(struct row *row, size_t operand, const struct counter *counter)
+void row_add_counter(struct row *row, size_t operand, const struct counter *counter)
 {
-	if (operand == row->operands.len && !vec_add_new(&row->operands, sizeof(struct vec)))
-		return -ENOMEM;
-	return vec_add(row->operands.items[operand], counter);
+	if (operand == row->operands.len)
+		vec_add_new(&row->operands, sizeof(struct vec));
+	vec_add(row->operands.items[operand], counter);
 }
 
 int row_add_event(struct row *row, size_t operand, struct session *session, const struct pmu *pmu,
@@ -38,7 +37,8 @@ int row_add_event(struct row *row, size_t operand, struct session *session, cons
 	ret = session_counter(session, pmu, terms, &counter, error);
 	if (ret)
 		return ret;
-	return row_add_counter(row, operand, counter);
+	row_add_counter(row, operand, counter);
+	return 0;
 }
 
 const struct counter *row_first_counter(const struct row *row)

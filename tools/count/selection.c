@@ -12,11 +12,10 @@ struct selector {
 	bool found;		/* an event for the current argument of -e */
 };
 
-/* Turn the error into a warning, and go on. */
+/* Turn the error into a warning, and return 0 to go on. */
 static int leave_out(struct selector *selector, const char *what)
 {
-	if (!vec_add_text(selector->warnings, "%s%s", what, error_message(selector->error)))
-		return -ENOMEM;
+	vec_add_text(selector->warnings, "%s%s", what, selector->error->message);
 	error_clear(selector->error);
 	return 0;
 }
@@ -24,7 +23,7 @@ static int leave_out(struct selector *selector, const char *what)
 /* @ret says that the machine lacks something. A patient measurement waits for that to come. */
 static int lacking(struct selector *selector, int ret)
 {
-	return selector->measurement->patient && ret != -ENOMEM ? leave_out(selector, "") : ret;
+	return selector->measurement->patient ? leave_out(selector, "") : ret;
 }
 
 /* Whether a metric that cannot be resolved is at fault itself, so that waiting will not help. */
@@ -62,8 +61,7 @@ static int add_metric(struct selector *selector, const struct metric *metric, bo
 	if (!metric_is_optional(metric)) {
 		const char *cause = strrchr(error->message, ':') + 1;
 
-		if (!vec_add_text(selector->warnings, "leaving out %s:%s", metric->name, cause))
-			ret = -ENOMEM;
+		vec_add_text(selector->warnings, "leaving out %s:%s", metric->name, cause);
 	}
 	error_clear(error);
 	return ret;
@@ -121,8 +119,8 @@ static int select_defaults(struct selector *selector)
 	const struct metric *metric;
 	int ret;
 
-	if (!catalogue->board->chip && !vec_add_text(selector->warnings, NO_DRIVER))
-		return -ENOMEM;
+	if (!catalogue->board->chip)
+		vec_add_text(selector->warnings, NO_DRIVER);
 	vec_for_each(metric, &catalogue->metrics) {
 		if (!metric->on_this_chip || metric->replaced || !metric_is_default(metric))
 			continue;
@@ -164,21 +162,16 @@ static bool is_repeat(const struct pmu *pmu, const char *event, const char *patt
 static int add_matching(struct selector *selector, const struct pmu *pmu, const char *terms)
 {
 	const char *rest = strchrnul(terms, ',');
-	char *full, *pattern = strndup(terms, rest - terms);
+	char *full, *pattern = xstrndup(terms, rest - terms);
 	int ret = 0;
 	size_t i;
 
-	if (!pattern)
-		return -ENOMEM;
 	for (i = 0; !ret && pmu->like && i < pmu->like->events.len; i++) {
 		const char *event = pmu->like->events.items[i];
 
 		if (!glob_matches(pattern, event) || is_repeat(pmu->like, event, pattern))
 			continue;
-		if (asprintf(&full, "%s%s", event, rest) < 0) {
-			ret = -ENOMEM;
-			break;
-		}
+		full = xasprintf("%s%s", event, rest);
 		ret = add_event(selector, pmu, full);
 		free(full);
 	}
@@ -193,12 +186,12 @@ static int select_on_pmus(struct selector *selector, const char *pattern, const 
 	bool raw = terms[strcspn(terms, ",=")] == '=';
 	const struct pmu *pmu;
 	struct vec pmus = {};
-	int ret;
+	int ret = 0;
 
-	ret = pmus_match(&board->listed, pattern, &pmus);
-	if (!ret && !pmus.len)
-		ret = board_find_foreign(board, pattern, &pmus);
-	if (!ret && !pmus.len)
+	pmus_match(&board->listed, pattern, &pmus);
+	if (!pmus.len)
+		board_find_foreign(board, pattern, &pmus);
+	if (!pmus.len)
 		ret = error_input(selector->error, ENODEV, "no PMU matches '%s'; see 'bfpmu list'",
 				  pattern);
 	vec_for_each(pmu, &pmus) {
@@ -217,12 +210,10 @@ static int select_on_pmus(struct selector *selector, const char *pattern, const 
 /* "pmu/terms/" */
 static int select_qualified(struct selector *selector, const char *item)
 {
-	char *copy = strdup(item), *rest = copy;
+	char *copy = xstrdup(item), *rest = copy;
 	const char *pattern, *terms;
 	int ret;
 
-	if (!copy)
-		return -ENOMEM;
 	pattern = strsep(&rest, "/");
 	terms = strsep(&rest, "/");
 	if (!*terms || !rest || *rest)
@@ -294,5 +285,6 @@ int select_rows(struct measurement *measurement, const struct vec *metric_patter
 		return ret;
 	if (!measurement->rows.len)
 		return lacking(&selector, error_system(error, ENODEV, NOTHING));
-	return finish_event_rows(measurement);
+	finish_event_rows(measurement);
+	return 0;
 }

@@ -37,25 +37,21 @@ static bool has_line(const char *path, const regex_t *pattern)
 	return found;
 }
 
-int blacklist_find(struct vec *places)
+void blacklist_find(struct vec *places)
 {
-	int ret = 0;
 	size_t i, n;
 
-	for (i = 0; !ret && i < ARRAY_SIZE(settings); i++) {
+	for (i = 0; i < ARRAY_SIZE(settings); i++) {
 		glob_t files = {};
 		regex_t pattern;
 
 		if (regcomp(&pattern, settings[i].line, REG_EXTENDED | REG_NOSUB))
-			return -ENOMEM;
-		if (glob(settings[i].files, GLOB_BRACE, NULL, &files) == GLOB_NOSPACE)
-			ret = -ENOMEM;
+			continue;
+		glob(settings[i].files, GLOB_BRACE, NULL, &files);
 		for (n = 0; n < files.gl_pathc; n++)
-			if (has_line(files.gl_pathv[n], &pattern) &&
-			    !vec_add_text(places, "%s in %s", settings[i].what, files.gl_pathv[n]))
-				ret = -ENOMEM;
+			if (has_line(files.gl_pathv[n], &pattern))
+				vec_add_text(places, "%s in %s", settings[i].what, files.gl_pathv[n]);
 		globfree(&files);
 		regfree(&pattern);
 	}
-	return ret;
 }

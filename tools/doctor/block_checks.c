@@ -47,34 +47,31 @@ static int take_events(struct findings *findings, const struct metric *metric, s
 
 	ret = resolve_metric(findings->catalogue, metric, &binding, error);
 	if (ret == -EUNRESOLVED) {
-		ret = findings_add(findings, VERDICT_FAILED, metric->name, "cannot be computed:%s",
-				   strrchr(error->message, ':') + 1);
+		findings_add(findings, VERDICT_FAILED, metric->name, "cannot be computed:%s",
+			     strrchr(error->message, ':') + 1);
 		error_clear(error);
+		ret = 0;
 	}
 	vec_for_each(source, &binding.sources)
 		vec_for_each(patient, &findings->patients)
-			if (vec_has(&source->pmus, patient->pmu) &&
-			    !vec_add_text(&patient->events, "%s", source->terms))
-				ret = -ENOMEM;
+			if (vec_has(&source->pmus, patient->pmu))
+				vec_add_text(&patient->events, "%s", source->terms);
 	binding_free(&binding);
 	return ret;
 }
 
-static int add_patient(struct findings *findings, const struct pmu *pmu, bool needed)
+static void add_patient(struct findings *findings, const struct pmu *pmu, bool needed)
 {
 	struct patient *patient = vec_add_new(&findings->patients, sizeof(*patient));
 	const char *event;
 
-	if (!patient)
-		return -ENOMEM;
 	*patient = (struct patient){ .pmu = pmu, .needed = needed, .clock_hz = NAN };
 	if (needed)
-		return 0;
+		return;
 	/* Nobody knows which of its events are common, so any will do. */
 	vec_for_each(event, &pmu->events)
-		if (strcmp(event, CLOCK_EVENT) && !vec_add_text(&patient->events, "%s", event))
-			return -ENOMEM;
-	return 0;
+		if (strcmp(event, CLOCK_EVENT))
+			vec_add_text(&patient->events, "%s", event);
 }
 
 int choose_patients(struct findings *findings, struct error *error)
@@ -87,8 +84,8 @@ int choose_patients(struct findings *findings, struct error *error)
 	vec_for_each(pmu, &catalogue->board->pmus) {
 		bool needed = is_needed(catalogue, pmu->name);
 
-		if (!ret && pmu->chip && (needed || findings->all_blocks))
-			ret = add_patient(findings, pmu, needed);
+		if (pmu->chip && (needed || findings->all_blocks))
+			add_patient(findings, pmu, needed);
 	}
 	vec_for_each(metric, &catalogue->metrics)
 		if (!ret && is_default_formula(metric))
@@ -97,19 +94,19 @@ int choose_patients(struct findings *findings, struct error *error)
 }
 
 /* A block that the chip lacks is not missed, nor is the second entry of one that is there. */
-static int judge_presence(struct findings *findings, const struct block_entry *entry)
+static void judge_presence(struct findings *findings, const struct block_entry *entry)
 {
 	if (!entry->pmu || !is_needed(findings->catalogue, entry->pmu) ||
 	    !strcmp(entry->status, "fused-off") ||
 	    board_find(findings->catalogue->board, entry->pmu))
-		return 0;
-	return findings_add(findings, VERDICT_FAILED, entry->pmu + strlen(PMU_PREFIX),
-			    "is missing: %s",
-			    why_left_out(entry) ?: "the driver could not register its PMU");
+		return;
+	findings_add(findings, VERDICT_FAILED, entry->pmu + strlen(PMU_PREFIX),
+		     "is missing: %s",
+		     why_left_out(entry) ?: "the driver could not register its PMU");
 }
 
 /* BlueField-1's published firmware ends its table halfway through the tiles. */
-static int judge_tile_count(struct findings *findings)
+static void judge_tile_count(struct findings *findings)
 {
 	const char *text = block_fields_find(&findings->table.properties, "tile_num");
 	const struct block_entry *entry;
@@ -118,10 +115,10 @@ static int judge_tile_count(struct findings *findings)
 	vec_for_each(entry, &findings->table.entries)
 		listed += entry->pmu && glob_matches(PMU_PREFIX "tile_*", entry->pmu);
 	if (!text || !parse_number(text, 10, &tiles) || listed >= tiles)
-		return 0;
-	return findings_add(findings, VERDICT_NOTE, "tile",
-			    "the firmware lists %lu of the chip's %lu tiles, and sums lack the rest",
-			    listed, tiles);
+		return;
+	findings_add(findings, VERDICT_NOTE, "tile",
+		     "the firmware lists %lu of the chip's %lu tiles, and sums lack the rest",
+		     listed, tiles);
 }
 
 static int add_counter(struct measurement *measurement, struct trial *trial, const char *terms,
@@ -132,7 +129,8 @@ static int add_counter(struct measurement *measurement, struct trial *trial, con
 
 	if (ret || vec_has(&trial->counters, *counter))
 		return ret;
-	return vec_add(&trial->counters, *counter);
+	vec_add(&trial->counters, *counter);
+	return 0;
 }
 
 /*
@@ -156,15 +154,16 @@ static int add_counters(struct measurement *measurement, struct trial *trial, st
 	vec_for_each(terms, &trial->patient->events)
 		if (!ret && trial->counters.len + !!trial->chained < pmu->counters)
 			ret = add_counter(measurement, trial, terms, &counter, error);
-	return ret ?: session_bundle(&measurement->session, measurement->board, &trial->counters);
+	session_bundle(&measurement->session, measurement->board, &trial->counters);
+	return ret;
 }
 
-static int judge_closed(struct findings *findings, struct patient *patient)
+static void judge_closed(struct findings *findings, struct patient *patient)
 {
 	patient->opened = false;
 	patient->closed = true;
-	return findings_add(findings, VERDICT_FAILED, patient->pmu->block,
-			    "is closed: the firmware keeps it from us");
+	findings_add(findings, VERDICT_FAILED, patient->pmu->block,
+		     "is closed: the firmware keeps it from us");
 }
 
 /* One block's error would end the whole measurement, so each is tried alone first. */
@@ -176,14 +175,14 @@ static int add_trial(struct findings *findings, struct measurement *measurement,
 	struct trial *trial;
 
 	if (ret == -ENXIO)
-		return judge_closed(findings, patient);
+		judge_closed(findings, patient);
+	else if (ret)
+		findings_add(findings, VERDICT_FAILED, pmu->block, "cannot be opened: %s",
+			     strerror(-ret));
 	if (ret)
-		return findings_add(findings, VERDICT_FAILED, pmu->block, "cannot be opened: %s",
-				    strerror(-ret));
+		return 0;
 	patient->opened = true;
 	trial = vec_add_new(trials, sizeof(*trial));
-	if (!trial)
-		return -ENOMEM;
 	trial->patient = patient;
 	ret = sysfs_read_number(pmu->dir, "caps/clock_hz", 0, &patient->monitor_hz, error);
 	return ret ?: add_counters(measurement, trial, error);
@@ -216,24 +215,23 @@ static bool judge_clock(const struct trial *trial, char *text, size_t size)
 	return ok;
 }
 
-/* Say who holds counters of a block, and how to free them. Returns 1, or 0 if nobody does. */
-static int name_holders(struct findings *findings, const struct pmu *pmu, enum verdict verdict,
-			const char *lead)
+/* Say who holds counters of a block, and how to free them. Returns whether anybody does. */
+static bool name_holders(struct findings *findings, const struct pmu *pmu, enum verdict verdict,
+			 const char *lead)
 {
 	struct holders holders = {};
-	int ret;
 
-	ret = holders_find(pmu, &holders);
-	if (!ret && holders.who)
-		ret = findings_add(findings, verdict, pmu->block, "%s held by %s%s%s", lead,
-				   holders.who, holders.remedy ? TO_FREE : "",
-				   holders.remedy ?: "") ?: 1;
+	holders_find(pmu, &holders);
+	if (!holders.who)
+		return false;
+	findings_add(findings, verdict, pmu->block, "%s held by %s%s%s", lead, holders.who,
+		     holders.remedy ? TO_FREE : "", holders.remedy ?: "");
 	holders_free(&holders);
-	return ret;
+	return true;
 }
 
 /* Those who left us enough, or hold a block that is not checked, may still starve other users. */
-static int note_holders(struct findings *findings)
+static void note_holders(struct findings *findings)
 {
 	const struct patient *patient;
 	const struct pmu *pmu;
@@ -242,10 +240,9 @@ static int note_holders(struct findings *findings)
 		vec_for_each(patient, &findings->patients)
 			if (patient->pmu == pmu && patient->held)
 				break;
-		if (!patient && name_holders(findings, pmu, VERDICT_NOTE, "has counters") < 0)
-			return -ENOMEM;
+		if (!patient)
+			name_holders(findings, pmu, VERDICT_NOTE, "has counters");
 	}
-	return 0;
 }
 
 /*
@@ -253,26 +250,27 @@ static int note_holders(struct findings *findings)
  * no holder is known, a survey tells the two apart for root: the driver refuses one of a block
  * that is in use.
  */
-static int judge_uncounted(struct findings *findings, struct patient *patient)
+static void judge_uncounted(struct findings *findings, struct patient *patient)
 {
 	const struct block_entry *entry = findings_entry(findings, patient);
 	int ret;
 
-	ret = name_holders(findings, patient->pmu, VERDICT_UNCLEAR, "got no counter: they are");
-	patient->held = ret > 0;
-	if (ret)
-		return patient->held ? 0 : ret;
+	patient->held = name_holders(findings, patient->pmu, VERDICT_UNCLEAR,
+				     "got no counter: they are");
+	if (patient->held)
+		return;
 	ret = entry ? survey_block(entry) : -ENOENT;
 	if (!ret || (entry && !strcmp(entry->status, "closed")))
-		return judge_closed(findings, patient);
-	return findings_add(findings, VERDICT_UNCLEAR, patient->pmu->block,
-			    "got no counter: others are using them%s",
-			    ret == -EBUSY ? "" : ", or it has been closed");
+		judge_closed(findings, patient);
+	else
+		findings_add(findings, VERDICT_UNCLEAR, patient->pmu->block,
+			     "got no counter: others are using them%s",
+			     ret == -EBUSY ? "" : ", or it has been closed");
 }
 
 /* A link's totals run from boot, and so may show that it is only idle. */
-static int judge_quiet_link(struct findings *findings, const struct health *health,
-			    struct patient *patient)
+static void judge_quiet_link(struct findings *findings, const struct health *health,
+			     struct patient *patient)
 {
 	const struct block_health *block;
 
@@ -280,14 +278,15 @@ static int judge_quiet_link(struct findings *findings, const struct health *heal
 		if (block->pmu == patient->pmu)
 			patient->still = block->stillness;
 	if (!patient->still)
-		return findings_add(findings, VERDICT_PASSED, patient->pmu->block,
-				    "is idle, but has counted packets since boot");
-	return findings_add(findings, VERDICT_UNCLEAR, patient->pmu->block,
-			    "counted nothing: an idle link cannot be told from a dead block; send traffic over it");
+		findings_add(findings, VERDICT_PASSED, patient->pmu->block,
+			     "is idle, but has counted packets since boot");
+	else
+		findings_add(findings, VERDICT_UNCLEAR, patient->pmu->block,
+			     "counted nothing: an idle link cannot be told from a dead block; send traffic over it");
 }
 
-static int judge_trial(struct findings *findings, const struct health *health,
-		       const struct trial *trial)
+static void judge_trial(struct findings *findings, const struct health *health,
+			const struct trial *trial)
 {
 	struct patient *patient = trial->patient;
 	enum verdict verdict = VERDICT_PASSED;
@@ -297,8 +296,10 @@ static int judge_trial(struct findings *findings, const struct health *health,
 	uint64_t events = 0;
 
 	vec_for_each(counter, &trial->counters) {
-		if (!counter->group->running[WINDOW_TOTAL])
-			return judge_uncounted(findings, patient);
+		if (!counter->group->running[WINDOW_TOTAL]) {
+			judge_uncounted(findings, patient);
+			return;
+		}
 		if (counter != trial->polled && counter != trial->chained)
 			events += counter->sum;
 	}
@@ -308,14 +309,15 @@ static int judge_trial(struct findings *findings, const struct health *health,
 
 	/* Other types may well be idle, and then a running clock is all that they can show. */
 	if (events || (!patient->needed && trial->polled))
-		return findings_add(findings, verdict, block, "%s%lu events", clock, events);
-	if (pmu_is_pcie(patient->pmu))
-		return judge_quiet_link(findings, health, patient);
-	if (!patient->needed)
-		return findings_add(findings, VERDICT_UNCLEAR, block,
-				    "counted nothing: it is idle or dead");
-	return findings_add(findings, VERDICT_FAILED, block,
-			    "%sis dead: it counted nothing while memory was in use", clock);
+		findings_add(findings, verdict, block, "%s%lu events", clock, events);
+	else if (pmu_is_pcie(patient->pmu))
+		judge_quiet_link(findings, health, patient);
+	else if (!patient->needed)
+		findings_add(findings, VERDICT_UNCLEAR, block,
+			     "counted nothing: it is idle or dead");
+	else
+		findings_add(findings, VERDICT_FAILED, block,
+			     "%sis dead: it counted nothing while memory was in use", clock);
 }
 
 static int run_trials(struct findings *findings, struct measurement *measurement,
@@ -328,17 +330,14 @@ static int run_trials(struct findings *findings, struct measurement *measurement
 	if (ret)
 		return ret;
 	sleep(CHECK_CLOCK_SECONDS);
-	ret = stir_memory();
+	stir_memory();
+	ret = measurement_read(measurement, error) ?: findings_read_table(findings, error);
 	if (ret)
 		return ret;
-	ret = measurement_read(measurement, error);
-	if (ret)
-		return ret;
-
-	ret = findings_read_table(findings, error);
 	vec_for_each(trial, trials)
-		ret = ret ?: judge_trial(findings, &measurement->health, trial);
-	return ret ?: findings_add_incidents(findings, measurement);
+		judge_trial(findings, &measurement->health, trial);
+	findings_add_incidents(findings, measurement);
+	return 0;
 }
 
 int check_blocks(struct findings *findings, struct error *error)
@@ -348,11 +347,11 @@ int check_blocks(struct findings *findings, struct error *error)
 	struct patient *patient;
 	struct vec trials = {};
 	struct trial *trial;
-	int ret;
+	int ret = 0;
 
-	ret = judge_tile_count(findings);
+	judge_tile_count(findings);
 	vec_for_each(entry, &findings->table.entries)
-		ret = ret ?: judge_presence(findings, entry);
+		judge_presence(findings, entry);
 
 	measurement_init(&measurement, findings->catalogue);
 	measurement.session.partial = true;
@@ -364,5 +363,7 @@ int check_blocks(struct findings *findings, struct error *error)
 		vec_free(&trial->counters);
 	vec_free_items(&trials);
 	measurement_free(&measurement);
-	return ret ?: note_holders(findings);
+	if (!ret)
+		note_holders(findings);
+	return ret;
 }

@@ -51,49 +51,17 @@ static json_object *new_anonymous_text(const struct machine *machine, const char
 	return value;
 }
 
-/* json-c 0.13 has no unsigned 64-bit numbers, but writes a double as any text that it is given. */
-static json_object *new_number(uint64_t number)
-{
-	char text[24];
-
-	snprintf(text, sizeof(text), "%lu", number);
-	return xcheck(json_object_new_double_s(number, text));
-}
-
-/* To an array if @key is NULL. A NULL @value is null. Returns @value. */
-static json_object *put(json_object *parent, const char *key, json_object *value)
-{
-	if (key ? json_object_object_add(parent, key, value) : json_object_array_add(parent, value))
-		out_of_memory();
-	return value;
-}
-
-static json_object *put_object(json_object *parent, const char *key)
-{
-	return put(parent, key, xcheck(json_object_new_object()));
-}
-
-static json_object *put_array(json_object *parent, const char *key)
-{
-	return put(parent, key, xcheck(json_object_new_array()));
-}
-
-static void put_flag(json_object *parent, const char *key, bool flag)
-{
-	put(parent, key, xcheck(json_object_new_boolean(flag)));
-}
-
 /* These three leave out what is not known. */
 static void put_text(json_object *parent, const char *key, const char *text)
 {
 	if (text && *text)
-		put(parent, key, new_text(text));
+		json_put(parent, key, new_text(text));
 }
 
 static void put_nonzero(json_object *parent, const char *key, uint64_t number)
 {
 	if (number)
-		put(parent, key, new_number(number));
+		json_put_number(parent, key, number);
 }
 
 static void put_digits(json_object *parent, const char *key, const char *digits)
@@ -101,21 +69,21 @@ static void put_digits(json_object *parent, const char *key, const char *digits)
 	uint64_t number;
 
 	if (digits && parse_number(digits, 10, &number))
-		put(parent, key, new_number(number));
+		json_put_number(parent, key, number);
 }
 
 static void put_machine(json_object *root, const struct machine *machine)
 {
-	json_object *part = put_object(root, "kernel");
+	json_object *part = json_put_object(root, "kernel");
 
-	put(part, "release", new_anonymous_text(machine, machine->system.release));
+	json_put(part, "release", new_anonymous_text(machine, machine->system.release));
 	put_text(part, "machine", machine->system.machine);
 	put_nonzero(part, "page_size", machine->page_size);
 	put_nonzero(part, "cpus", machine->cpus);
-	part = put_object(root, "card");
+	part = json_put_object(root, "card");
 	put_text(part, "product", machine->product);
 	put_text(part, "firmware", machine->firmware);
-	part = put_object(root, "driver");
+	part = json_put_object(root, "driver");
 	put_text(part, "version", machine->driver);
 	put_text(part, "skip", machine->skip);
 }
@@ -128,7 +96,7 @@ static void put_block(json_object *block, const struct block_entry *entry,
 	json_object *refused = NULL;
 	size_t i;
 
-	put(block, "name", new_text(entry->name));
+	json_put(block, "name", new_text(entry->name));
 	for (i = 0; i < ARRAY_SIZE(numbers); i++)
 		put_digits(block, numbers[i], block_fields_find(&entry->fields, numbers[i]));
 	put_text(block, "pmu", entry->pmu);
@@ -137,22 +105,22 @@ static void put_block(json_object *block, const struct block_entry *entry,
 	vec_for_each(field, &entry->fields) {
 		if (strncmp(field->key, REFUSED, strlen(REFUSED)))
 			continue;
-		refused = refused ?: put_array(block, "refused");
+		refused = refused ?: json_put_array(block, "refused");
 		put_text(refused, NULL, field->key + strlen(REFUSED));
 	}
 	if (!patient)
 		return;
 	if (!isnan(patient->clock_hz))
-		put(block, "clock_hz", new_number(llround(patient->clock_hz)));
+		json_put_number(block, "clock_hz", llround(patient->clock_hz));
 	put_nonzero(block, "monitor_hz", patient->monitor_hz);
 	if (patient->still)
-		put_flag(block, "still", true);
+		json_put_flag(block, "still", true);
 }
 
 static void put_acpi(json_object *acpi, const struct machine *machine,
 		     const struct findings *findings)
 {
-	char *hid = xcheck(strndup(machine->device, strcspn(machine->device, ":")));
+	char *hid = xstrndup(machine->device, strcspn(machine->device, ":"));
 	const struct block_entry *entry;
 	const struct block_field *field;
 	json_object *part;
@@ -161,12 +129,12 @@ static void put_acpi(json_object *acpi, const struct machine *machine,
 	free(hid);
 	if (!findings->table.dir)
 		return;
-	part = put_object(acpi, "properties");
+	part = json_put_object(acpi, "properties");
 	vec_for_each(field, &findings->table.properties)
 		put_digits(part, field->key, field->value);
-	part = put_array(acpi, "blocks");
+	part = json_put_array(acpi, "blocks");
 	vec_for_each(entry, &findings->table.entries)
-		put_block(put_object(part, NULL), entry, findings_patient(findings, entry));
+		put_block(json_put_object(part, NULL), entry, findings_patient(findings, entry));
 }
 
 static void put_question(json_object *item, const struct findings *findings,
@@ -182,7 +150,7 @@ static void put_question(json_object *item, const struct findings *findings,
 	} else if (question->see) {
 		put_text(item, "see", question->see);
 	} else {
-		answers = put_object(item, "answers");
+		answers = json_put_object(item, "answers");
 		vec_for_each(entry, &findings->table.entries)
 			put_digits(answers, entry->name,
 				   findings_answer(findings, entry, question->id));
@@ -192,18 +160,18 @@ static void put_question(json_object *item, const struct findings *findings,
 static void put_verdicts(json_object *root, const struct machine *machine,
 			 const struct findings *findings)
 {
-	json_object *item, *list = put_array(root, "problems");
+	json_object *item, *list = json_put_array(root, "problems");
 	const struct setup_problem *problem;
 	const struct check *check;
 
 	vec_for_each(problem, &findings->problems) {
-		item = put_object(list, NULL);
-		put(item, "cause", new_anonymous_text(machine, problem->cause));
+		item = json_put_object(list, NULL);
+		json_put(item, "cause", new_anonymous_text(machine, problem->cause));
 		put_text(item, "remedy", problem->remedy);
 	}
-	list = put_array(root, "checks");
+	list = json_put_array(root, "checks");
 	vec_for_each(check, &findings->checks) {
-		item = put_object(list, NULL);
+		item = json_put_object(list, NULL);
 		put_text(item, "subject", check->subject);
 		put_text(item, "verdict", verdict_names[check->verdict]);
 		put_text(item, "text", check->text + strspn(check->text, " "));
@@ -217,8 +185,7 @@ static void put_log(json_object *log, const struct machine *machine)
 	struct vec lines = {};
 	const char *line;
 
-	if (kernel_log_said_by(speaker, &lines))
-		out_of_memory();
+	kernel_log_said_by(speaker, &lines);
 	vec_for_each(line, &lines)
 		if (lines.len - line_i <= MAX_LOG_LINES)
 			put_text(log, NULL, line);
@@ -230,33 +197,29 @@ char *report_text(const struct machine *machine, const struct findings *findings
 {
 	const int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
 			  JSON_C_TO_STRING_NOSLASHESCAPE;
-	json_object *part, *root = xcheck(json_object_new_object());
+	json_object *part, *root = json_new();
 	const struct clock_monitor *monitor;
 	const struct question *question;
-	const char *json;
 	char *text;
 
 	put_text(root, "format", "bfpmu-report");
 	put_nonzero(root, "version", REPORT_VERSION);
 	put_text(root, "bfpmu", BFPMU_VERSION);
-	put_flag(root, "complete", findings->complete);
-	put_flag(root, "all_blocks", findings->all_blocks);
+	json_put_flag(root, "complete", findings->complete);
+	json_put_flag(root, "all_blocks", findings->all_blocks);
 	put_machine(root, machine);
-	put_acpi(put_object(root, "acpi"), machine, findings);
-	part = put_object(root, "clock_monitors");
+	put_acpi(json_put_object(root, "acpi"), machine, findings);
+	part = json_put_object(root, "clock_monitors");
 	vec_for_each(monitor, &findings->monitors)
-		put(part, monitor->name, monitor->hz ? new_number(monitor->hz) : NULL);
+		json_put_number(part, monitor->name, monitor->hz ? (double)monitor->hz : NAN);
 	put_nonzero(root, "dram_write_unit", findings->write_unit);
 	put_verdicts(root, machine, findings);
-	part = put_object(root, "questions");
+	part = json_put_object(root, "questions");
 	for (question = questions; question->id; question++)
-		put_question(put_object(part, question->id), findings, question);
-	put_log(put_array(root, "log"), machine);
+		put_question(json_put_object(part, question->id), findings, question);
+	put_log(json_put_array(root, "log"), machine);
 
-	json = json_object_to_json_string_ext(root, style);
-	if (!json)
-		out_of_memory();
-	text = xasprintf("%s\n", json);
+	text = xasprintf("%s\n", (char *)xcheck(json_object_to_json_string_ext(root, style)));
 	json_object_put(root);
 	return text;
 }

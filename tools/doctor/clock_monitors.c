@@ -10,7 +10,7 @@
 #define WINDOW		"REFERENCE_WINDOW_WIDTH_"
 #define REFERENCE_HZ	156250000
 
-static int add_monitor(struct vec *monitors, const char *path)
+static void add_monitor(struct vec *monitors, const char *path)
 {
 	const char *file = strrchr(path, '/') + 1, *name = file + strlen(COUNT);
 	struct clock_monitor *monitor = vec_add_new(monitors, sizeof(*monitor) + strlen(name) + 1);
@@ -18,25 +18,21 @@ static int add_monitor(struct vec *monitors, const char *path)
 	uint64_t count, window;
 	size_t i;
 
-	if (!monitor)
-		return -ENOMEM;
 	for (i = 0; name[i]; i++)
 		monitor->name[i] = tolower(name[i]);
 	if (sysfs_read(text, "%s", path) && parse_number(text, 16, &count) &&
 	    sysfs_read(text, "%.*s" WINDOW "%s", (int)(file - path), path, name) &&
 	    parse_number(text, 16, &window) && window)
 		monitor->hz = count * REFERENCE_HZ / window;
-	return 0;
 }
 
-int read_clock_monitors(struct findings *findings)
+void read_clock_monitors(struct findings *findings)
 {
 	glob_t found = {};
-	int ret = glob(FOLDERS COUNT "*", 0, NULL, &found) == GLOB_NOSPACE ? -ENOMEM : 0;
 	size_t i;
 
-	for (i = 0; !ret && i < found.gl_pathc; i++)
-		ret = add_monitor(&findings->monitors, found.gl_pathv[i]);
+	glob(FOLDERS COUNT "*", 0, NULL, &found);
+	for (i = 0; i < found.gl_pathc; i++)
+		add_monitor(&findings->monitors, found.gl_pathv[i]);
 	globfree(&found);
-	return ret;
 }

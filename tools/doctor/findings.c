@@ -12,39 +12,32 @@ const char *const verdict_names[NR_VERDICTS] = {
 	[VERDICT_NOTE] = "note",
 };
 
-int findings_add(struct findings *findings, enum verdict verdict, const char *subject,
-		 const char *fmt, ...)
+void findings_add(struct findings *findings, enum verdict verdict, const char *subject,
+		  const char *fmt, ...)
 {
 	struct check *check = vec_add_new(&findings->checks, sizeof(*check));
 	va_list args;
 
-	if (!check)
-		return -ENOMEM;
 	check->verdict = verdict;
-	check->subject = strdup(subject);
+	check->subject = xstrdup(subject);
 	va_start(args, fmt);
-	if (vasprintf(&check->text, fmt, args) < 0)
-		check->text = NULL;
+	check->text = xvasprintf(fmt, args);
 	va_end(args);
-	return check->subject && check->text ? 0 : -ENOMEM;
 }
 
-int findings_add_incidents(struct findings *findings, const struct measurement *measurement)
+void findings_add_incidents(struct findings *findings, const struct measurement *measurement)
 {
 	const struct block_incidents *block;
-	int kind, ret;
+	int kind;
 
 	vec_for_each(block, &measurement->incidents.blocks) {
 		for (kind = 0; kind < NR_INCIDENT_KINDS; kind++) {
 			if (!block->count[WINDOW_TOTAL][kind])
 				continue;
-			ret = findings_add(findings, VERDICT_FAILED, block->pmu->block, "%s: %s",
-					   incident_kinds[kind].name, incident_kinds[kind].meaning);
-			if (ret)
-				return ret;
+			findings_add(findings, VERDICT_FAILED, block->pmu->block, "%s: %s",
+				     incident_kinds[kind].name, incident_kinds[kind].meaning);
 		}
 	}
-	return 0;
 }
 
 int findings_read_table(struct findings *findings, struct error *error)

@@ -7,8 +7,8 @@
 
 /* blacklist.c: finding what keeps the driver's module from loading at boot. */
 
-/* Add a text to @places for each setting that does. Returns 0 or -ENOMEM. */
-__must_check int blacklist_find(struct vec *places);
+/* Add a text to @places for each setting that does. */
+void blacklist_find(struct vec *places);
 
 /* findings.c: what one run of bfpmu doctor has found so far. */
 
@@ -61,16 +61,16 @@ struct findings {
 	bool complete;
 };
 
-__must_check __printf(4, 5) int findings_add(struct findings *findings, enum verdict verdict,
-					     const char *subject, const char *fmt, ...);
+__printf(4, 5) void findings_add(struct findings *findings, enum verdict verdict,
+				 const char *subject, const char *fmt, ...);
 /* Add a failed check for each incident during @measurement. */
-__must_check int findings_add_incidents(struct findings *findings,
-					const struct measurement *measurement);
+void findings_add_incidents(struct findings *findings,
+			    const struct measurement *measurement);
 /* Read the table anew, since using a block changes its entry. */
 __must_check int findings_read_table(struct findings *findings, struct error *error);
 /* The patient that an entry of the table stands for, or NULL. */
 struct patient *findings_patient(const struct findings *findings, const struct block_entry *entry);
-/* The reverse, which is NULL under a driver that shows no table. */
+/* The reverse. It is NULL if the driver has been unloaded meanwhile. */
 const struct block_entry *findings_entry(const struct findings *findings,
 					 const struct patient *patient);
 /* The answer to a question, if this run's survey of that block gave one; or NULL. */
@@ -103,23 +103,25 @@ char *report_text(const struct machine *machine, const struct findings *findings
 
 /* clock_monitors.c: all the clocks that a BlueField-3 measures, which only its hwmon files show. */
 
-/* Fill findings->monitors, which stays empty without those files. Returns 0 or -ENOMEM. */
-__must_check int read_clock_monitors(struct findings *findings);
+/* Fill findings->monitors, which stays empty without those files. */
+void read_clock_monitors(struct findings *findings);
 
 /* kernel_log.c: searching the kernel's log. */
 
 /* Add copies of the lines that match a glob. A user who may not read the log finds none. */
-__must_check int kernel_log_find(const char *pattern, struct vec *lines);
+void kernel_log_find(const char *pattern, struct vec *lines);
+/* The last of those, to be freed; or NULL. */
+char *kernel_log_last(const char *pattern);
 /* Add the rest of each message that the kernel itself, not a program, has begun with @speaker. */
-__must_check int kernel_log_said_by(const char *speaker, struct vec *messages);
+void kernel_log_said_by(const char *speaker, struct vec *messages);
 
 /* memory_checks.c: checking the DRAM metrics against known amounts of memory traffic. */
 
 /* Eight times the largest last-level cache, so that nearly all of a buffer must come from DRAM. */
 #define CHECK_BUFFER_MIB	128
 
-/* Cause traffic in every cache and memory controller. Returns 0 or -ENOMEM. */
-__must_check int stir_memory(void);
+/* Cause traffic in every cache and memory controller. */
+void stir_memory(void);
 /* A check that fails is a finding; an error means that it could not be made. */
 __must_check int check_memory(struct findings *findings, struct error *error);
 
@@ -134,14 +136,14 @@ struct setup_problem {
 	char *log_line;		/* that shows it, or NULL; it may name a host or a program */
 };
 
-__must_check __printf(3, 4) int setup_problem_add(struct vec *problems, const char *remedy,
-						  const char *fmt, ...);
+__printf(3, 4) struct setup_problem *setup_problem_add(struct vec *problems, const char *remedy,
+						       const char *fmt, ...);
 /*
  * Both add to @problems. The first says why the driver has no block. The second finds what keeps
  * this user from counting on @pmu, which is nothing if all is well, and touches that block.
  */
-__must_check int setup_problems_of_driver(const struct machine *machine, struct vec *problems);
-__must_check int setup_problems_of_user(const struct pmu *pmu, struct vec *problems);
+void setup_problems_of_driver(const struct machine *machine, struct vec *problems);
+void setup_problems_of_user(const struct pmu *pmu, struct vec *problems);
 void setup_problems_free(struct vec *problems);
 
 /*
@@ -149,7 +151,7 @@ void setup_problems_free(struct vec *problems);
  */
 
 /* Adds a struct setup_problem, unless they work or nobody has tried to load them. */
-__must_check int ofed_problems(const struct machine *machine, struct vec *problems);
+void ofed_problems(const struct machine *machine, struct vec *problems);
 
 /* questions.c: what NVIDIA's sources leave open about the hardware, and how a card can be asked. */
 

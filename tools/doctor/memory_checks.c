@@ -78,15 +78,12 @@ static void modify(char *buffer)
 	touch(buffer);
 }
 
-int stir_memory(void)
+void stir_memory(void)
 {
-	char *buffer = malloc(STIR_SIZE);
+	char *buffer = xzalloc(STIR_SIZE);
 
-	if (!buffer)
-		return -ENOMEM;
 	read_through(memset(buffer, 1, STIR_SIZE), STIR_SIZE);
 	free(buffer);
-	return 0;
 }
 
 static int add_bank_row(struct measurement *measurement, const char *name, struct error *error)
@@ -97,13 +94,11 @@ static int add_bank_row(struct measurement *measurement, const char *name, struc
 	int bank, ret = 0;
 	char event[64];
 
-	if (!row)
-		return -ENOMEM;
 	vec_for_each(pmu, &measurement->board->pmus) {
 		for (bank = 0; !ret && bank < 2 && pmu_matches(pmu, "l3cache"); bank++) {
 			snprintf(event, sizeof(event), "%s_bank%d", name, bank);
 			ret = session_counter(&measurement->session, pmu, event, &counter, error);
-			ret = ret ?: row_add_counter(row, 0, counter);
+			row_add_counter(row, 0, counter);
 		}
 	}
 	return ret;
@@ -159,7 +154,7 @@ static int measure(struct findings *findings, const char *const *rows, char *mem
 		if (!ret)
 			take_phase(&measurement, &phases[i]);
 	}
-	ret = ret ?: findings_add_incidents(findings, &measurement);
+	findings_add_incidents(findings, &measurement);
 	measurement_free(&measurement);
 	return ret;
 }
@@ -172,8 +167,8 @@ static struct excess excess_of(const struct phase *work, int row)
 				fabs(before - after) * work->seconds };
 }
 
-static int judge_work(struct findings *findings, const struct expectation *expected,
-		      const struct phase *phases)
+static void judge_work(struct findings *findings, const struct expectation *expected,
+		       const struct phase *phases)
 {
 	const struct phase *work = &phases[expected->phase];
 	struct excess bytes = excess_of(work, expected->row);
@@ -182,17 +177,19 @@ static int judge_work(struct findings *findings, const struct expectation *expec
 	const char *metric = copy_rows[expected->row];
 	enum verdict verdict = VERDICT_PASSED;
 
-	if (isnan(ratio))
-		return findings_add(findings, VERDICT_UNCLEAR, expected->work,
-				    "%s had to share its counters", metric);
+	if (isnan(ratio)) {
+		findings_add(findings, VERDICT_UNCLEAR, expected->work,
+			     "%s had to share its counters", metric);
+		return;
+	}
 	if (miss > TOLERANCE + doubt)
 		verdict = VERDICT_FAILED;
 	else if (miss > TOLERANCE || doubt > TOLERANCE)
 		verdict = VERDICT_UNCLEAR;
-	return findings_add(findings, verdict, expected->work,
-			    "%s saw %.2f of it, expected %s (background %.2f, then %.2f GB/s)",
-			    metric, ratio, expected->most > 1 ? "1 to 2" : "1",
-			    work[-1].rate[expected->row] / 1e9, work[1].rate[expected->row] / 1e9);
+	findings_add(findings, verdict, expected->work,
+		     "%s saw %.2f of it, expected %s (background %.2f, then %.2f GB/s)",
+		     metric, ratio, expected->most > 1 ? "1 to 2" : "1",
+		     work[-1].rate[expected->row] / 1e9, work[1].rate[expected->row] / 1e9);
 }
 
 /* The unit that @bytes is near to, or 0 for neither. */
@@ -207,40 +204,39 @@ static unsigned int unit_near(double bytes)
  * No document gives the size of a write request. The amount written and the lines evicted each
  * give one. A lost block or other traffic would mislead only the first, so both must agree.
  */
-static int judge_unit(struct findings *findings, const struct phase *work)
+static void judge_unit(struct findings *findings, const struct phase *work)
 {
 	struct excess requests = excess_of(work, UNIT_REQUESTS);
 	double by_amount = BUFFER_SIZE / requests.amount;
 	double by_evictions = LINE_SIZE * excess_of(work, UNIT_EVICTIONS).amount / requests.amount;
 	unsigned int unit = unit_near(by_amount);
 	char evidence[128];
-	int ret;
 
-	if (isnan(by_amount))
-		return findings_add(findings, VERDICT_UNCLEAR, UNIT,
-				    "not settled: the events had to share their counters");
-	if (requests.amount < TOLERANCE * BUFFER_SIZE / LINE_SIZE ||
-	    requests.doubt > TOLERANCE * requests.amount)
-		return findings_add(findings, VERDICT_UNCLEAR, UNIT,
-				    "not settled: the writes did not stand out from the background");
 	snprintf(evidence, sizeof(evidence), "%.1f by the amount written, %.1f by the evictions",
 		 by_amount, by_evictions);
-	if (!unit || unit != unit_near(by_evictions))
-		return findings_add(findings, VERDICT_UNCLEAR, UNIT,
-				    "not settled: the bytes in a TOTAL_EMEM_WR_REQ are %s",
-				    evidence);
-
-	findings->write_unit = unit;
-	if (unit == unit_near(work->rate[UNIT_BYTES] / work->rate[UNIT_REQUESTS]))
-		return findings_add(findings, VERDICT_PASSED, UNIT,
-				    "TOTAL_EMEM_WR_REQ counts %u bytes, as dram_write_bw assumes (%s)",
-				    unit, evidence);
-	ret = findings_add(findings, VERDICT_FAILED, UNIT,
-			   "TOTAL_EMEM_WR_REQ counts %u bytes, so dram_write_bw shows %s the truth (%s)",
-			   unit, unit == 64 ? "half" : "twice", evidence);
-	return ret ?: findings_add(findings, VERDICT_NOTE, UNIT,
-				   "to correct it, give --metrics a file that holds: " CORRECTION,
-				   unit);
+	if (isnan(by_amount)) {
+		findings_add(findings, VERDICT_UNCLEAR, UNIT,
+			     "not settled: the events had to share their counters");
+	} else if (requests.amount < TOLERANCE * BUFFER_SIZE / LINE_SIZE ||
+		   requests.doubt > TOLERANCE * requests.amount) {
+		findings_add(findings, VERDICT_UNCLEAR, UNIT,
+			     "not settled: the writes did not stand out from the background");
+	} else if (!unit || unit != unit_near(by_evictions)) {
+		findings_add(findings, VERDICT_UNCLEAR, UNIT,
+			     "not settled: the bytes in a TOTAL_EMEM_WR_REQ are %s", evidence);
+	} else if (unit == unit_near(work->rate[UNIT_BYTES] / work->rate[UNIT_REQUESTS])) {
+		findings->write_unit = unit;
+		findings_add(findings, VERDICT_PASSED, UNIT,
+			     "TOTAL_EMEM_WR_REQ counts %u bytes, as dram_write_bw assumes (%s)",
+			     unit, evidence);
+	} else {
+		findings->write_unit = unit;
+		findings_add(findings, VERDICT_FAILED, UNIT,
+			     "TOTAL_EMEM_WR_REQ counts %u bytes, so dram_write_bw shows %s the truth (%s)",
+			     unit, unit == 64 ? "half" : "twice", evidence);
+		findings_add(findings, VERDICT_NOTE, UNIT,
+			     "to correct it, give --metrics a file that holds: " CORRECTION, unit);
+	}
 }
 
 static int run_checks(struct findings *findings, char *memory, struct error *error)
@@ -258,12 +254,14 @@ static int run_checks(struct findings *findings, char *memory, struct error *err
 
 	ret = measure(findings, copy_rows, memory, copy_work, ARRAY_SIZE(copy_work), phases, error);
 	for (i = 0; !ret && i < ARRAY_SIZE(expectations); i++)
-		ret = judge_work(findings, &expectations[i], phases);
+		judge_work(findings, &expectations[i], phases);
 	if (ret || !board_find(findings->catalogue->board, "l3cache"))
 		return ret;
 
 	ret = measure(findings, unit_rows, memory, unit_work, ARRAY_SIZE(unit_work), phases, error);
-	return ret ?: judge_unit(findings, &phases[1]);
+	if (!ret)
+		judge_unit(findings, &phases[1]);
+	return ret;
 }
 
 int check_memory(struct findings *findings, struct error *error)
@@ -273,9 +271,10 @@ int check_memory(struct findings *findings, struct error *error)
 
 	if (!catalogue_find(findings->catalogue, copy_rows[DRAM_READ]))
 		return error_system(error, EUNRESOLVED, "this chip is newer than bfpmu");
+	/* A card may not have this much to spare, which should cost only this check. */
 	memory = malloc(2 * BUFFER_SIZE);
 	if (!memory)
-		return -ENOMEM;
+		return error_system(error, ENOMEM, "it takes %d MiB: %m", 2 * CHECK_BUFFER_MIB);
 	ret = run_checks(findings, memory, error);
 	free(memory);
 	return ret;

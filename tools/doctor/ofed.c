@@ -41,7 +41,7 @@ static bool has_ofed_headers(const char *release)
 	return false;
 }
 
-static int add_mismatch(const struct machine *machine, struct vec *problems)
+static struct setup_problem *add_mismatch(const struct machine *machine, struct vec *problems)
 {
 	/* Every module of OFED's needs this one. */
 	bool ofed = is_loaded("mlx_compat");
@@ -53,46 +53,26 @@ static int add_mismatch(const struct machine *machine, struct vec *problems)
 				 ofed ? "the OFED that is running" : "the installed ib_core");
 }
 
-static int add_placeholder(const struct machine *machine, struct vec *problems)
+void ofed_problems(const struct machine *machine, struct vec *problems)
 {
-	return setup_problem_add(problems, READ_THE_LOG,
-				 "The RDMA modules could not be built for kernel %s, so no RDMA port is counted.",
-				 machine->system.release);
-}
-
-static const struct {
-	const char *pattern;
-	int (*add)(const struct machine *machine, struct vec *problems);
-} symptoms[] = {
-	{ "*" CLIENT ": disagrees about version of symbol *", add_mismatch },
-	{ "*" CLIENT ": Unknown symbol *", add_mismatch },
-	{ "*" PMUS ": could not be built *", add_placeholder },
-};
-
-int ofed_problems(const struct machine *machine, struct vec *problems)
-{
-	struct setup_problem *problem;
-	struct vec lines = {};
-	int ret = 0;
-	size_t i;
+	char *line;
 
 	/* Whatever the log says has been mended. */
 	if (is_loaded(CLIENT))
-		return 0;
-
-	for (i = 0; !ret && !lines.len && i < ARRAY_SIZE(symptoms); i++)
-		ret = kernel_log_find(symptoms[i].pattern, &lines);
-	if (!ret && lines.len) {
-		ret = symptoms[i - 1].add(machine, problems);
-		if (!ret) {
-			problem = problems->items[problems->len - 1];
-			problem->log_line = lines.items[--lines.len];
-		}
-	} else if (!ret && is_loaded(PMUS) && is_loaded("ib_core")) {
-		ret = setup_problem_add(problems, LOAD_CLIENT,
-					"%s is loaded but %s is not, so no RDMA port is counted.",
-					PMUS, CLIENT);
+		return;
+	line = kernel_log_last("*" CLIENT ": disagrees about version of symbol *") ?:
+	       kernel_log_last("*" CLIENT ": Unknown symbol *");
+	if (line) {
+		add_mismatch(machine, problems)->log_line = line;
+		return;
 	}
-	vec_free_items(&lines);
-	return ret;
+	line = kernel_log_last("*" PMUS ": could not be built *");
+	if (line)
+		setup_problem_add(problems, READ_THE_LOG,
+				  "The RDMA modules could not be built for kernel %s, so no RDMA port is counted.",
+				  machine->system.release)->log_line = line;
+	else if (is_loaded(PMUS) && is_loaded("ib_core"))
+		setup_problem_add(problems, LOAD_CLIENT,
+				  "%s is loaded but %s is not, so no RDMA port is counted.", PMUS,
+				  CLIENT);
 }

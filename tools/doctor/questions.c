@@ -128,7 +128,7 @@ const char *why_unanswered(const struct findings *findings, const struct questio
 	if (question->not_asked)
 		return question->not_asked;
 	if (!findings->table.dir)
-		return "the driver shows no table; see problems";
+		return "the driver is not bound; see problems";
 	if (question->see && !strcmp(question->see, SEE_TABLE))
 		return NULL;
 	if (findings->problems.len)

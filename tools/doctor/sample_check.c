@@ -92,17 +92,18 @@ static int sample_clock(const struct pmu *pmu, struct weights *weights, struct e
 	return ret;
 }
 
-static int judge_weights(struct findings *findings, const struct pmu *pmu,
-			 const struct weights *weights)
+static void judge_weights(struct findings *findings, const struct pmu *pmu,
+			  const struct weights *weights)
 {
 	if (!weights->samples)
-		return findings_add(findings, VERDICT_FAILED, SUBJECT,
-				    "%s counts, but gives no samples: perf record does not work on this kernel",
-				    pmu->block);
-	return findings_add(findings,
-			    weights->sum == weights->count ? VERDICT_PASSED : VERDICT_FAILED,
-			    SUBJECT, "%lu of %s weigh %lu cycles, of %lu counted", weights->samples,
-			    pmu->block, weights->sum, weights->count);
+		findings_add(findings, VERDICT_FAILED, SUBJECT,
+			     "%s counts, but gives no samples: perf record does not work on this kernel",
+			     pmu->block);
+	else
+		findings_add(findings,
+			     weights->sum == weights->count ? VERDICT_PASSED : VERDICT_FAILED,
+			     SUBJECT, "%lu of %s weigh %lu cycles, of %lu counted",
+			     weights->samples, pmu->block, weights->sum, weights->count);
 }
 
 int check_samples(struct findings *findings, struct error *error)
@@ -115,15 +116,19 @@ int check_samples(struct findings *findings, struct error *error)
 		if (!(patient->clock_hz > 0))
 			continue;
 		ret = sample_clock(patient->pmu, &weights, error);
-		if (!ret)
-			return judge_weights(findings, patient->pmu, &weights);
-		if (ret == -EOPNOTSUPP)
-			return findings_add(findings, VERDICT_NOTE, SUBJECT,
-					    "the driver was built without sampling");
-		if (ret != -EBUSY)
+		if (ret == -EBUSY)
+			continue;
+		if (ret && ret != -EOPNOTSUPP)
 			return error_system(error, -ret, "cannot sample %s: %s", patient->pmu->name,
 					    strerror(-ret));
+		if (ret)
+			findings_add(findings, VERDICT_NOTE, SUBJECT,
+				     "the driver was built without sampling");
+		else
+			judge_weights(findings, patient->pmu, &weights);
+		return 0;
 	}
-	return findings_add(findings, VERDICT_NOTE, SUBJECT,
-			    "were not checked, as no block's clock could be counted");
+	findings_add(findings, VERDICT_NOTE, SUBJECT,
+		     "were not checked, as no block's clock could be counted");
+	return 0;
 }

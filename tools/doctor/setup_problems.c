@@ -29,22 +29,16 @@
 			"level 3 and Ubuntu's from 4. Or make CAP_PERFMON enough with " \
 			"'sysctl kernel.perf_event_paranoid=2'. " OPEN_TO_ALL
 
-int setup_problem_add(struct vec *problems, const char *remedy, const char *fmt, ...)
+struct setup_problem *setup_problem_add(struct vec *problems, const char *remedy,
+					const char *fmt, ...)
 {
 	struct setup_problem *problem = vec_add_new(problems, sizeof(*problem));
 	va_list args;
-	char *cause;
-	int len;
 
-	if (!problem)
-		return -ENOMEM;
 	va_start(args, fmt);
-	len = vasprintf(&cause, fmt, args);
+	*problem = (struct setup_problem){ xvasprintf(fmt, args), remedy };
 	va_end(args);
-	if (len < 0)
-		return -ENOMEM;
-	*problem = (struct setup_problem){ cause, remedy };
-	return 0;
+	return problem;
 }
 
 static bool is_installed(const char *release)
@@ -75,121 +69,98 @@ static bool signatures_are_enforced(void)
 }
 
 /* The kernel does not log which module it refused, so take any refusal to be of ours. */
-static int find_refusal(struct vec *problems)
+static void find_refusal(struct vec *problems)
 {
 	static const char *const patterns[] = {
 		"*Loading of *module* is rejected*",
 		"*module loading is restricted*",
 		"*PKCS#7 signature not signed with a trusted key*",
 	};
-	struct vec lines = {};
-	int ret = 0;
+	char *line = NULL;
 	size_t i;
 
-	for (i = 0; !ret && !lines.len && i < ARRAY_SIZE(patterns); i++)
-		ret = kernel_log_find(patterns[i], &lines);
-	if (!ret && lines.len)
-		ret = setup_problem_add(problems, SIGN_IT,
-					"%s is not loaded, and the kernel has refused a module for its signature, as it does under Secure Boot.",
-					DRIVER_MODULE);
-	if (!ret && lines.len) {
-		struct setup_problem *problem = problems->items[problems->len - 1];
-
-		problem->log_line = lines.items[--lines.len];
-	}
-	vec_free_items(&lines);
-	return ret;
+	for (i = 0; !line && i < ARRAY_SIZE(patterns); i++)
+		line = kernel_log_last(patterns[i]);
+	if (line)
+		setup_problem_add(problems, SIGN_IT,
+				  "%s is not loaded, and the kernel has refused a module for its signature, as it does under Secure Boot.",
+				  DRIVER_MODULE)->log_line = line;
 }
 
-static int find_blacklists(struct vec *problems)
-{
-	struct vec places = {};
-	const char *place;
-	int ret;
-
-	ret = blacklist_find(&places);
-	vec_for_each(place, &places)
-		ret = ret ?: setup_problem_add(problems, UNLIST_IT,
-					       "The module %s is kept out by %s.", DRIVER_MODULE,
-					       place);
-	vec_free_items(&places);
-	return ret;
-}
-
-static int explain_absent_module(struct vec *problems, const char *release)
+static void explain_absent_module(struct vec *problems, const char *release)
 {
 	bool enforced = signatures_are_enforced();
-	int ret;
+	struct vec places = {};
+	const char *place;
 
-	ret = find_blacklists(problems);
-	if (!ret && !problems->len && enforced)
-		ret = find_refusal(problems);
-	if (ret || problems->len)
-		return ret;
+	blacklist_find(&places);
+	vec_for_each(place, &places)
+		setup_problem_add(problems, UNLIST_IT, "The module %s is kept out by %s.",
+				  DRIVER_MODULE, place);
+	vec_free_items(&places);
+	if (!problems->len && enforced)
+		find_refusal(problems);
+	if (problems->len)
+		return;
 	if (is_installed(release))
-		ret = setup_problem_add(problems, LOAD_IT,
-					"The module %s is installed but not loaded.",
-					DRIVER_MODULE);
+		setup_problem_add(problems, LOAD_IT, "The module %s is installed but not loaded.",
+				  DRIVER_MODULE);
 	else
-		ret = setup_problem_add(problems, INSTALL_IT,
-					"The module %s is not installed for kernel %s.",
-					DRIVER_MODULE, release);
-	if (ret || !enforced)
-		return ret;
-	return setup_problem_add(problems, SIGN_IT,
-				 "Only signed modules will load: Secure Boot or lockdown is on.");
+		setup_problem_add(problems, INSTALL_IT,
+				  "The module %s is not installed for kernel %s.", DRIVER_MODULE,
+				  release);
+	if (enforced)
+		setup_problem_add(problems, SIGN_IT,
+				  "Only signed modules will load: Secure Boot or lockdown is on.");
 }
 
-int setup_problems_of_driver(const struct machine *machine, struct vec *problems)
+void setup_problems_of_driver(const struct machine *machine, struct vec *problems)
 {
 	const char *device = machine->device;
 	char link[PATH_MAX], driver[PATH_MAX];
-	int ret;
 
-	if (!*device)
-		return setup_problem_add(problems, USE_THE_CARD,
-					 "The firmware lists no counter device (ACPI MLNXBFD0, 1 or 2).");
-	if (access("/sys/module/" DRIVER_MODULE, F_OK)) {
-		ret = explain_absent_module(problems, machine->system.release);
-		if (ret)
-			return ret;
+	if (!*device) {
+		setup_problem_add(problems, USE_THE_CARD,
+				  "The firmware lists no counter device (ACPI MLNXBFD0, 1 or 2).");
+		return;
 	}
+	if (access("/sys/module/" DRIVER_MODULE, F_OK))
+		explain_absent_module(problems, machine->system.release);
 	snprintf(link, sizeof(link), DEVICES "/%s/driver", device);
 	if (realpath(link, driver) && strcmp(basename(driver), DRIVER_MODULE))
-		return setup_problem_add(problems, SWITCH_OVER,
-					 "The driver %s holds the device %s.", basename(driver),
-					 device);
+		setup_problem_add(problems, SWITCH_OVER, "The driver %s holds the device %s.",
+				  basename(driver), device);
 	if (problems->len)
-		return 0;
+		return;
 	if (*machine->skip)
-		return setup_problem_add(problems, SKIP_LESS,
-					 "%s is loaded with skip=%s, and has no other block of %s.",
-					 DRIVER_MODULE, machine->skip, device);
-	return setup_problem_add(problems, RELOAD, "%s is loaded but has no counter block of %s.",
-				 DRIVER_MODULE, device);
+		setup_problem_add(problems, SKIP_LESS,
+				  "%s is loaded with skip=%s, and has no other block of %s.",
+				  DRIVER_MODULE, machine->skip, device);
+	else
+		setup_problem_add(problems, RELOAD, "%s is loaded but has no counter block of %s.",
+				  DRIVER_MODULE, device);
 }
 
-int setup_problems_of_user(const struct pmu *pmu, struct vec *problems)
+void setup_problems_of_user(const struct pmu *pmu, struct vec *problems)
 {
 	int ret = session_probe(pmu);
-	const char *remedy = GAIN_PERFMON;
 	struct rights rights;
 
 	/* Any other failure is the block's own, and the checks name it. */
 	if (ret != -EACCES && ret != -EPERM)
-		return 0;
+		return;
 	rights = rights_find();
 	if (rights_suffice(&rights))
-		return setup_problem_add(problems, UNCONFINE,
-					 "Permission to count is lacking, though perf_event_paranoid and the capabilities allow it.");
-	if (rights.need == NEED_UNKNOWN)
-		return setup_problem_add(problems, remedy,
-					 "Permission to count is lacking, and perf_event_paranoid cannot be read.");
-	if (rights.need != NEED_PERFMON)
-		remedy = rights.need == NEED_ADMIN_OLD ? GAIN_ADMIN : RELAX_LEVEL;
-	return setup_problem_add(problems, remedy,
-				 "Permission to count is lacking: perf_event_paranoid is %d, at which %s.",
-				 rights.paranoid, need_text(rights.need));
+		setup_problem_add(problems, UNCONFINE,
+				  "Permission to count is lacking, though perf_event_paranoid and the capabilities allow it.");
+	else if (rights.need == NEED_UNKNOWN)
+		setup_problem_add(problems, GAIN_PERFMON,
+				  "Permission to count is lacking, and perf_event_paranoid cannot be read.");
+	else
+		setup_problem_add(problems, rights.need == NEED_PERFMON ? GAIN_PERFMON :
+				  rights.need == NEED_ADMIN_OLD ? GAIN_ADMIN : RELAX_LEVEL,
+				  "Permission to count is lacking: perf_event_paranoid is %d, at which %s.",
+				  rights.paranoid, need_text(rights.need));
 }
 
 void setup_problems_free(struct vec *problems)

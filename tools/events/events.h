@@ -109,8 +109,8 @@ struct session {
 __must_check int session_counter(struct session *session, const struct pmu *pmu, const char *terms,
 				 const struct counter **counter, struct error *error);
 /* Ask that these counters share a group, in so far as they share a PMU. */
-__must_check int session_bundle(struct session *session, const struct board *board,
-				const struct vec *counters);
+void session_bundle(struct session *session, const struct board *board,
+		    const struct vec *counters);
 
 /*
  * Open everything and take the first reading. Each event takes a file, so this raises the
@@ -218,9 +218,9 @@ struct holders {
 
 /*
  * Replace @holders with the present ones: the bfperf slots and pinned events, which take no
- * turns. This touches no block. Returns 0 or -ENOMEM.
+ * turns. This touches no block.
  */
-__must_check int holders_find(const struct pmu *pmu, struct holders *holders);
+void holders_find(const struct pmu *pmu, struct holders *holders);
 void holders_free(struct holders *holders);
 
 /*
@@ -259,12 +259,12 @@ struct health {
 };
 
 /* Follow the chip's blocks among those of a session. Call it before session_start(). */
-__must_check int health_watch(struct health *health, const struct board *board,
-			      const struct session *session);
+void health_watch(struct health *health, const struct board *board,
+		  const struct session *session);
 /* Call these after session_start() and after each incidents_read(). */
-__must_check int health_start(struct health *health, const struct session *session);
-__must_check int health_update(struct health *health, const struct session *session,
-			       const struct incidents *incidents);
+void health_start(struct health *health, const struct session *session);
+void health_update(struct health *health, const struct session *session,
+		   const struct incidents *incidents);
 void health_free(struct health *health);
 
 /*

@@ -32,7 +32,7 @@ static bool has_room(const struct group *group, unsigned int cost)
 	return group->cost + cost <= capacity(group->pmu);
 }
 
-/* A new one if need be; NULL if out of memory. */
+/* A new one if need be. */
 static struct group *group_with_room(struct vec *groups, const struct pmu *pmu, unsigned int cost)
 {
 	struct group *group;
@@ -41,20 +41,19 @@ static struct group *group_with_room(struct vec *groups, const struct pmu *pmu, 
 		if (group->pmu == pmu && has_room(group, cost))
 			return group;
 	group = vec_add_new(groups, sizeof(*group));
-	if (group)
-		group->pmu = pmu;
+	group->pmu = pmu;
 	return group;
 }
 
-static int place(struct counter *counter, struct group *group)
+static void place(struct counter *counter, struct group *group)
 {
 	counter->group = group;
 	group->cost += counter->encoding.cost;
-	return vec_add(&group->counters, counter);
+	vec_add(&group->counters, counter);
 }
 
 /* What this leaves without a group is placed one by one at the end. */
-static int place_bundle(struct vec *groups, const struct vec *bundle)
+static void place_bundle(struct vec *groups, const struct vec *bundle)
 {
 	const struct counter *first = bundle->items[0];
 	unsigned int cost = unplaced_cost(bundle);
@@ -62,22 +61,19 @@ static int place_bundle(struct vec *groups, const struct vec *bundle)
 	struct counter *counter;
 
 	if (!cost || cost > capacity(first->pmu))
-		return 0;
+		return;
 	/* Formulas share events, so some of these may have a group already. Join them there. */
 	vec_for_each(counter, bundle)
 		if (counter->group && has_room(counter->group, cost))
 			group = counter->group;
 	/* A lone event has no one to stay with, and can fill a gap later. */
 	if (!group && bundle->len == 1)
-		return 0;
+		return;
 	if (!group)
 		group = group_with_room(groups, first->pmu, cost);
-	if (!group)
-		return -ENOMEM;
 	vec_for_each(counter, bundle)
-		if (!counter->group && place(counter, group))
-			return -ENOMEM;
-	return 0;
+		if (!counter->group)
+			place(counter, group);
 }
 
 static bool touches_placed(const struct vec *bundle)
@@ -111,7 +107,7 @@ static struct vec *take_most_urgent(struct vec *bundles, size_t left)
 	return bundle;
 }
 
-int group_counters(const struct vec *counters, struct vec *bundles, struct vec *groups)
+void group_counters(const struct vec *counters, struct vec *bundles, struct vec *groups)
 {
 	struct counter *counter;
 	struct group *group;
@@ -119,16 +115,13 @@ int group_counters(const struct vec *counters, struct vec *bundles, struct vec *
 	size_t left;
 
 	for (left = bundles->len; left; left--)
-		if (place_bundle(groups, take_most_urgent(bundles, left)))
-			return -ENOMEM;
+		place_bundle(groups, take_most_urgent(bundles, left));
 	for (cost = 2; cost; cost--) {
 		vec_for_each(counter, counters) {
 			if (counter->group || counter->encoding.cost != cost)
 				continue;
 			group = group_with_room(groups, counter->pmu, cost);
-			if (!group || place(counter, group))
-				return -ENOMEM;
+			place(counter, group);
 		}
 	}
-	return 0;
 }

@@ -191,7 +191,7 @@ static bool is_starved(const struct block_health *block, const struct group *gro
 	       waited_ms > strtoull(turn_ms, NULL, 10);
 }
 
-static int update_shortage(struct block_health *block, uint64_t now)
+static void update_shortage(struct block_health *block, uint64_t now)
 {
 	bool lacking = false;
 	struct group *group;
@@ -204,15 +204,15 @@ static int update_shortage(struct block_health *block, uint64_t now)
 	}
 	/* During its turn a group lacks nothing, so holders are followed until they let go. */
 	if (!lacking && !block->holders.who)
-		return 0;
+		return;
 	if (block->holders_ns && now - block->holders_ns < NSEC_PER_SEC / 2)
-		return 0;
+		return;
 	block->holders_ns = now;
-	return holders_find(block->pmu, &block->holders);
+	holders_find(block->pmu, &block->holders);
 }
 
-int health_update(struct health *health, const struct session *session,
-		  const struct incidents *incidents)
+void health_update(struct health *health, const struct session *session,
+		   const struct incidents *incidents)
 {
 	struct block_health *block;
 
@@ -220,13 +220,11 @@ int health_update(struct health *health, const struct session *session,
 		unsigned int kinds = incidents_mask(incidents, block->pmu, WINDOW_INTERVAL);
 
 		update_block(block, kinds & 1U << INCIDENT_INTERFERENCE, session->read_ns);
-		if (update_shortage(block, session->read_ns))
-			return -ENOMEM;
+		update_shortage(block, session->read_ns);
 	}
-	return 0;
 }
 
-int health_watch(struct health *health, const struct board *board, const struct session *session)
+void health_watch(struct health *health, const struct board *board, const struct session *session)
 {
 	const struct counter *counter;
 	struct block_health *block;
@@ -241,30 +239,26 @@ int health_watch(struct health *health, const struct board *board, const struct 
 		if (!cost || !(pmu->chip || pmu->absence))
 			continue;
 		block = vec_add_new(&health->blocks, sizeof(*block));
-		if (!block)
-			return -ENOMEM;
 		block->pmu = pmu;
 		/* Later there will be no counter to spare. */
 		if (cost >= pmu->counters && !pmu->absence)
 			take_pulse(block);
 	}
-	return 0;
 }
 
-int health_start(struct health *health, const struct session *session)
+void health_start(struct health *health, const struct session *session)
 {
 	struct block_health *block;
 	const struct group *group;
 
 	vec_for_each(block, &health->blocks) {
 		vec_for_each(group, &session->groups)
-			if (group->pmu == block->pmu && vec_add(&block->groups, group))
-				return -ENOMEM;
+			if (group->pmu == block->pmu)
+				vec_add(&block->groups, group);
 		group = block->groups.items[0];
 		if (group->closed)
 			mark_missing(block);
 	}
-	return 0;
 }
 
 void health_free(struct health *health)

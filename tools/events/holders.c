@@ -20,10 +20,11 @@ bool bfperf_folder(const struct pmu *pmu, char *dir)
 	const char *device = NULL;
 	bool found;
 
-	if (pmu->entry && !sysfs_list(HWMON, "hwmon*", &devices))
-		vec_for_each(device, &devices)
-			if (sysfs_read(name, HWMON "/%s/name", device) && !strcmp(name, "bfperf"))
-				break;
+	if (pmu->entry)
+		sysfs_list(HWMON, "hwmon*", &devices);
+	vec_for_each(device, &devices)
+		if (sysfs_read(name, HWMON "/%s/name", device) && !strcmp(name, "bfperf"))
+			break;
 	found = device;
 	if (found)
 		snprintf(dir, PATH_MAX, HWMON "/%s/%s", device, pmu->entry->name);
@@ -50,78 +51,57 @@ static void spell_out(char *list, char *numbers)
 	}
 }
 
-static int add_slots(const struct pmu *pmu, struct phrases *phrases)
+static void add_slots(const struct pmu *pmu, struct phrases *phrases)
 {
 	char list[SYSFS_TEXT_SIZE], dir[PATH_MAX], enable[PATH_MAX + 8], numbers[3 * MAX_SLOTS + 1];
-	const char *command;
 
 	if (!sysfs_read(list, "%s/held_by_slots", pmu->dir) || !*list)
-		return 0;
-	if (!vec_add_text(&phrases->who, "bfperf slot%s %s", strpbrk(list, ",-") ? "s" : "", list))
-		return -ENOMEM;
+		return;
+	vec_add_text(&phrases->who, "bfperf slot%s %s", strpbrk(list, ",-") ? "s" : "", list);
 	if (!bfperf_folder(pmu, dir))
-		return 0;
+		return;
 
 	snprintf(enable, sizeof(enable), "%s/enable", dir);
 	spell_out(list, numbers);
 	if (access(enable, F_OK))
-		command = vec_add_text(&phrases->remedy,
-				       "for n in%s; do echo DISABLE >%s/event$n; done",
-				       numbers, dir);
+		vec_add_text(&phrases->remedy, "for n in%s; do echo DISABLE >%s/event$n; done",
+			     numbers, dir);
 	else
-		command = vec_add_text(&phrases->remedy, "echo 0 >%s", enable);
-	return command ? 0 : -ENOMEM;
+		vec_add_text(&phrases->remedy, "echo 0 >%s", enable);
 }
 
-static int add_process(int pid, struct phrases *phrases)
+static void add_process(int pid, struct phrases *phrases)
 {
 	char name[SYSFS_TEXT_SIZE];
-	const char *who;
 
 	/* To kill(1), 0 would mean the caller's own process group. */
 	if (pid <= 0) {
-		who = vec_add_text(&phrases->who, "pinned events of the kernel or a hidden task");
-		return who ? 0 : -ENOMEM;
+		vec_add_text(&phrases->who, "pinned events of the kernel or a hidden task");
+		return;
 	}
 	if (sysfs_read(name, "/proc/%d/comm", pid))
-		who = vec_add_text(&phrases->who, "pinned events of process %d (%s)", pid, name);
+		vec_add_text(&phrases->who, "pinned events of process %d (%s)", pid, name);
 	else
-		who = vec_add_text(&phrases->who, "pinned events of process %d", pid);
-	return who && vec_add_text(&phrases->remedy, "kill %d", pid) ? 0 : -ENOMEM;
+		vec_add_text(&phrases->who, "pinned events of process %d", pid);
+	vec_add_text(&phrases->remedy, "kill %d", pid);
 }
 
-static int add_pinned(const struct pmu *pmu, struct phrases *phrases)
+void holders_find(const struct pmu *pmu, struct holders *holders)
 {
 	char list[SYSFS_TEXT_SIZE], *rest = list;
-	int ret = 0;
-
-	if (!sysfs_read(list, "%s/held_by_pinned", pmu->dir) || !*list)
-		return 0;
-	while (rest && !ret)
-		ret = add_process(atoi(strsep(&rest, " ")), phrases);
-	return ret;
-}
-
-static int join(const struct vec *phrases, const char *separator, char **text)
-{
-	if (!phrases->len)
-		return 0;
-	*text = vec_join(phrases, separator);
-	return *text ? 0 : -ENOMEM;
-}
-
-int holders_find(const struct pmu *pmu, struct holders *holders)
-{
 	struct phrases phrases = {};
-	int ret;
 
 	holders_free(holders);
-	ret = add_slots(pmu, &phrases) ?: add_pinned(pmu, &phrases) ?:
-	      join(&phrases.who, " and ", &holders->who) ?:
-	      join(&phrases.remedy, "; ", &holders->remedy);
+	add_slots(pmu, &phrases);
+	if (sysfs_read(list, "%s/held_by_pinned", pmu->dir) && *list)
+		while (rest)
+			add_process(atoi(strsep(&rest, " ")), &phrases);
+	if (phrases.who.len)
+		holders->who = vec_join(&phrases.who, " and ");
+	if (phrases.remedy.len)
+		holders->remedy = vec_join(&phrases.remedy, "; ");
 	vec_free_items(&phrases.who);
 	vec_free_items(&phrases.remedy);
-	return ret;
 }
 
 void holders_free(struct holders *holders)

@@ -127,8 +127,6 @@ int incidents_watch(struct incidents *incidents, const struct pmu *pmu, struct e
 			return ret;
 	}
 	block = vec_add_new(&incidents->blocks, sizeof(*block));
-	if (!block)
-		return -ENOMEM;
 	block->pmu = pmu;
 	return incidents_since_load(pmu, block->since_load, error);
 }

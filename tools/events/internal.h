@@ -23,8 +23,8 @@ bool foreign_read(const struct group *group, struct group_reading *reading);
  * Put each of @counters into a group, and add the new groups to @groups. Each of @bundles is a
  * vec of one PMU's counters that should share a group; their order may change.
  */
-__must_check int group_counters(const struct vec *counters, struct vec *bundles,
-				struct vec *groups);
+void group_counters(const struct vec *counters, struct vec *bundles,
+		    struct vec *groups);
 
 /* own_groups.c: reading the groups of our own PMUs, which migrate when their CPU goes offline. */
 

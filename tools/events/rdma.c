@@ -67,18 +67,11 @@ void rdma_pace(const struct vec *counters, bool all_day)
 {
 	uint64_t ms = count_queries(counters) * 1000 /
 		      (all_day ? QUERIES_A_SECOND_ALL_DAY : QUERIES_A_SECOND);
-	const struct pmu *pmu = NULL;
 	struct counter *counter;
-	bool has_term = false;
 
 	ms = MIN(MAX(ms, POLL_MIN_MS), POLL_MAX_MS);
 	vec_for_each(counter, counters) {
-		/* After an upgrade, the module that is loaded may be older than we are. */
-		if (counter->pmu != pmu) {
-			pmu = counter->pmu;
-			has_term = pmu->port && pmu_has_field(pmu, "poll_ms");
-		}
-		if (!has_term || has_period(counter))
+		if (!counter->pmu->port || has_period(counter))
 			continue;
 		/* A counter of traffic has 32 bits too, and could wrap unseen in a long period. */
 		counter->encoding.config[0] |=

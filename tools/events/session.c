@@ -38,8 +38,6 @@ int session_counter(struct session *session, const struct pmu *pmu, const char *
 			break;
 	if (!counter) {
 		counter = vec_add_new(&session->counters, sizeof(*counter) + name_size);
-		if (!counter)
-			return -ENOMEM;
 		counter->pmu = pmu;
 		counter->encoding = encoding;
 		counter->fd = -1;
@@ -49,7 +47,7 @@ int session_counter(struct session *session, const struct pmu *pmu, const char *
 	return 0;
 }
 
-static int bundle_pmus(struct session *session, const struct vec *pmus, const struct vec *counters)
+static void bundle_pmus(struct session *session, const struct vec *pmus, const struct vec *counters)
 {
 	const struct counter *counter;
 	const struct pmu *pmu;
@@ -62,17 +60,15 @@ static int bundle_pmus(struct session *session, const struct vec *pmus, const st
 				continue;
 			if (!bundle)
 				bundle = vec_add_new(&session->bundles, sizeof(*bundle));
-			if (!bundle || vec_add(bundle, counter))
-				return -ENOMEM;
+			vec_add(bundle, counter);
 		}
 	}
-	return 0;
 }
 
-int session_bundle(struct session *session, const struct board *board, const struct vec *counters)
+void session_bundle(struct session *session, const struct board *board, const struct vec *counters)
 {
-	return bundle_pmus(session, &board->pmus, counters) ?:
-	       bundle_pmus(session, &board->foreign->pmus, counters);
+	bundle_pmus(session, &board->pmus, counters);
+	bundle_pmus(session, &board->foreign->pmus, counters);
 }
 
 static int open_event(const struct pmu *pmu, const struct encoding *encoding, int leader)
@@ -95,13 +91,11 @@ int session_probe(const struct pmu *pmu)
 {
 	struct encoding encoding;
 	struct error error = {};
-	int fd, ret;
+	int fd;
 
 	/* Any event will do, so terms that cannot be encoded are no reason to stop. */
-	ret = encode_event(pmu, vec_at(&pmu->events, 0) ?: "event=0", &encoding, &error);
-	error_clear(&error);
-	if (ret == -ENOMEM)
-		return ret;
+	if (encode_event(pmu, vec_at(&pmu->events, 0) ?: "event=0", &encoding, &error))
+		error_clear(&error);
 	fd = open_event(pmu, &encoding, -1);
 	if (fd < 0)
 		return -errno;
@@ -258,11 +252,9 @@ static int read_groups(struct session *session, unsigned int which,
 int session_start(struct session *session, struct error *error)
 {
 	struct group *group;
-	int ret;
+	int ret = 0;
 
-	ret = group_counters(&session->counters, &session->bundles, &session->groups);
-	if (ret)
-		return ret;
+	group_counters(&session->counters, &session->bundles, &session->groups);
 	allow_files(session);
 	rdma_pace(&session->counters, session->all_day);
 	vec_for_each(group, &session->groups) {
@@ -349,9 +341,9 @@ static int follow_pmu(const struct session *session, const struct pmu *pmu, stru
 		if (group->pmu != pmu || group->closed)
 			continue;
 		events += group->counters.len;
-		ret = ret ?: vec_add(&groups, group);
+		vec_add(&groups, group);
 	}
-	if (!ret && events && own_pmu_would_move(pmu, events))
+	if (events && own_pmu_would_move(pmu, events))
 		ret = reopen_groups(session, &groups, error);
 	vec_free(&groups);
 	return ret;

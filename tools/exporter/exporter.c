@@ -51,7 +51,7 @@ static int load(struct context *context, const struct options *options, struct v
 	ret = board_discover(&context->board, error) ?:
 	      catalogue_init(&context->catalogue, &context->board, error);
 	if (!ret && options->dram_peak)
-		ret = board_set_dram_peak(&context->board, options->dram_peak, error);
+		ret = dram_peak_parse(&context->board.peak, options->dram_peak, error);
 	for (i = 0; !ret && i < files->len; i++)
 		ret = catalogue_add_file(&context->catalogue, files->items[i], warnings, error);
 	return ret;
@@ -64,7 +64,8 @@ static int generation_start(struct generation *new, struct exporter *exporter,
 	const struct options *options = exporter->options;
 	int ret;
 
-	ret = census_take(&new->census) ?: load(&new->context, options, warnings, error);
+	census_take(&new->census);
+	ret = load(&new->context, options, warnings, error);
 	if (ret)
 		return ret;
 	measurement_init(measurement, &new->context.catalogue);
@@ -108,7 +109,7 @@ static struct generation *next_generation(struct exporter *exporter, struct vec 
 		if (!ret)
 			return new;
 		/* A module that loads or unloads meanwhile can make any step fail. */
-		overtaken = ret != -ENOMEM && is_outdated(new);
+		overtaken = is_outdated(new);
 		generation_free(new);
 		if (!overtaken)
 			return NULL;
@@ -128,7 +129,7 @@ static struct generation *try_next_generation(struct exporter *exporter)
 	if (!new && !exporter->current->context.board.pmus.len)
 		die_error(&error);
 	if (!new)
-		xvec_add(&warnings, xasprintf("%s; going on as before", error_message(&error)));
+		vec_add(&warnings, xasprintf("%s; going on as before", error.message));
 	show_new_warnings(&exporter->told_of_system, &warnings);
 	error_clear(&error);
 	return new;
@@ -178,7 +179,7 @@ static void update(struct exporter *exporter, bool reload)
 		new = new ?: try_next_generation(exporter);
 		if (!new)
 			die_error(&error);
-		warning("%s; opening the events again", error_message(&error));
+		warning("%s; opening the events again", error.message);
 		error_clear(&error);
 	}
 	if (new) {

@@ -112,10 +112,7 @@ static int add_document(struct catalogue *catalogue, const struct document *docu
 		return error_input(error, EINVAL,
 				   "%s: expected a list of metrics, in square brackets", source);
 	}
-	if (vec_add(&catalogue->documents, root)) {
-		json_object_put(root);
-		return -ENOMEM;
-	}
+	vec_add(&catalogue->documents, root);
 	count = json_object_array_length(root);
 	if (count > most)
 		return error_input(error, E2BIG, "%s: more than %zu metrics", source, most);
@@ -123,8 +120,6 @@ static int add_document(struct catalogue *catalogue, const struct document *docu
 	for (i = 0; i < count; i++) {
 		struct metric *metric = vec_add_new(&catalogue->metrics, sizeof(*metric));
 
-		if (!metric)
-			return -ENOMEM;
 		metric->builtin = document->builtin;
 		metric->recorded = document->recorded;
 		ret = metric_read(metric, source, i, json_object_array_get_idx(root, i), warnings,
@@ -162,14 +157,11 @@ static int add_module_metric(struct catalogue *catalogue, const struct metric *d
 	const char *group = definition->kind == METRIC_IDLE_TIME ? "cpu" : METRIC_DEFAULT_GROUP;
 	struct metric *metric = vec_add_new(&catalogue->metrics, sizeof(*metric));
 
-	if (!metric)
-		return -ENOMEM;
 	*metric = *definition;
 	metric->builtin = true;
-	metric->place = strdup(metric->name);
-	if (!metric->place || !vec_add_text(&metric->groups, "%s", group) ||
-	    !vec_add_text(&metric->groups, "%s", metric->pmu))
-		return -ENOMEM;
+	metric->place = xstrdup(metric->name);
+	vec_add_text(&metric->groups, "%s", group);
+	vec_add_text(&metric->groups, "%s", metric->pmu);
 	return admit(catalogue, metric, error);
 }
 
@@ -247,26 +239,17 @@ int catalogue_add_file(struct catalogue *catalogue, const char *path, struct vec
 	return ret ?: check_terms(catalogue, error);
 }
 
-int catalogue_save(const struct catalogue *catalogue, struct json_object **saved)
+void catalogue_save(const struct catalogue *catalogue, struct json_object *saved)
 {
-	struct json_object *root = json_object_new_object();
-	struct json_object *builtin = jsonfile_add(root, "builtin", json_object_new_array());
-	struct json_object *own = jsonfile_add(root, "own", json_object_new_array());
+	struct json_object *builtin = json_put_array(saved, "builtin");
+	struct json_object *own = json_put_array(saved, "own");
 	const struct metric *metric;
-	bool ok = builtin && own;
 
 	/* A built-in metric that the user has replaced still serves in other built-in formulas. */
 	vec_for_each(metric, &catalogue->metrics)
-		if (ok && metric->entry && metric->on_this_chip &&
-		    (metric->builtin || !metric->replaced))
-			ok = jsonfile_add(metric->builtin ? builtin : own, NULL,
-					  json_object_get(metric->entry));
-	if (!ok) {
-		json_object_put(root);
-		return -ENOMEM;
-	}
-	*saved = root;
-	return 0;
+		if (metric->entry && metric->on_this_chip && (metric->builtin || !metric->replaced))
+			json_put(metric->builtin ? builtin : own, NULL,
+				 json_object_get(metric->entry));
 }
 
 static int add_recorded(struct catalogue *catalogue, struct json_object *saved, bool builtin,

@@ -13,23 +13,22 @@ void descriptions_free(struct descriptions *descriptions)
 	json_object_put(descriptions->entries);
 }
 
-/* Returns 1 if one of the globs between the commas matches, 0 if none does, or -ENOMEM. */
-static int any_matches(const char *patterns, const char *name)
+static bool any_matches(const char *patterns, const char *name)
 {
 	struct vec list = {};
-	size_t i;
-	int ret;
+	const char *pattern;
+	bool found = false;
 
-	ret = parse_list(patterns, ',', &list);
-	for (i = 0; !ret && i < list.len; i++)
-		ret = glob_matches(list.items[i], name);
+	parse_list(patterns, ',', &list);
+	vec_for_each(pattern, &list)
+		found |= glob_matches(pattern, name);
 	vec_free_items(&list);
-	return ret;
+	return found;
 }
 
 /* Several entries may fit, and the first one wins. */
-int descriptions_find(const struct descriptions *descriptions, const struct pmu *pmu,
-		      const char *event, struct description *found)
+void descriptions_find(const struct descriptions *descriptions, const struct pmu *pmu,
+		       const char *event, struct description *found)
 {
 	size_t i, count = json_object_array_length(descriptions->entries);
 
@@ -37,21 +36,15 @@ int descriptions_find(const struct descriptions *descriptions, const struct pmu 
 	for (i = 0; i < count; i++) {
 		struct json_object *entry = json_object_array_get_idx(descriptions->entries, i);
 		const char *events = jsonfile_text(entry, "EventName");
-		int fits;
 
 		/* An entry that names no events describes the block. */
 		if (!event != !events)
 			continue;
-		fits = any_matches(jsonfile_text(entry, "Block"), pmu->kind);
-		if (fits > 0 && event)
-			fits = any_matches(events, event);
-		if (fits < 0)
-			return fits;
-		if (fits) {
+		if (any_matches(jsonfile_text(entry, "Block"), pmu->kind) &&
+		    (!event || any_matches(events, event))) {
 			found->brief = jsonfile_text(entry, "BriefDescription");
 			found->caveat = jsonfile_text(entry, "Caveat");
 			break;
 		}
 	}
-	return 0;
 }

@@ -141,12 +141,10 @@ static int encode_name(const struct pmu *pmu, const char *event, struct encoding
 static int encode_terms(const struct pmu *pmu, const char *terms, struct encoding *encoding,
 			struct error *error)
 {
-	char *copy = strdup(terms), *rest = copy;
+	char *copy = xstrdup(terms), *rest = copy;
 	bool named = false;
 	int ret = 0;
 
-	if (!copy)
-		return -ENOMEM;
 	while (rest && !ret) {
 		char *value = strsep(&rest, ",");
 		const char *name = strsep(&value, "=");

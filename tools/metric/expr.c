@@ -17,7 +17,6 @@ struct parser {
 	const char *text;
 	const char *at;
 	int depth;
-	bool no_memory;
 	struct expr *expr;
 	struct expr_error *error;
 };
@@ -47,19 +46,10 @@ static const struct keyword constants[] = {
 	{ "dram_peak", EXPR_DRAM_PEAK }, { "num_cpus", EXPR_NUM_CPUS },
 };
 
-int expr_append(struct expr *expr, const struct expr_step *step)
+void expr_append(struct expr *expr, const struct expr_step *step)
 {
-	/* The array doubles as it grows, so it is full when its length is 0 or a power of two. */
-	if (!(expr->len & (expr->len - 1))) {
-		struct expr_step *steps;
-
-		steps = reallocarray(expr->steps, 2 * expr->len ?: 1, sizeof(*steps));
-		if (!steps)
-			return -ENOMEM;
-		expr->steps = steps;
-	}
+	expr->steps = xgrow(expr->steps, expr->len, sizeof(*step));
 	expr->steps[expr->len++] = *step;
-	return 0;
 }
 
 void expr_free(struct expr *expr)
@@ -142,9 +132,8 @@ static bool take_word(struct parser *p, const char *word)
 
 static bool emit_step(struct parser *p, const struct expr_step *step)
 {
-	if (expr_append(p->expr, step))
-		p->no_memory = true;
-	return !p->no_memory;
+	expr_append(p->expr, step);
+	return true;
 }
 
 static bool emit(struct parser *p, enum expr_op op)
@@ -177,12 +166,8 @@ static bool parse_name(struct parser *p, enum expr_op op)
 	if (!len)
 		return unexpected(p, op == EXPR_NAME ? "a number, a name or '('" : "an event");
 	step.column = p->at - p->text + 1;
-	step.name = calloc(1, len + 1);
-	if (!step.name || !emit_step(p, &step)) {
-		free(step.name);
-		p->no_memory = true;
-		return false;
-	}
+	step.name = xzalloc(len + 1);
+	emit_step(p, &step);
 	for (to = step.name; len--; p->at++)
 		if (*p->at != '\\')
 			*to++ = *p->at;
@@ -295,7 +280,7 @@ int expr_parse(const char *text, struct expr *expr, struct expr_error *error)
 	if (parse_choice(&p) && (!peek(&p) || unexpected(&p, "an operator")))
 		return 0;
 	expr_free(expr);
-	return p.no_memory ? -ENOMEM : -EINVAL;
+	return -EINVAL;
 }
 
 static int arity(enum expr_op op)

@@ -31,8 +31,8 @@ static int check_member(const char *place, const char *key, struct json_object *
 	const char *known = known_key(key);
 
 	/* It may be a typing error, and a ScaleUnit that was lost so would change the result. */
-	if (!known && !vec_add_text(warnings, "%s: ignoring the unknown key '%.64s'", place, key))
-		return -ENOMEM;
+	if (!known)
+		vec_add_text(warnings, "%s: ignoring the unknown key '%.64s'", place, key);
 	if (!known || !value)
 		return 0;
 	if (strcmp(key, known))
@@ -81,14 +81,9 @@ static int parse_scale(struct metric *metric, const char *text, struct error *er
 
 static char *place_of(const char *source, size_t index, const char *name)
 {
-	char *place;
-	int len;
-
 	if (name)
-		len = asprintf(&place, "%s: metric %zu (%.64s)", source, index + 1, name);
-	else
-		len = asprintf(&place, "%s: metric %zu", source, index + 1);
-	return len < 0 ? NULL : place;
+		return xasprintf("%s: metric %zu (%.64s)", source, index + 1, name);
+	return xasprintf("%s: metric %zu", source, index + 1);
 }
 
 int metric_read(struct metric *metric, const char *source, size_t index,
@@ -102,8 +97,6 @@ int metric_read(struct metric *metric, const char *source, size_t index,
 	metric->entry = entry;
 	metric->name = member(entry, "MetricName");
 	metric->place = place_of(source, index, metric->name);
-	if (!metric->place)
-		return -ENOMEM;
 	json_object_object_foreach(entry, key, value) {
 		ret = check_member(metric->place, key, value, warnings, error);
 		if (ret)
@@ -123,9 +116,7 @@ int metric_read(struct metric *metric, const char *source, size_t index,
 	metric->confidence = member(entry, "Confidence");
 	metric->compat = member(entry, "Compat");
 	metric->pmu = member(entry, "Unit");
-	ret = parse_list(member(entry, "MetricGroup") ?: "", ';', &metric->groups);
-	if (ret)
-		return ret;
+	parse_list(member(entry, "MetricGroup") ?: "", ';', &metric->groups);
 	return parse_scale(metric, member(entry, "ScaleUnit") ?: "1", error);
 }
 

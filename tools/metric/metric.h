@@ -58,10 +58,10 @@ struct expr_operand {
 	double sources;
 };
 
-/* Returns 0, -ENOMEM, or -EINVAL with @error filled in. */
+/* Returns 0, or -EINVAL with @error filled in. */
 __must_check int expr_parse(const char *text, struct expr *expr, struct expr_error *error);
 /* On success, the step's name belongs to @expr. */
-__must_check int expr_append(struct expr *expr, const struct expr_step *step);
+void expr_append(struct expr *expr, const struct expr_step *step);
 void expr_free(struct expr *expr);
 
 /* NaN stands for "no value", in an operand and in the result. */
@@ -146,8 +146,8 @@ __must_check int catalogue_init(struct catalogue *catalogue, const struct board 
 /* Add a file's metrics. Messages about it are added to @warnings, even if it is refused. */
 __must_check int catalogue_add_file(struct catalogue *catalogue, const char *path,
 				    struct vec *warnings, struct error *error);
-/* This chip's formulas, for a recording. On success, release *@saved with json_object_put(). */
-__must_check int catalogue_save(const struct catalogue *catalogue, struct json_object **saved);
+/* Put this chip's formulas into an object, for a recording. */
+void catalogue_save(const struct catalogue *catalogue, struct json_object *saved);
 /*
  * In place of catalogue_init(). A saved metric hides today's built-in one of its name, and one
  * from a file that is added later hides both.
@@ -178,8 +178,8 @@ struct description {
 __must_check int descriptions_init(struct descriptions *descriptions, struct error *error);
 void descriptions_free(struct descriptions *descriptions);
 /* Describe an event of @pmu, or the block itself if @event is NULL. */
-__must_check int descriptions_find(const struct descriptions *descriptions, const struct pmu *pmu,
-				   const char *event, struct description *found);
+void descriptions_find(const struct descriptions *descriptions, const struct pmu *pmu,
+		       const char *event, struct description *found);
 
 /* resolve.c: resolving the names in a metric's formula to the events of this board. */
 

@@ -32,22 +32,18 @@ static int find_qualified(const struct resolver *resolver, struct source *source
 	struct error *error = resolver->error;
 	struct encoding encoding;
 	char *pattern;
+	int ret = 0;
 	size_t i;
-	int ret;
 
 	if (first == name || !last || last == first + 1 || last[1])
 		return error_input(error, EINVAL, "'%s' is not of the form pmu@event@", name);
-	source->terms = strndup(first + 1, last - first - 1);
-	if (!source->terms)
-		return -ENOMEM;
-	pattern = strndup(name, first - name);
-	if (!pattern)
-		return -ENOMEM;
+	source->terms = xstrndup(first + 1, last - first - 1);
+	pattern = xstrndup(name, first - name);
 
-	ret = pmus_match(resolver->pmus, pattern, &source->pmus);
-	if (!ret && !source->pmus.len)
-		ret = board_find_foreign(resolver->catalogue->board, pattern, &source->pmus);
-	if (!ret && !source->pmus.len)
+	pmus_match(resolver->pmus, pattern, &source->pmus);
+	if (!source->pmus.len)
+		board_find_foreign(resolver->catalogue->board, pattern, &source->pmus);
+	if (!source->pmus.len)
 		ret = no_such_pmu(pattern, error);
 	for (i = 0; !ret && i < source->pmus.len; i++)
 		ret = encode_event(source->pmus.items[i], source->terms, &encoding, error);
@@ -63,14 +59,13 @@ static bool has_event(const struct pmu *pmu, const char *name, const char *unit)
 	return (!unit || pmu_matches(pmu, unit)) && pmu_find_event(pmu->like, name);
 }
 
-static int add_having(const struct vec *pmus, struct source *source)
+static void add_having(const struct vec *pmus, struct source *source)
 {
 	const struct pmu *pmu;
 
 	vec_for_each(pmu, pmus)
-		if (has_event(pmu, source->name, source->unit) && vec_add(&source->pmus, pmu))
-			return -ENOMEM;
-	return 0;
+		if (has_event(pmu, source->name, source->unit))
+			vec_add(&source->pmus, pmu);
 }
 
 /* An event's name alone. It is looked for on our PMUs, and only then on others. */
@@ -79,19 +74,13 @@ static int find_bare(const struct resolver *resolver, struct source *source)
 	const char *name = source->name, *unit = source->unit;
 	const struct pmu *pmu, *first;
 	struct vec foreign = {};
-	int ret;
 
-	source->terms = strdup(name);
-	if (!source->terms)
-		return -ENOMEM;
-	ret = add_having(resolver->pmus, source);
-	if (!ret && !source->pmus.len)
-		ret = board_find_foreign(resolver->catalogue->board, unit ?: "*", &foreign);
-	if (!ret)
-		ret = add_having(&foreign, source);
+	source->terms = xstrdup(name);
+	add_having(resolver->pmus, source);
+	if (!source->pmus.len)
+		board_find_foreign(resolver->catalogue->board, unit ?: "*", &foreign);
+	add_having(&foreign, source);
 	vec_free(&foreign);
-	if (ret)
-		return ret;
 
 	first = vec_at(&source->pmus, 0);
 	if (!first)
@@ -150,9 +139,7 @@ static int resolve_event(const struct resolver *resolver, const struct metric *m
 			return 0;
 		}
 	}
-	source = malloc(sizeof(*source));
-	if (!source)
-		return -ENOMEM;
+	source = xzalloc(sizeof(*source));
 	*source = (struct source){ .name = step->name, .unit = metric->pmu };
 	if (strchr(step->name, '@'))
 		ret = find_qualified(resolver, source);
@@ -165,9 +152,7 @@ static int resolve_event(const struct resolver *resolver, const struct metric *m
 	step->operand = find_operand(binding, source);
 	if (step->operand < binding->sources.len)
 		goto unused;
-	ret = vec_add(&binding->sources, source);
-	if (ret)
-		goto unused;
+	vec_add(&binding->sources, source);
 	return 0;
 
 unused:
@@ -214,7 +199,8 @@ static int append_step(const struct resolver *resolver, const struct metric *met
 				   EXPR_MAX_STEPS);
 	/* The name belongs to the metric, and from here on the operand stands for it. */
 	step->name = NULL;
-	return expr_append(expr, step);
+	expr_append(expr, step);
+	return 0;
 }
 
 static const struct metric *outermost(const struct chain *chain)

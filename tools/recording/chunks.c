@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "recording/recording.h"
 
@@ -18,46 +19,6 @@
 #define MAX_DATA	((size_t)CHUNK_MAX_MIB << 20)
 #define MAX_NUMBER_SIZE	10
 
-static const struct foreign_format {
-	const char *start;
-	const char *what;
-} foreign_formats[] = {
-	{ "\211BFPMU", "it was copied as text, which has changed its line ends" },
-	{ "\357\277\275BFPMU", "it was copied as text, which has changed its bytes" },
-	{ "\tBFPMU", "it was copied as text, which has changed its bytes" },
-	{ "PERFILE2", "it is perf's, so try 'perf report'" },
-	{ "\037\213", "it is compressed with gzip; unpack it first" },
-	{ "\3757zXZ", "it is compressed with xz; unpack it first" },
-	{ "\050\265\057\375", "it is compressed with zstd; unpack it first" },
-	{ "PK\003\004", "it is a zip archive; unpack it first" },
-	{ "\377\376", "it is UTF-16 text, as PowerShell's '>' makes of any file" },
-	{ "{", "it looks like JSON" },
-	{ "[", "it looks like JSON; metrics are given with --metrics" },
-	{ "timestamp,", "it looks like the CSV of 'bfpmu stat'" },
-	{ "", "it lacks the signature that 'bfpmu record' writes" },
-};
-
-static void crc_init(struct crc_table *table)
-{
-	uint32_t byte, crc;
-	int bit;
-
-	for (byte = 0; byte < ARRAY_SIZE(table->entries); byte++) {
-		for (crc = byte, bit = 0; bit < 8; bit++)
-			crc = crc & 1 ? 0xedb88320 ^ crc >> 1 : crc >> 1;
-		table->entries[byte] = crc;
-	}
-}
-
-static uint32_t crc_of(const struct crc_table *table, const uint8_t *data, size_t len)
-{
-	uint32_t crc = UINT32_MAX;
-
-	while (len--)
-		crc = table->entries[(crc ^ *data++) & 0xff] ^ crc >> 8;
-	return ~crc;
-}
-
 static uint32_t get_field(const uint8_t *from)
 {
 	uint32_t field;
@@ -66,27 +27,17 @@ static uint32_t get_field(const uint8_t *from)
 	return be32toh(field);
 }
 
-static bool make_room(uint8_t **buffer, size_t *room, size_t size)
+static void make_room(uint8_t **buffer, size_t *room, size_t size)
 {
-	uint8_t *larger;
-
-	if (size <= *room)
-		return true;
-	size = MAX(size, 2 * *room);
-	larger = realloc(*buffer, size);
-	if (!larger)
-		return false;
-	*buffer = larger;
-	*room = size;
-	return true;
+	if (size > *room) {
+		*room = MAX(size, 2 * *room);
+		*buffer = xrealloc(*buffer, *room);
+	}
 }
 
 static void put(struct chunk_writer *writer, const void *data, size_t len)
 {
-	if (!writer->failure && !make_room(&writer->buffer, &writer->room, writer->len + len))
-		writer->failure = -ENOMEM;
-	if (writer->failure)
-		return;
+	make_room(&writer->buffer, &writer->room, writer->len + len);
 	memcpy(writer->buffer + writer->len, data, len);
 	writer->len += len;
 }
@@ -94,7 +45,6 @@ static void put(struct chunk_writer *writer, const void *data, size_t len)
 void chunk_writer_init(struct chunk_writer *writer, int fd)
 {
 	*writer = (struct chunk_writer){ .fd = fd };
-	crc_init(&writer->crc);
 	put(writer, SIGNATURE, SIGNATURE_SIZE);
 }
 
@@ -142,7 +92,7 @@ void chunk_end(struct chunk_writer *writer)
 		return;
 	start = writer->buffer + writer->chunk_start;
 	memcpy(start, &field, FIELD);
-	field = htobe32(crc_of(&writer->crc, start + FIELD, FIELD + len));
+	field = htobe32(crc32(0, start + FIELD, FIELD + len));
 	put(writer, &field, FIELD);
 }
 
@@ -171,8 +121,7 @@ static int cannot_read(const struct chunk_reader *reader, struct error *error)
 
 static int check_signature(struct chunk_reader *reader, struct error *error)
 {
-	const struct foreign_format *format = foreign_formats;
-	char start[16] = "";
+	char start[SIGNATURE_SIZE];
 	size_t len = fread(start, 1, SIGNATURE_SIZE, reader->file);
 
 	if (ferror(reader->file))
@@ -183,9 +132,9 @@ static int check_signature(struct chunk_reader *reader, struct error *error)
 	reader->offset = len;
 	if (!memcmp(start, SIGNATURE, len))
 		return 0;
-	while (strncmp(start, format->start, strlen(format->start)))
-		format++;
-	return error_input(error, EINVAL, "%s is not a recording: %s", reader->path, format->what);
+	return error_input(error, EINVAL,
+			   "%s is not a recording: it lacks the signature that 'bfpmu record' writes; unpack one that is compressed, and copy one as binary, not as text",
+			   reader->path);
 }
 
 int chunk_reader_open(struct chunk_reader *reader, const char *path, struct error *error)
@@ -193,7 +142,6 @@ int chunk_reader_open(struct chunk_reader *reader, const char *path, struct erro
 	struct stat status;
 
 	reader->path = path;
-	crc_init(&reader->crc);
 	if (stat(path, &status))
 		return cannot_read(reader, error);
 	if (S_ISDIR(status.st_mode))
@@ -250,13 +198,12 @@ static int read_whole(struct chunk_reader *reader, struct chunk *chunk, struct e
 	if (!is_plausible(reader, head, reader->offset))
 		return 0;
 	len = get_field(head);
-	if (!make_room(&reader->buffer, &reader->room, len + 2 * FIELD))
-		return -ENOMEM;
+	make_room(&reader->buffer, &reader->room, len + 2 * FIELD);
 	data = mempcpy(reader->buffer, head + FIELD, FIELD);
 	if (!fread(data, len + FIELD, 1, reader->file))
 		return cannot_read(reader, error);
 	if (reader->offset >= reader->checked &&
-	    crc_of(&reader->crc, reader->buffer, FIELD + len) != get_field(data + len))
+	    crc32(0, reader->buffer, FIELD + len) != get_field(data + len))
 		return 0;
 
 	data[len] = '\0';

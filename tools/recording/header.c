@@ -9,92 +9,65 @@ const char *const mark_names[NR_MARKS] = {
 	[MARK_STILL] = "still",
 };
 
-/*
- * Give @value to an object, or to an array if @key is NULL, and return it. Either may be NULL for
- * lack of memory, which sets *@failed.
- */
-static struct json_object *add(struct json_object *to, const char *key, struct json_object *value,
-			       bool *failed)
-{
-	if (to && value &&
-	    !(key ? json_object_object_add(to, key, value) : json_object_array_add(to, value)))
-		return value;
-	json_object_put(value);
-	*failed = true;
-	return NULL;
-}
-
-static void add_text(struct json_object *to, const char *key, const char *text, bool *failed)
-{
-	add(to, key, utf8_json_string(text), failed);
-}
-
-static void add_origin(struct json_object *header, char *const *command, bool *failed)
+static void add_origin(struct json_object *header, char *const *command)
 {
 	struct json_object *words;
 	struct machine machine;
 
-	*failed |= !!machine_read(&machine);
-	add_text(header, "tool", BFPMU_VERSION, failed);
-	add_text(header, "host", machine.system.nodename, failed);
-	add_text(header, "kernel", machine.system.release, failed);
-	add_text(header, "product", machine.product, failed);
-	add_text(header, "firmware", machine.firmware, failed);
-	add_text(header, "driver", machine.driver, failed);
-	words = add(header, "command", json_object_new_array(), failed);
+	machine_read(&machine);
+	json_put_text(header, "tool", BFPMU_VERSION);
+	json_put_text(header, "host", machine.system.nodename);
+	json_put_text(header, "kernel", machine.system.release);
+	json_put_text(header, "product", machine.product);
+	json_put_text(header, "firmware", machine.firmware);
+	json_put_text(header, "driver", machine.driver);
+	words = json_put_array(header, "command");
 	for (; *command; command++)
-		add_text(words, NULL, *command, failed);
+		json_put_text(words, NULL, *command);
 }
 
-static void add_times(struct json_object *header, uint64_t start_ns, uint64_t interval_ns,
-		      bool *failed)
+static void add_times(struct json_object *header, uint64_t start_ns, uint64_t interval_ns)
 {
 	struct timespec now;
-	int64_t unix_ns;
 
 	clock_gettime(CLOCK_REALTIME, &now);
-	unix_ns = now.tv_sec * NSEC_PER_SEC + now.tv_nsec - (now_ns() - start_ns);
-	add(header, "start_ns", json_object_new_int64(start_ns), failed);
-	add(header, "start_unix_ns", json_object_new_int64(unix_ns), failed);
-	add(header, "interval_ns", json_object_new_int64(interval_ns), failed);
+	json_put_number(header, "start_ns", start_ns);
+	json_put_number(header, "start_unix_ns",
+			(int64_t)(now.tv_sec * NSEC_PER_SEC + now.tv_nsec - (now_ns() - start_ns)));
+	json_put_number(header, "interval_ns", interval_ns);
 }
 
 static void add_lists(struct json_object *header, const struct measurement *measurement,
-		      const struct vec *events, bool *failed)
+		      const struct vec *events)
 {
+	struct json_object *list = json_put_array(header, "metrics");
 	const struct metric *metric;
-	struct json_object *list;
-	const char *pattern;
 	int i;
 
-	list = add(header, "metrics", json_object_new_array(), failed);
 	vec_for_each(metric, &measurement->metrics)
-		add_text(list, NULL, metric->name, failed);
-	list = add(header, "events", json_object_new_array(), failed);
-	vec_for_each(pattern, events)
-		add_text(list, NULL, pattern, failed);
-	list = add(header, "incidents", json_object_new_array(), failed);
+		json_put_text(list, NULL, metric->name);
+	json_put_texts(header, "events", events);
+	list = json_put_array(header, "incidents");
 	for (i = 0; i < NR_INCIDENT_KINDS; i++)
-		add_text(list, NULL, incident_kinds[i].name, failed);
-	list = add(header, "marks", json_object_new_array(), failed);
+		json_put_text(list, NULL, incident_kinds[i].name);
+	list = json_put_array(header, "marks");
 	for (i = 0; i < NR_MARKS; i++)
-		add_text(list, NULL, mark_names[i], failed);
+		json_put_text(list, NULL, mark_names[i]);
 }
 
-static void add_group(struct json_object *groups, const struct group *group, bool *failed)
+static void add_group(struct json_object *entry, const struct group *group)
 {
-	struct json_object *entry = add(groups, NULL, json_object_new_object(), failed);
 	struct json_object *counters, *item;
 	const struct counter *counter;
 	char config[STORED_CONFIG_SIZE];
 
-	add_text(entry, "pmu", group->pmu->name, failed);
-	add(entry, "closed", json_object_new_boolean(group->closed), failed);
-	counters = add(entry, "counters", json_object_new_array(), failed);
+	json_put_text(entry, "pmu", group->pmu->name);
+	json_put_flag(entry, "closed", group->closed);
+	counters = json_put_array(entry, "counters");
 	vec_for_each(counter, &group->counters) {
-		item = add(counters, NULL, json_object_new_object(), failed);
-		add_text(item, "name", counter->name, failed);
-		add_text(item, "config", stored_config(config, &counter->encoding), failed);
+		item = json_put_object(counters, NULL);
+		json_put_text(item, "name", counter->name);
+		json_put_text(item, "config", stored_config(config, &counter->encoding));
 	}
 }
 
@@ -105,36 +78,23 @@ const char *stored_config(char *buffer, const struct encoding *encoding)
 	return buffer;
 }
 
-int recording_header_make(const struct measurement *measurement, const struct vec *events,
-			  char *const *command, uint64_t interval_ns, struct json_object **made,
-			  struct error *error)
+struct json_object *recording_header_make(const struct measurement *measurement,
+					  const struct vec *events, char *const *command,
+					  uint64_t interval_ns)
 {
-	struct json_object *header = json_object_new_object(), *groups, *saved = NULL;
+	struct json_object *header = json_new(), *groups;
 	const struct group *group;
-	bool failed = false;
-	int ret;
 
-	add(header, "version", json_object_new_int(RECORDING_VERSION), &failed);
-	add_origin(header, command, &failed);
-	add_times(header, measurement->session.start_ns, interval_ns, &failed);
-	add_lists(header, measurement, events, &failed);
-	groups = add(header, "groups", json_object_new_array(), &failed);
+	json_put_number(header, "version", RECORDING_VERSION);
+	add_origin(header, command);
+	add_times(header, measurement->session.start_ns, interval_ns);
+	add_lists(header, measurement, events);
+	groups = json_put_array(header, "groups");
 	vec_for_each(group, &measurement->session.groups)
-		add_group(groups, group, &failed);
-
-	ret = board_save(measurement->board, &saved, error);
-	if (!ret) {
-		add(header, "board", saved, &failed);
-		ret = catalogue_save(measurement->catalogue, &saved);
-	}
-	if (!ret)
-		add(header, "catalogue", saved, &failed);
-	if (ret || failed) {
-		json_object_put(header);
-		return ret ?: -ENOMEM;
-	}
-	*made = header;
-	return 0;
+		add_group(json_put_object(groups, NULL), group);
+	board_save(measurement->board, json_put_object(header, "board"));
+	catalogue_save(measurement->catalogue, json_put_object(header, "catalogue"));
+	return header;
 }
 
 /* A list has a type for its items too, and the members of those that are objects. */
@@ -224,13 +184,11 @@ int recording_header_parse(const char *path, const char *text, struct json_objec
 	return 0;
 }
 
-int recording_header_list(struct json_object *header, const char *key, struct vec *strings)
+void recording_header_list(struct json_object *header, const char *key, struct vec *strings)
 {
 	struct json_object *list = json_object_object_get(header, key);
 	size_t i;
 
 	for (i = 0; i < json_object_array_length(list); i++)
-		if (vec_add(strings, json_object_get_string(json_object_array_get_idx(list, i))))
-			return -ENOMEM;
-	return 0;
+		vec_add(strings, json_object_get_string(json_object_array_get_idx(list, i)));
 }

@@ -16,28 +16,25 @@ static int restore(struct recording *recording, struct error *error)
 	if (!ret)
 		ret = catalogue_restore(&recording->catalogue, &recording->board,
 					json_object_object_get(header, "catalogue"), error);
-	if (ret && ret != -ENOMEM)
+	if (ret)
 		return error_input(error, EBADMSG, "%s is damaged: %s", recording->path,
-				   error_message(error));
+				   error->message);
 	return ret;
 }
 
 /* What was recorded, and what the options have made possible since: the metrics from @first on. */
-static int list_defaults(const struct recording *recording, const struct recording_choice *choice,
-			 size_t first, struct vec *metrics, struct vec *events)
+static void list_defaults(const struct recording *recording, const struct recording_choice *choice,
+			  size_t first, struct vec *metrics, struct vec *events)
 {
 	const struct metric *metric;
 
-	if (recording_header_list(recording->header, "metrics", metrics) ||
-	    recording_header_list(recording->header, "events", events))
-		return -ENOMEM;
-	if (choice->dram_peak && catalogue_find(&recording->catalogue, SHARE_OF_PEAK) &&
-	    vec_add(metrics, SHARE_OF_PEAK))
-		return -ENOMEM;
+	recording_header_list(recording->header, "metrics", metrics);
+	recording_header_list(recording->header, "events", events);
+	if (choice->dram_peak && catalogue_find(&recording->catalogue, SHARE_OF_PEAK))
+		vec_add(metrics, SHARE_OF_PEAK);
 	while ((metric = vec_at(&recording->catalogue.metrics, first++)))
-		if (metric->on_this_chip && vec_add(metrics, metric->name))
-			return -ENOMEM;
-	return 0;
+		if (metric->on_this_chip)
+			vec_add(metrics, metric->name);
 }
 
 static int select_chosen(struct recording *recording, const struct recording_choice *choice,
@@ -58,15 +55,14 @@ static int select_chosen(struct recording *recording, const struct recording_cho
 	if (choice->metrics->len || choice->events->len) {
 		ret = select_rows(measurement, choice->metrics, choice->events, warnings, error);
 	} else {
-		ret = list_defaults(recording, choice, first_added, &metrics, &events);
-		if (!ret)
-			ret = select_rows(measurement, &metrics, &events, warnings, error);
+		list_defaults(recording, choice, first_added, &metrics, &events);
+		ret = select_rows(measurement, &metrics, &events, warnings, error);
 	}
 	vec_free(&metrics);
 	vec_free(&events);
 	/* "This board" in the message is the recording's. */
-	if (ret && ret != -ENOMEM)
-		return error_input(error, -ret, "%s: %s", recording->path, error_message(error));
+	if (ret)
+		return error_input(error, -ret, "%s: %s", recording->path, error->message);
 	return ret;
 }
 
@@ -90,17 +86,15 @@ static size_t find_counter(struct json_object *list, const struct counter *count
 	return i;
 }
 
-static int add_to_group(struct session *session, struct stored_group *stored,
-			struct counter *counter, size_t column)
+static void add_to_group(struct session *session, struct stored_group *stored,
+			 struct counter *counter, size_t column)
 {
 	if (!stored->group)
 		stored->group = vec_add_new(&session->groups, sizeof(*stored->group));
-	if (!stored->group)
-		return -ENOMEM;
 	stored->group->pmu = stored->pmu;
 	stored->columns[stored->group->counters.len] = column;
 	counter->group = stored->group;
-	return vec_add(&stored->group->counters, counter);
+	vec_add(&stored->group->counters, counter);
 }
 
 static int add_stored_group(struct recording *recording, struct json_object *entry,
@@ -123,8 +117,6 @@ static int add_stored_group(struct recording *recording, struct json_object *ent
 	vec_for_each(counter, &session->counters)
 		most += counter->pmu == pmu;
 	stored = vec_add_new(&recording->stored_groups, sizeof(*stored) + most * sizeof(size_t));
-	if (!stored)
-		return -ENOMEM;
 	stored->pmu = pmu;
 	stored->first_column = recording->columns;
 	recording->columns += GROUP_TIMES + len;
@@ -133,10 +125,9 @@ static int add_stored_group(struct recording *recording, struct json_object *ent
 		size_t place = counter->pmu == pmu && !counter->group ?
 			       find_counter(list, counter) : len;
 
-		if (place < len &&
-		    add_to_group(session, stored, counter,
-				 stored->first_column + GROUP_TIMES + place))
-			return -ENOMEM;
+		if (place < len)
+			add_to_group(session, stored, counter,
+				     stored->first_column + GROUP_TIMES + place);
 	}
 	if (stored->group)
 		stored->group->closed = json_object_get_boolean(json_object_object_get(entry,
@@ -186,18 +177,15 @@ static int drop_unrecorded(struct recording *recording, const struct recording_c
 			return error_input(error, ENOENT,
 					   "%s: %s needs %s/%s/, which was not recorded", path,
 					   row->name, counter->pmu->name, counter->name);
-		if (dropped++ < MAX_WARNINGS &&
-		    !vec_add_text(warnings, "%s: leaving out %s: %s/%s/ was not recorded", path,
-				  row->name, counter->pmu->name, counter->name))
-			return -ENOMEM;
-		if (vec_add(&gone, row))
-			return -ENOMEM;
+		if (dropped++ < MAX_WARNINGS)
+			vec_add_text(warnings, "%s: leaving out %s: %s/%s/ was not recorded", path,
+				     row->name, counter->pmu->name, counter->name);
+		vec_add(&gone, row);
 		rows_free(&gone);
 		memmove(&rows->items[i], &rows->items[i + 1], (--rows->len - i) * sizeof(void *));
 	}
-	if (dropped > MAX_WARNINGS &&
-	    !vec_add_text(warnings, "%s: and %zu more", path, dropped - MAX_WARNINGS))
-		return -ENOMEM;
+	if (dropped > MAX_WARNINGS)
+		vec_add_text(warnings, "%s: and %zu more", path, dropped - MAX_WARNINGS);
 	if (!rows->len)
 		return error_input(error, ENOENT, "%s has nothing of what was asked for", path);
 	return 0;
@@ -215,7 +203,7 @@ int choose_recorded_rows(struct recording *recording, const struct recording_cho
 				   recording->path, MAX_GROUPS);
 	ret = restore(recording, error);
 	if (!ret && choice->dram_peak)
-		ret = board_set_dram_peak(&recording->board, choice->dram_peak, error);
+		ret = dram_peak_parse(&recording->board.peak, choice->dram_peak, error);
 	if (!ret)
 		ret = select_chosen(recording, choice, warnings, error);
 	for (i = 0; !ret && i < json_object_array_length(groups); i++)

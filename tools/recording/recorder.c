@@ -12,7 +12,7 @@ struct written_group {
 	/* Only a block's first group has these, and stands for the block in the file. */
 	const struct block_incidents *incidents;
 	const struct block_health *health;
-	char *marks[NR_MARKS];
+	const char *marks[NR_MARKS];
 	uint64_t enabled, running;
 	uint64_t values[];
 };
@@ -38,7 +38,7 @@ static void set_baseline(struct written_group *written)
 		written->values[counter_i] = counter->last;
 }
 
-static int follow_group(struct recorder *recorder, const struct group *group)
+static void follow_group(struct recorder *recorder, const struct group *group)
 {
 	const struct measurement *measurement = recorder->measurement;
 	const struct block_incidents *incidents;
@@ -47,20 +47,17 @@ static int follow_group(struct recorder *recorder, const struct group *group)
 
 	written = vec_add_new(&recorder->groups,
 			      sizeof(*written) + group->counters.len * sizeof(written->values[0]));
-	if (!written)
-		return -ENOMEM;
 	written->group = group;
 	set_baseline(written);
 
 	if (!is_first_of_block(recorder, group))
-		return 0;
+		return;
 	vec_for_each(incidents, &measurement->incidents.blocks)
 		if (incidents->pmu == group->pmu)
 			written->incidents = incidents;
 	vec_for_each(health, &measurement->health.blocks)
 		if (health->pmu == group->pmu)
 			written->health = health;
-	return 0;
 }
 
 static void end_markers(struct recorder *recorder)
@@ -89,40 +86,24 @@ static void add_number(struct recorder *recorder, const char *type, uint64_t num
 	chunk_end(&recorder->writer);
 }
 
-int recorder_start(struct recorder *recorder, int fd, const struct measurement *measurement,
-		   const struct vec *events, char *const *command, uint64_t interval_ns,
-		   struct error *error)
+void recorder_start(struct recorder *recorder, int fd, const struct measurement *measurement,
+		    const struct vec *events, char *const *command, uint64_t interval_ns)
 {
+	struct json_object *header = recording_header_make(measurement, events, command,
+							   interval_ns);
 	uint64_t start_ns = measurement->session.start_ns;
-	struct json_object *header;
 	const struct group *group;
-	const char *text;
-	int ret;
 
 	*recorder = (struct recorder){ measurement, .start_ns = start_ns, .read_ns = start_ns };
 	chunk_writer_init(&recorder->writer, fd);
 	vec_for_each(group, &measurement->session.groups)
-		if (follow_group(recorder, group))
-			return -ENOMEM;
-
-	ret = recording_header_make(measurement, events, command, interval_ns, &header, error);
-	if (ret)
-		return ret;
-	text = json_object_to_json_string_ext(header, JSON_C_TO_STRING_NOSLASHESCAPE);
-	if (text)
-		add_text(recorder, CHUNK_HEADER, text);
+		follow_group(recorder, group);
+	add_text(recorder, CHUNK_HEADER, json_text(header));
 	json_object_put(header);
-	return text ? 0 : -ENOMEM;
 }
 
 void recorder_free(struct recorder *recorder)
 {
-	struct written_group *written;
-	int mark;
-
-	vec_for_each(written, &recorder->groups)
-		for (mark = 0; mark < NR_MARKS; mark++)
-			free(written->marks[mark]);
 	vec_free_items(&recorder->groups);
 	chunk_writer_free(&recorder->writer);
 }
@@ -160,15 +141,12 @@ static void add_marks(struct recorder *recorder, size_t index, struct written_gr
 
 		if (!strcmp(why, written->marks[mark] ?: ""))
 			continue;
-		free(written->marks[mark]);
-		written->marks[mark] = strdup(why);
+		written->marks[mark] = intern(why);
 		writer = begin(recorder, CHUNK_MARK);
 		chunk_put_number(writer, index);
 		chunk_put_number(writer, mark);
 		chunk_put_text(writer, why);
 		chunk_end(writer);
-		if (!written->marks[mark])
-			writer->failure = -ENOMEM;
 	}
 }
 

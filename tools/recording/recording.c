@@ -17,7 +17,7 @@ static int64_t header_number(const struct recording *recording, const char *key)
 	return json_object_get_int64(json_object_object_get(recording->header, key));
 }
 
-static int read_origin(struct recording *recording)
+static void read_origin(struct recording *recording)
 {
 	struct json_object *header = recording->header;
 	struct vec words = {};
@@ -28,10 +28,9 @@ static int read_origin(struct recording *recording)
 	recording->product = jsonfile_text(header, "product");
 	recording->firmware = jsonfile_text(header, "firmware");
 	recording->driver = jsonfile_text(header, "driver");
-	if (!recording_header_list(header, "command", &words))
-		recording->command = vec_join(&words, " ");
+	recording_header_list(header, "command", &words);
+	recording->command = vec_join(&words, " ");
 	vec_free(&words);
-	return recording->command ? 0 : -ENOMEM;
 }
 
 static bool is_interval(uint64_t ns)
@@ -63,7 +62,8 @@ static int read_header(struct recording *recording, struct error *error)
 	if (recording->start_ns >= MAX_NS || !is_interval(recording->interval_ns))
 		return error_input(error, EBADMSG, "%s is damaged: its header has impossible times",
 				   path);
-	return read_origin(recording);
+	read_origin(recording);
+	return 0;
 }
 
 /* Those that only a replay needs, and, as in PNG, any whose type starts in lower case. */
@@ -83,7 +83,7 @@ static bool is_interference(const struct recording *recording, uint64_t kind)
 }
 
 /* Interference casts doubt on the intervals before it, so a replay must know of it in advance. */
-static int scan_incident(struct recording *recording, struct chunk *chunk)
+static void scan_incident(struct recording *recording, struct chunk *chunk)
 {
 	uint64_t index = chunk_get_number(chunk), kind = chunk_get_number(chunk), ns, start_ns;
 	struct stored_group *stored = vec_at(&recording->stored_groups, index);
@@ -92,16 +92,13 @@ static int scan_incident(struct recording *recording, struct chunk *chunk)
 	ns = chunk->at < chunk->end ? chunk_get_number(chunk) : UNAUDITED_NS;
 	/* The replay refuses a malformed one. */
 	if (!stored || !ns || !is_interference(recording, kind))
-		return 0;
+		return;
 	start_ns = recording->length_ns - MIN(ns, recording->length_ns);
 	if (!stored->unaudited || stored->unaudited->end_ns < start_ns) {
 		stored->unaudited = vec_add_new(&recording->unaudited, sizeof(*stored->unaudited));
-		if (!stored->unaudited)
-			return -ENOMEM;
 		*stored->unaudited = (struct unaudited){ index, start_ns };
 	}
 	stored->unaudited->end_ns = recording->length_ns;
-	return 0;
 }
 
 /* @in_run tells whether the latest run has had an interval and no end. */
@@ -129,15 +126,14 @@ static int scan_chunk(struct recording *recording, struct chunk *chunk, bool *in
 		recording->runs += !*in_run;
 		*in_run = true;
 	} else if (chunk_is(chunk, CHUNK_INCIDENT)) {
-		return scan_incident(recording, chunk);
+		scan_incident(recording, chunk);
 	} else if (chunk_is(chunk, CHUNK_PACE)) {
 		recording->interval_ns = chunk_get_number(chunk);
 		if (!is_interval(recording->interval_ns))
 			return chunk_refuse(reader, chunk, "has an impossible interval", error);
 	} else if (chunk_is(chunk, CHUNK_NOTE)) {
-		if (recording->notes.len < MAX_NOTES &&
-		    !vec_add_text(&recording->notes, "%.1000s", (const char *)chunk->at))
-			return -ENOMEM;
+		if (recording->notes.len < MAX_NOTES)
+			vec_add_text(&recording->notes, "%.1000s", (const char *)chunk->at);
 	} else if (chunk_is(chunk, CHUNK_RUN_END)) {
 		if (!*in_run)
 			return chunk_refuse(reader, chunk, "ends a run without intervals", error);
@@ -152,24 +148,20 @@ static int scan_chunk(struct recording *recording, struct chunk *chunk, bool *in
 	return 0;
 }
 
-static int add_notes(struct recording *recording)
+static void add_notes(struct recording *recording)
 {
-	if (recording->cut_off &&
-	    !vec_add_text(&recording->notes,
-			  "The recording was cut off, or is still being written. These figures are of its %lu whole intervals, up to %.3f s.",
-			  recording->intervals, recording->length_ns / 1e9))
-		return -ENOMEM;
-	if (recording->interval_ns != recording->first_interval_ns &&
-	    !vec_add_text(&recording->notes,
-			  "The interval was lengthened from %g to %g ms, to keep the cost of recording down.",
-			  recording->first_interval_ns / 1e6, recording->interval_ns / 1e6))
-		return -ENOMEM;
-	if (recording->late &&
-	    !vec_add_text(&recording->notes,
-			  "The recorder was held up in %lu of the intervals, so they are longer, up to %.0f ms, and may hide a peak.",
-			  recording->late, recording->longest_ns / 1e6))
-		return -ENOMEM;
-	return 0;
+	if (recording->cut_off)
+		vec_add_text(&recording->notes,
+			     "The recording was cut off, or is still being written. These figures are of its %lu whole intervals, up to %.3f s.",
+			     recording->intervals, recording->length_ns / 1e9);
+	if (recording->interval_ns != recording->first_interval_ns)
+		vec_add_text(&recording->notes,
+			     "The interval was lengthened from %g to %g ms, to keep the cost of recording down.",
+			     recording->first_interval_ns / 1e6, recording->interval_ns / 1e6);
+	if (recording->late)
+		vec_add_text(&recording->notes,
+			     "The recorder was held up in %lu of the intervals, so they are longer, up to %.0f ms, and may hide a peak.",
+			     recording->late, recording->longest_ns / 1e6);
 }
 
 static int scan(struct recording *recording, struct error *error)
@@ -192,7 +184,8 @@ static int scan(struct recording *recording, struct error *error)
 	recording->started += recording->lead_ns / 1e9;
 	recording->start_ns += recording->lead_ns;
 	recording->length_ns -= recording->lead_ns;
-	return add_notes(recording);
+	add_notes(recording);
+	return 0;
 }
 
 int recording_open(struct recording *recording, const char *path,

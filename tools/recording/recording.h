@@ -13,10 +13,6 @@
 
 #define CHUNK_MAX_MIB	16
 
-struct crc_table {
-	uint32_t entries[256];
-};
-
 /*
  * Chunks are gathered in memory and written together. A failure is remembered, and makes the
  * calls after it do nothing, so only chunks_flush() needs checking.
@@ -27,7 +23,6 @@ struct chunk_writer {
 	uint8_t *buffer;
 	size_t len, room;
 	size_t chunk_start;
-	struct crc_table crc;
 };
 
 /* Start with the signature. @fd stays the caller's. */
@@ -56,7 +51,6 @@ struct chunk_reader {
 	off_t size;		/* when it was opened, as it may still be growing */
 	uint8_t *buffer;
 	size_t room;
-	struct crc_table crc;
 };
 
 /* Fill a zeroed @reader, and call chunk_reader_close() even if that fails. */
@@ -184,13 +178,9 @@ struct recorder {
 	bool in_markers;	/* their chunk is open */
 };
 
-/*
- * Write the header of a measurement that has just been started. @events are the patterns of -e.
- * Call recorder_free() even if this fails.
- */
-__must_check int recorder_start(struct recorder *recorder, int fd,
-				const struct measurement *measurement, const struct vec *events,
-				char *const *command, uint64_t interval_ns, struct error *error);
+/* Write the header of a measurement that has just been started. @events are the patterns of -e. */
+void recorder_start(struct recorder *recorder, int fd, const struct measurement *measurement,
+		    const struct vec *events, char *const *command, uint64_t interval_ns);
 void recorder_free(struct recorder *recorder);
 
 /* Call this after each measurement_read(). */
@@ -264,7 +254,7 @@ struct replay {
 };
 
 /* Fill a zeroed @replay, and call replay_free() even if that fails, with -ENOMEM. */
-__must_check int replay_init(struct replay *replay, struct recording *recording);
+void replay_init(struct replay *replay, struct recording *recording);
 __must_check int replay_run(struct replay *replay, const struct replay_handlers *handlers,
 			    void *arg, struct error *error);
 void replay_free(struct replay *replay);

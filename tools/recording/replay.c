@@ -34,7 +34,7 @@ static struct replay_block *add_block(struct replay *replay, const struct pmu *p
 	return block;
 }
 
-static int add_group(struct replay *replay, const struct stored_group *stored)
+static void add_group(struct replay *replay, const struct stored_group *stored)
 {
 	struct replay_block *block = find_block(replay, stored->pmu);
 	size_t len = GROUP_TIMES + stored->group->counters.len;
@@ -42,13 +42,9 @@ static int add_group(struct replay *replay, const struct stored_group *stored)
 
 	if (!block)
 		block = add_block(replay, stored->pmu);
-	if (!block || vec_add(&block->health->groups, stored->group))
-		return -ENOMEM;
+	vec_add(&block->health->groups, stored->group);
 	group = vec_add_new(&replay->groups, sizeof(*group) + 2 * len * sizeof(group->counts[0]));
-	if (!group)
-		return -ENOMEM;
 	*group = (struct replay_group){ stored->group, stored, block, len, group->counts + len };
-	return 0;
 }
 
 static int compare_health(const void *a, const void *b)
@@ -58,7 +54,7 @@ static int compare_health(const void *a, const void *b)
 	return strverscmp((*first)->pmu->name, (*second)->pmu->name);
 }
 
-int replay_init(struct replay *replay, struct recording *recording)
+void replay_init(struct replay *replay, struct recording *recording)
 {
 	struct vec *health = &recording->measurement.health.blocks;
 	const struct stored_group *stored;
@@ -67,21 +63,18 @@ int replay_init(struct replay *replay, struct recording *recording)
 	/* The first interval's gap brings this round to 0. */
 	replay->end_ns = -recording->lead_ns;
 	replay->interval_ns = recording->first_interval_ns;
-	replay->columns = calloc(recording->columns + 1, sizeof(*replay->columns));
-	replay->block_of = calloc(recording->stored_groups.len + 1, sizeof(*replay->block_of));
-	if (!replay->columns || !replay->block_of ||
-	    recording_header_list(recording->header, "incidents", &replay->incident_names) ||
-	    recording_header_list(recording->header, "marks", &replay->mark_names))
-		return -ENOMEM;
+	replay->columns = xcalloc(recording->columns + 1, sizeof(*replay->columns));
+	replay->block_of = xcalloc(recording->stored_groups.len + 1, sizeof(*replay->block_of));
+	recording_header_list(recording->header, "incidents", &replay->incident_names);
+	recording_header_list(recording->header, "marks", &replay->mark_names);
 	vec_for_each(stored, &recording->stored_groups)
-		if (stored->group && add_group(replay, stored))
-			return -ENOMEM;
+		if (stored->group)
+			add_group(replay, stored);
 	vec_for_each(stored, &recording->stored_groups)
 		replay->block_of[stored_i] = find_block(replay, stored->pmu);
 	/* Notes name their blocks in this order. */
 	if (health->len)
 		qsort(health->items, health->len, sizeof(void *), compare_health);
-	return 0;
 }
 
 void replay_free(struct replay *replay)
@@ -212,16 +205,14 @@ static const char *take_subject(const struct replay *replay, struct chunk *chunk
 }
 
 /* A later release may know of further doubts, and figures must not look sound for that. */
-static int note_unknown(struct replay *replay, const char *name)
+static void note_unknown(struct replay *replay, const char *name)
 {
 	if (vec_has(&replay->unknown, name))
-		return 0;
-	if (vec_add(&replay->unknown, name) ||
-	    !vec_add_text(&replay->recording->notes,
-			  "Some figures are in doubt for a reason that this bfpmu does not know: %.64s.",
-			  name))
-		return -ENOMEM;
-	return 0;
+		return;
+	vec_add(&replay->unknown, name);
+	vec_add_text(&replay->recording->notes,
+		     "Some figures are in doubt for a reason that this bfpmu does not know: %.64s.",
+		     name);
 }
 
 static int take_incident(struct replay *replay, struct chunk *chunk)
@@ -242,21 +233,8 @@ static int take_incident(struct replay *replay, struct chunk *chunk)
 		block->state.kinds |= 1U << kind;
 		return 0;
 	}
-	return note_unknown(replay, name);
-}
-
-/* The measurement keeps the reasons, since its marks outlast the replay. */
-static const char *keep_reason(struct replay *replay, const char *text)
-{
-	const char *reason;
-
-	vec_for_each(reason, &replay->reasons)
-		if (!strcmp(reason, text))
-			return reason;
-	if (replay->reasons.len == MAX_REASONS)
-		return "one of too many reasons to keep";
-	reason = vec_add_text(&replay->recording->measurement.names, "%.1000s", text);
-	return reason && !vec_add(&replay->reasons, reason) ? reason : NULL;
+	note_unknown(replay, name);
+	return 0;
 }
 
 static int take_mark(struct replay *replay, struct chunk *chunk)
@@ -273,10 +251,11 @@ static int take_mark(struct replay *replay, struct chunk *chunk)
 	for (mark = 0; mark < NR_MARKS; mark++) {
 		if (strcmp(name, mark_names[mark]))
 			continue;
-		block->state.marks[mark] = *text ? keep_reason(replay, text) : NULL;
-		return *text && !block->state.marks[mark] ? -ENOMEM : 0;
+		block->state.marks[mark] = *text ? intern(text) : NULL;
+		return 0;
 	}
-	return note_unknown(replay, name);
+	note_unknown(replay, name);
+	return 0;
 }
 
 static int take_name(struct replay *replay, struct chunk *chunk)
@@ -285,8 +264,8 @@ static int take_name(struct replay *replay, struct chunk *chunk)
 
 	if (chunk->malformed || id >= MARKERS_MAX_NAMES || replay->region_names[id])
 		return -EBADMSG;
-	replay->region_names[id] = utf8_repair(strndup((const char *)chunk->at, MAX_NAME));
-	return replay->region_names[id] ? 0 : -ENOMEM;
+	replay->region_names[id] = utf8_repair(xstrndup((const char *)chunk->at, MAX_NAME));
+	return 0;
 }
 
 static int take_markers(struct replay *replay, struct chunk *chunk,

@@ -27,39 +27,15 @@ static const char *const origin_names[NR_PMU_ORIGINS] = {
 	[PMU_INTERFACE] = "interface",
 };
 
-/* The savers return false if out of memory. Text that is NULL is left out. */
-static bool save_text(struct json_object *parent, const char *key, const char *text)
+static void save_peak(struct json_object *object, const struct dram_peak *peak)
 {
-	return !text || jsonfile_add(parent, key, json_object_new_string(text));
+	json_put_number(object, "bytes_per_s", (uint64_t)(peak->bytes_per_s + 0.5));
+	json_put_text(object, "origin", peak->origin);
+	json_put_text(object, "basis", peak->basis);
 }
 
-static bool save_number(struct json_object *parent, const char *key, int64_t number)
+static void save_table(struct json_object *array, const struct block_table *table)
 {
-	return jsonfile_add(parent, key, json_object_new_int64(number));
-}
-
-static bool save_texts(struct json_object *parent, const char *key, const struct vec *texts)
-{
-	struct json_object *array = jsonfile_add(parent, key, json_object_new_array());
-	const char *text;
-
-	vec_for_each(text, texts)
-		if (!save_text(array, NULL, text))
-			return false;
-	return array;
-}
-
-static bool save_peak(struct json_object *root, const struct dram_peak *peak)
-{
-	struct json_object *object = jsonfile_add(root, "dram_peak", json_object_new_object());
-
-	return save_number(object, "bytes_per_s", peak->bytes_per_s + 0.5) &&
-	       save_text(object, "origin", peak->origin) && save_text(object, "basis", peak->basis);
-}
-
-static bool save_table(struct json_object *root, const struct block_table *table)
-{
-	struct json_object *array = jsonfile_add(root, "blocks", json_object_new_array());
 	const struct block_entry *entry;
 	char text[SYSFS_TEXT_SIZE];
 
@@ -67,36 +43,34 @@ static bool save_table(struct json_object *root, const struct block_table *table
 		snprintf(text, sizeof(text), "name=%s\nstatus=%s%s%s%s%s", entry->name,
 			 entry->status, entry->pmu ? "\npmu=" : "", entry->pmu ?: "",
 			 entry->reason ? "\nreason=" : "", entry->reason ?: "");
-		if (!save_text(array, NULL, text))
-			return false;
+		json_put_text(array, NULL, text);
 	}
-	return array;
 }
 
-static bool save_folder(struct json_object *set, const struct pmu *pmu, const char *folder)
+static void save_folder(struct json_object *set, const struct pmu *pmu, const char *folder)
 {
 	char text[SYSFS_TEXT_SIZE] = "", path[PATH_MAX];
 	struct vec names = {};
 	const char *name;
-	bool ok = !pmu_list(pmu, folder, &names);
 
+	pmu_list(pmu, folder, &names);
 	vec_for_each(name, &names) {
 		snprintf(path, sizeof(path), "%s/%s", folder, name);
 		/* Of a statistic only the name matters, and reading it may query the firmware. */
-		if (ok && (pmu_is_netdev(pmu) || pmu_file(pmu, text, "%s", path)))
-			ok = save_text(set, path, text);
+		if (pmu_is_netdev(pmu) || pmu_file(pmu, text, "%s", path))
+			json_put_text(set, path, text);
 	}
 	vec_free_items(&names);
-	return ok;
 }
 
-static bool save_set(struct json_object *sets, const struct pmu *pmu)
+static void save_set(struct json_object *set, const struct pmu *pmu)
 {
-	struct json_object *set = jsonfile_add(sets, NULL, json_object_new_object());
-
-	if (pmu_is_netdev(pmu))
-		return set && save_folder(set, pmu, "statistics");
-	return set && save_folder(set, pmu, "events") && save_folder(set, pmu, "format");
+	if (pmu_is_netdev(pmu)) {
+		save_folder(set, pmu, "statistics");
+	} else {
+		save_folder(set, pmu, "events");
+		save_folder(set, pmu, "format");
+	}
 }
 
 /* Blocks of one type have the same files. RDMA ports do if their counters have the same names. */
@@ -115,44 +89,41 @@ static bool has_same_files(const struct pmu *a, const struct pmu *b)
 	return true;
 }
 
-static bool save_pmus(struct json_object *array, struct json_object *sets, const struct vec *pmus)
+static void save_pmus(struct json_object *array, struct json_object *sets, const struct vec *pmus)
 {
 	const struct pmu *pmu, *previous = NULL;
 	struct json_object *object;
 
 	vec_for_each(pmu, pmus) {
-		if (!(previous && has_same_files(previous, pmu)) && !save_set(sets, pmu->like))
-			return false;
+		if (!previous || !has_same_files(previous, pmu))
+			save_set(json_put_object(sets, NULL), pmu->like);
 		previous = pmu;
-		object = jsonfile_add(array, NULL, json_object_new_object());
-		if (!save_text(object, "name", pmu->name) ||
-		    !save_text(object, "origin", origin_names[pmu->origin]) ||
-		    !save_number(object, "counters", pmu->counters) ||
-		    !save_number(object, "width", pmu->width) ||
-		    !save_number(object, "files", json_object_array_length(sets) - 1) ||
-		    !save_text(object, "chip", pmu->chip) || !save_text(object, "port", pmu->port))
-			return false;
-		if (pmu->idle_states.len && !save_texts(object, "idle_states", &pmu->idle_states))
-			return false;
+		object = json_put_object(array, NULL);
+		json_put_text(object, "name", pmu->name);
+		json_put_text(object, "origin", origin_names[pmu->origin]);
+		json_put_number(object, "counters", pmu->counters);
+		json_put_number(object, "width", pmu->width);
+		json_put_number(object, "files", json_object_array_length(sets) - 1);
+		if (pmu->chip)
+			json_put_text(object, "chip", pmu->chip);
+		if (pmu->port)
+			json_put_text(object, "port", pmu->port);
+		if (pmu->idle_states.len)
+			json_put_texts(object, "idle_states", &pmu->idle_states);
 	}
-	return true;
 }
 
-int board_save(const struct board *board, struct json_object **saved, struct error *error)
+void board_save(const struct board *board, struct json_object *saved)
 {
-	struct json_object *root = json_object_new_object();
-	struct json_object *pmus = jsonfile_add(root, "pmus", json_object_new_array());
-	struct json_object *sets = jsonfile_add(root, "files", json_object_new_array());
+	struct json_object *pmus = json_put_array(saved, "pmus");
+	struct json_object *sets = json_put_array(saved, "files");
 
-	if (pmus && sets && save_texts(root, "cores", &board->cores) &&
-	    save_peak(root, &board->peak) && save_table(root, &board->table) &&
-	    save_pmus(pmus, sets, &board->pmus) && save_pmus(pmus, sets, &board->foreign->pmus) &&
-	    save_pmus(pmus, sets, &board->foreign->netdevs)) {
-		*saved = root;
-		return 0;
-	}
-	json_object_put(root);
-	return -ENOMEM;
+	json_put_texts(saved, "cores", &board->cores);
+	save_peak(json_put_object(saved, "dram_peak"), &board->peak);
+	save_table(json_put_array(saved, "blocks"), &board->table);
+	save_pmus(pmus, sets, &board->pmus);
+	save_pmus(pmus, sets, &board->foreign->pmus);
+	save_pmus(pmus, sets, &board->foreign->netdevs);
 }
 
 static int damaged(struct error *error, const char *key)
@@ -206,8 +177,7 @@ static int restore_names(struct json_object *object, const char *key, const char
 		name = json_object_get_string(json_object_array_get_idx(array, i));
 		if (!is_name(name, pattern))
 			return damaged(error, key);
-		if (!vec_add_text(names, "%s", name))
-			return -ENOMEM;
+		vec_add_text(names, "%s", name);
 	}
 	return 0;
 }
@@ -238,8 +208,6 @@ static int restore_table(struct block_table *table, struct json_object *root, st
 		snprintf(text, sizeof(text), "%s",
 			 json_object_get_string(json_object_array_get_idx(array, i)));
 		entry = block_table_add(table, text);
-		if (!entry)
-			return -ENOMEM;
 		if (entry->pmu && !is_name(entry->pmu, PMU_PREFIX "*_[0-9]*"))
 			return damaged(error, "blocks");
 	}
@@ -281,7 +249,8 @@ static int add_named(struct board *board, struct json_object *object, struct pmu
 	if (!is_name(name, pattern))
 		return damaged(error, "name");
 	*pmu = vec_add_new(list, sizeof(**pmu));
-	return *pmu ? pmu_set_name(*pmu, origin, name) : -ENOMEM;
+	pmu_set_name(*pmu, origin, name);
+	return 0;
 }
 
 /* @copy is left alone if there is no such member. */
@@ -292,8 +261,8 @@ static int restore_text(struct json_object *object, const char *key, char **copy
 		return 0;
 	if (!is_name(text_of(object, key), "?*"))
 		return damaged(error, key);
-	*copy = strdup(text_of(object, key));
-	return *copy ? 0 : -ENOMEM;
+	*copy = xstrdup(text_of(object, key));
+	return 0;
 }
 
 static int restore_pmu(struct board *board, struct json_object *object, struct json_object *set,
@@ -322,7 +291,8 @@ static int restore_pmu(struct board *board, struct json_object *object, struct j
 		return ret;
 	if (!board->chip)
 		board->chip = pmu->chip;
-	return pmu_read_events(pmu);
+	pmu_read_events(pmu);
+	return 0;
 }
 
 static int restore_pmus(struct board *board, struct json_object *root, struct error *error)
@@ -354,9 +324,7 @@ int board_restore(struct board *board, struct json_object *saved, struct error *
 	int ret;
 
 	board->saved = json_object_get(saved);
-	board->foreign = malloc(sizeof(*board->foreign));
-	if (!board->foreign)
-		return -ENOMEM;
+	board->foreign = xzalloc(sizeof(*board->foreign));
 	/* What the recording lacks must not be looked for on this machine. */
 	*board->foreign = (struct foreign){ .has_pmus = true, .has_netdevs = true };
 
@@ -370,5 +338,7 @@ int board_restore(struct board *board, struct json_object *saved, struct error *
 		ret = restore_table(&board->table, saved, error);
 	if (!ret)
 		ret = restore_pmus(board, saved, error);
-	return ret ?: board_list_blocks(board);
+	if (!ret)
+		board_list_blocks(board);
+	return ret;
 }

@@ -57,7 +57,7 @@ struct marker_names {
 
 /*
  * Find the name of a marker. Only a begin adds one. Returns 0, -ENOENT for the end of an unknown
- * region, -ENOSPC beyond MARKERS_MAX_NAMES, or -ENOMEM.
+ * region, or -ENOSPC beyond MARKERS_MAX_NAMES.
  */
 __must_check int marker_names_find(struct marker_names *names, const struct bfpmu_slot *slot,
 				   const struct marker_name **name);

@@ -50,7 +50,7 @@ static const char *const trouble_texts[NR_TROUBLES] = {
 
 struct open_regions {
 	struct marker *begins;	/* the oldest first */
-	size_t len, room;
+	size_t len;
 };
 
 /* A script's regions outlive the process that marks them, so they are kept by user. */
@@ -82,12 +82,10 @@ struct markers {
 
 int markers_open(struct markers **result, struct vec *warnings, struct error *error)
 {
-	struct markers *markers = calloc(1, sizeof(*markers));
+	struct markers *markers = xzalloc(sizeof(*markers));
 	int ret;
 
 	*result = NULL;
-	if (!markers)
-		return -ENOMEM;
 	markers->start_ns = now_ns();
 	markers->read_ns = markers->start_ns;
 	markers->allowance = MAX_PER_SECOND;
@@ -104,38 +102,31 @@ char *markers_environment(const struct markers *markers)
 	return (char *)markers->sockets.environment;
 }
 
-static int begin_region(struct markers *markers, struct open_regions *open,
-			const struct marker *begin)
+static void begin_region(struct markers *markers, struct open_regions *open,
+			 const struct marker *begin)
 {
 	if (open->len == MAX_OPEN) {
 		markers->troubles[TROUBLE_DEPTH]++;
-		return 0;
+		return;
 	}
-	if (open->len == open->room) {
-		struct marker *more = reallocarray(open->begins, open->room + 16, sizeof(*more));
-
-		if (!more)
-			return -ENOMEM;
-		open->begins = more;
-		open->room += 16;
-	}
+	open->begins = xgrow(open->begins, open->len, sizeof(*begin));
 	open->begins[open->len++] = *begin;
-	return markers->fn(markers->arg, begin);
+	markers->fn(markers->arg, begin);
 }
 
-static int close_region(struct markers *markers, struct open_regions *open, struct marker *begin,
-			enum marker_kind kind, uint64_t ns)
+static void close_region(struct markers *markers, struct open_regions *open, struct marker *begin,
+			 enum marker_kind kind, uint64_t ns)
 {
 	struct marker end = *begin;
 
 	memmove(begin, begin + 1, (open->begins + --open->len - begin) * sizeof(*begin));
 	end.kind = kind;
 	end.ns = ns > end.begin_ns ? ns : end.begin_ns;
-	return markers->fn(markers->arg, &end);
+	markers->fn(markers->arg, &end);
 }
 
 /* The thread's innermost region of that name. Failing that, another thread's oldest. */
-static int end_region(struct markers *markers, struct open_regions *open, const struct marker *end)
+static void end_region(struct markers *markers, struct open_regions *open, const struct marker *end)
 {
 	struct marker *match = NULL;
 	size_t i = open->len;
@@ -144,21 +135,18 @@ static int end_region(struct markers *markers, struct open_regions *open, const 
 		if (open->begins[i].name_id == end->name_id)
 			match = &open->begins[i];
 	if (match)
-		return close_region(markers, open, match, MARKER_END, end->ns);
-	markers->troubles[TROUBLE_UNMATCHED]++;
-	return 0;
+		close_region(markers, open, match, MARKER_END, end->ns);
+	else
+		markers->troubles[TROUBLE_UNMATCHED]++;
 }
 
-static int cut_regions(struct markers *markers, struct open_regions *open)
+static void cut_regions(struct markers *markers, struct open_regions *open)
 {
 	uint64_t now = now_ns();
-	int ret = 0;
 
-	while (open->len && !ret) {
-		markers->troubles[TROUBLE_OPEN]++;
-		ret = close_region(markers, open, &open->begins[open->len - 1], MARKER_CUT, now);
-	}
-	return ret;
+	markers->troubles[TROUBLE_OPEN] += open->len;
+	while (open->len)
+		close_region(markers, open, &open->begins[open->len - 1], MARKER_CUT, now);
 }
 
 /* Returns NULL if there is no room for another user. */
@@ -178,8 +166,8 @@ static struct open_regions *script_regions(struct markers *markers, uid_t uid)
 	return &spare->open;
 }
 
-static int take_marker(struct markers *markers, struct process *process,
-		       const struct bfpmu_slot *slot)
+static void take_marker(struct markers *markers, struct process *process,
+			const struct bfpmu_slot *slot)
 {
 	bool script = slot->flags & BFPMU_SLOT_SCRIPT;
 	struct open_regions *open = &process->open;
@@ -189,21 +177,19 @@ static int take_marker(struct markers *markers, struct process *process,
 
 	if (slot->ns < markers->start_ns || (slot->ns > markers->read_ns && slot->ns > now_ns())) {
 		markers->troubles[TROUBLE_DAMAGED]++;
-		return 0;
+		return;
 	}
 	if (script)
 		open = script_regions(markers, process->ring.uid);
 	if (!open) {
 		markers->troubles[TROUBLE_USERS]++;
-		return 0;
+		return;
 	}
 	ret = marker_names_find(&markers->names, slot, &name);
-	if (ret == -ENOENT || ret == -ENOSPC) {
+	if (ret) {
 		markers->troubles[ret == -ENOENT ? TROUBLE_UNMATCHED : TROUBLE_NAMES]++;
-		return 0;
+		return;
 	}
-	if (ret)
-		return ret;
 	markers->troubles[TROUBLE_LONG] = markers->names.cut;
 
 	marker = (struct marker){
@@ -212,29 +198,29 @@ static int take_marker(struct markers *markers, struct process *process,
 		.name_id = name->id, .name = name->text,
 	};
 	if (slot->flags & BFPMU_SLOT_END)
-		return end_region(markers, open, &marker);
-	return begin_region(markers, open, &marker);
+		end_region(markers, open, &marker);
+	else
+		begin_region(markers, open, &marker);
 }
 
 /* Take up to @share markers. With @last no more will come, so what is left over is lost. */
-static int read_ring(struct markers *markers, struct process *process, uint64_t share, bool last)
+static void read_ring(struct markers *markers, struct process *process, uint64_t share, bool last)
 {
 	struct bfpmu_slot slot;
-	int ret = 0, i;
+	int i;
 
 	if (last && share < MIN_LAST_SHARE)
 		share = MIN_LAST_SHARE;
-	for (i = 0; i < BFPMU_RING_SLOTS && share && !ret; i++, share--) {
+	for (i = 0; i < BFPMU_RING_SLOTS && share; i++, share--) {
 		if (!marker_ring_next(&process->ring, &slot, last))
 			break;
 		if (markers->allowance)
 			markers->allowance--;
-		ret = take_marker(markers, process, &slot);
+		take_marker(markers, process, &slot);
 	}
 	if (last)
 		markers->troubles[TROUBLE_FULL] += marker_ring_unread(&process->ring);
 	markers->troubles[TROUBLE_FULL] += marker_ring_take_lost(&process->ring);
-	return ret;
 }
 
 static void stop_waiting(struct markers *markers, struct process *process)
@@ -261,7 +247,7 @@ static void await_ring(struct markers *markers, struct process *process)
 	stop_waiting(markers, process);
 }
 
-static int accept_processes(struct markers *markers, int listener)
+static void accept_processes(struct markers *markers, int listener)
 {
 	struct process *process;
 	int count, fd;
@@ -269,39 +255,33 @@ static int accept_processes(struct markers *markers, int listener)
 	for (count = 0; count < MARKER_BACKLOG; count++) {
 		fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
 		if (fd < 0)
-			return 0;
+			return;
 		if (markers->processes.len == MAX_PROCESSES) {
 			markers->troubles[TROUBLE_REFUSED]++;
 			marker_socket_close(fd);
 			continue;
 		}
 		process = vec_add_new(&markers->processes, sizeof(*process));
-		if (!process) {
-			marker_socket_close(fd);
-			return -ENOMEM;
-		}
 		process->connection = fd;
 		process->connected_ns = markers->read_ns;
 		markers->waiting++;
 		await_ring(markers, process);
 	}
 	markers->troubles[TROUBLE_BACKLOG]++;
-	return 0;
 }
 
-static int accept_all(struct markers *markers)
+static void accept_all(struct markers *markers)
 {
 	struct pollfd polls[NR_MARKER_SOCKETS];
-	int ret = 0, i;
+	int i;
 
 	/* An accept() that finds nothing has made and destroyed a socket, so ask first. */
 	for (i = 0; i < NR_MARKER_SOCKETS; i++)
 		polls[i] = (struct pollfd){ markers->sockets.fds[i], POLLIN };
 	poll(polls, NR_MARKER_SOCKETS, 0);
-	for (i = 0; i < NR_MARKER_SOCKETS && !ret; i++)
+	for (i = 0; i < NR_MARKER_SOCKETS; i++)
 		if (polls[i].revents)
-			ret = accept_processes(markers, polls[i].fd);
-	return ret;
+			accept_processes(markers, polls[i].fd);
 }
 
 static void free_process(struct markers *markers, struct process *process)
@@ -314,23 +294,20 @@ static void free_process(struct markers *markers, struct process *process)
 	free(process);
 }
 
-/* Sets *@over if nothing more will come from the process. */
-static int read_process(struct markers *markers, struct process *process, uint64_t share,
-			bool *over)
+/* Returns false if nothing more will come from the process. */
+static bool read_process(struct markers *markers, struct process *process, uint64_t share)
 {
-	int ret;
+	bool over;
 
 	if (process->connection >= 0)
 		await_ring(markers, process);
-	if (!process->ring.shared) {
-		*over = process->connection < 0;
-		return 0;
-	}
-	*over = marker_ring_is_abandoned(&process->ring);
-	ret = read_ring(markers, process, share, *over);
-	if (!ret && *over)
-		ret = cut_regions(markers, &process->open);
-	return ret;
+	if (!process->ring.shared)
+		return process->connection >= 0;
+	over = marker_ring_is_abandoned(&process->ring);
+	read_ring(markers, process, share, over);
+	if (over)
+		cut_regions(markers, &process->open);
+	return !over;
 }
 
 static void renew_allowance(struct markers *markers)
@@ -343,47 +320,39 @@ static void renew_allowance(struct markers *markers)
 	markers->read_ns = now;
 }
 
-int markers_read(struct markers *markers, marker_fn *fn, void *arg)
+void markers_read(struct markers *markers, marker_fn *fn, void *arg)
 {
 	struct vec *processes = &markers->processes;
 	size_t kept = 0, i;
-	int ret;
 
 	markers->fn = fn;
 	markers->arg = arg;
 	renew_allowance(markers);
-	ret = accept_all(markers);
+	accept_all(markers);
 	for (i = 0; i < processes->len; i++) {
 		struct process *process = processes->items[i];
-		bool over = false;
-
 		/* None may take more than half of what is left, unless it is the last. */
-		if (!ret)
-			ret = read_process(markers, process,
-					   markers->allowance / (i + 1 < processes->len ? 2 : 1),
-					   &over);
-		if (over)
-			free_process(markers, process);
-		else
+		uint64_t share = markers->allowance / (i + 1 < processes->len ? 2 : 1);
+
+		if (read_process(markers, process, share))
 			processes->items[kept++] = process;
+		else
+			free_process(markers, process);
 	}
 	processes->len = kept;
-	return ret;
 }
 
-int markers_finish(struct markers *markers, marker_fn *fn, void *arg)
+void markers_finish(struct markers *markers, marker_fn *fn, void *arg)
 {
 	struct process *process;
-	int ret, i;
+	int i;
 
 	markers->allowance = MAX_PER_SECOND;
-	ret = markers_read(markers, fn, arg);
+	markers_read(markers, fn, arg);
 	vec_for_each(process, &markers->processes)
-		if (!ret)
-			ret = cut_regions(markers, &process->open);
-	for (i = 0; i < MAX_SCRIPT_USERS && !ret; i++)
-		ret = cut_regions(markers, &markers->users[i].open);
-	return ret;
+		cut_regions(markers, &process->open);
+	for (i = 0; i < MAX_SCRIPT_USERS; i++)
+		cut_regions(markers, &markers->users[i].open);
 }
 
 uint64_t markers_lost(const struct markers *markers)
@@ -396,15 +365,13 @@ uint64_t markers_lost(const struct markers *markers)
 	return lost;
 }
 
-int markers_describe_trouble(const struct markers *markers, struct vec *sentences)
+void markers_describe_trouble(const struct markers *markers, struct vec *sentences)
 {
 	int i;
 
 	for (i = 0; i < NR_TROUBLES; i++)
-		if (markers->troubles[i] &&
-		    !vec_add_text(sentences, "%s: %lu", trouble_texts[i], markers->troubles[i]))
-			return -ENOMEM;
-	return 0;
+		if (markers->troubles[i])
+			vec_add_text(sentences, "%s: %lu", trouble_texts[i], markers->troubles[i]);
 }
 
 void markers_close(struct markers *markers)

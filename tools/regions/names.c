@@ -58,15 +58,10 @@ int marker_names_find(struct marker_names *names, const struct bfpmu_slot *slot,
 	if (slot->flags & BFPMU_SLOT_END)
 		return -ENOENT;
 
-	new = calloc(1, sizeof(*new));
-	if (!new)
-		return -ENOMEM;
+	new = xzalloc(sizeof(*new));
 	strcpy(new->bytes, key);
 	make_text(new);
-	if (!tsearch(new, &names->tree, compare)) {
-		free(new);
-		return -ENOMEM;
-	}
+	xcheck(tsearch(new, &names->tree, compare));
 	new->id = names->count++;
 	names->cut += strlen(key) > BFPMU_NAME_MAX;
 	*name = new;

@@ -29,8 +29,7 @@ struct marker {
 	const char *name;	/* UTF-8 without control characters, until markers_close() */
 };
 
-/* Returns 0, or a negative errno that the caller gets back. */
-typedef int marker_fn(void *arg, const struct marker *marker);
+typedef void marker_fn(void *arg, const struct marker *marker);
 
 struct markers;
 
@@ -38,13 +37,13 @@ struct markers;
 __must_check int markers_open(struct markers **markers, struct vec *warnings, struct error *error);
 char *markers_environment(const struct markers *markers);
 /* Pass on what has come since the last call. It waits for no program, and borrows SIGALRM. */
-__must_check int markers_read(struct markers *markers, marker_fn *fn, void *arg);
+void markers_read(struct markers *markers, marker_fn *fn, void *arg);
 /* The same, and then cut the regions that are still open. Reading may go on afterwards. */
-__must_check int markers_finish(struct markers *markers, marker_fn *fn, void *arg);
+void markers_finish(struct markers *markers, marker_fn *fn, void *arg);
 /* How many markers have been lost or refused so far. */
 uint64_t markers_lost(const struct markers *markers);
-/* Add a sentence for each kind of trouble so far, with its count. Returns 0 or -ENOMEM. */
-__must_check int markers_describe_trouble(const struct markers *markers, struct vec *sentences);
+/* Add a sentence for each kind of trouble so far, with its count. */
+void markers_describe_trouble(const struct markers *markers, struct vec *sentences);
 void markers_close(struct markers *markers);
 
 #endif

@@ -59,10 +59,9 @@ int marker_sockets_open(struct marker_sockets *sockets, struct vec *warnings, st
 	if (own < 0 && public < 0)
 		return error_system(error, -own, "cannot make a socket for markers in /tmp: %s",
 				    strerror(-own));
-	if (public < 0 &&
-	    !vec_add_text(warnings, "only programs that inherit %s can mark regions: %s",
-			  BFPMU_VARIABLE, cause))
-		return -ENOMEM;
+	if (public < 0)
+		vec_add_text(warnings, "only programs that inherit %s can mark regions: %s",
+			     BFPMU_VARIABLE, cause);
 	return 0;
 }
 

@@ -66,9 +66,8 @@ static int add_series(struct analyser *analyser, const struct row *row, struct s
 	struct series *series = vec_add_new(&analysis->all, sizeof(*series));
 	const struct row *part;
 
-	if (!series || vec_add(parent ? &parent->parts : &analysis->series, series) ||
-	    sampler_add_row(&analyser->sampler, row, analysis->all.len - 1))
-		return -ENOMEM;
+	vec_add(parent ? &parent->parts : &analysis->series, series);
+	sampler_add_row(&analyser->sampler, row, analysis->all.len - 1);
 	series->row = row;
 	series->index = analysis->all.len - 1;
 	series->parent = parent;
@@ -82,7 +81,7 @@ static int add_series(struct analyser *analyser, const struct row *row, struct s
 	return 0;
 }
 
-static int add_timelines(struct analysis *analysis)
+static void add_timelines(struct analysis *analysis)
 {
 	double interval = analysis->recording->interval_ns / 1e9;
 	size_t steps = MIN(MAX(MAX_POINTS / analysis->all.len, MIN_STEPS), MAX_STEPS);
@@ -92,11 +91,8 @@ static int add_timelines(struct analysis *analysis)
 	axis->step = interval * ceil(analysis->seconds / interval / steps);
 	axis->len = fmax(round(analysis->seconds / axis->step), 1);
 	vec_for_each(series, &analysis->all) {
-		series->points = calloc(axis->len, sizeof(*series->points));
-		if (!series->points)
-			return -ENOMEM;
+		series->points = xcalloc(axis->len, sizeof(*series->points));
 	}
-	return 0;
 }
 
 static struct span place_sample(struct analyser *analyser, uint64_t start_ns)
@@ -122,26 +118,24 @@ static bool was_measured(const struct replay *replay, const struct row *row,
 }
 
 /* The time from its latest sample in this run until @end_ns is a gap, if longer than @slack_ns. */
-static int add_gap(struct analyser *analyser, struct series *series, uint64_t end_ns,
-		   uint64_t slack_ns)
+static void add_gap(struct analyser *analyser, struct series *series, uint64_t end_ns,
+		    uint64_t slack_ns)
 {
 	uint64_t start_ns = MAX(series->measured_ns, analyser->replay.run_start_ns);
 
 	if (end_ns <= start_ns + slack_ns)
-		return 0;
-	return spans_add(&series->gaps, &analyser->analysis->axis,
-			 (struct span){ start_ns / 1e9, end_ns / 1e9 });
+		return;
+	spans_add(&series->gaps, &analyser->analysis->axis,
+		  (struct span){ start_ns / 1e9, end_ns / 1e9 });
 }
 
 /* A run may end before each event has had its turn, which leaves about a sample's time over. */
-static int add_last_gaps(struct analyser *analyser)
+static void add_last_gaps(struct analyser *analyser)
 {
 	struct series *series;
 
 	vec_for_each(series, &analyser->analysis->all)
-		if (add_gap(analyser, series, analyser->replay.end_ns, 2 * series->longest_ns))
-			return -ENOMEM;
-	return 0;
+		add_gap(analyser, series, analyser->replay.end_ns, 2 * series->longest_ns);
 }
 
 static int take_sample(void *arg, size_t index, uint64_t start_ns, const struct reading *reading)
@@ -155,8 +149,7 @@ static int take_sample(void *arg, size_t index, uint64_t start_ns, const struct 
 
 	if (!was_measured(&analyser->replay, series->row, reading))
 		return 0;
-	if (add_gap(analyser, series, start_ns, 0))
-		return -ENOMEM;
+	add_gap(analyser, series, start_ns, 0);
 	series->measured_ns = analyser->replay.end_ns;
 	series->longest_ns = MAX(series->longest_ns, series->measured_ns - start_ns);
 
@@ -184,11 +177,12 @@ static int take_sample(void *arg, size_t index, uint64_t start_ns, const struct 
 		listener->sample(listener->arg, &(struct sample){ series, when, value,
 								  reading->counted,
 								  reading->incidents });
-	return histogram_add(&analyser->histograms[index], value, when.end - when.start);
+	histogram_add(&analyser->histograms[index], value, when.end - when.start);
+	return 0;
 }
 
-static int add_trouble(struct analysis *analysis, const struct pmu *pmu, int kind, uint64_t count,
-		       struct span when)
+static void add_trouble(struct analysis *analysis, const struct pmu *pmu, int kind, uint64_t count,
+			struct span when)
 {
 	struct trouble *trouble;
 
@@ -197,12 +191,10 @@ static int add_trouble(struct analysis *analysis, const struct pmu *pmu, int kin
 			break;
 	if (!trouble)
 		trouble = vec_add_new(&analysis->troubles, sizeof(*trouble));
-	if (!trouble)
-		return -ENOMEM;
 	trouble->pmu = pmu;
 	trouble->kind = kind;
 	trouble->count += count;
-	return spans_add(&trouble->spans, &analysis->axis, when);
+	spans_add(&trouble->spans, &analysis->axis, when);
 }
 
 static int take_interval(void *arg)
@@ -215,10 +207,9 @@ static int take_interval(void *arg)
 
 	vec_for_each(block, &replay->blocks)
 		for (kind = 0; block->state.kinds && kind < NR_INCIDENT_KINDS; kind++)
-			if (block->state.kinds & 1U << kind &&
-			    add_trouble(analyser->analysis, block->health->pmu, kind,
-					block->state.incidents[kind], when))
-				return -ENOMEM;
+			if (block->state.kinds & 1U << kind)
+				add_trouble(analyser->analysis, block->health->pmu, kind,
+					    block->state.incidents[kind], when);
 	tally_add(&analyser->run, 1);
 	return coverage_add_interval(&analyser->coverage) ?:
 	       sampler_add_interval(&analyser->sampler);
@@ -270,8 +261,6 @@ static int add_run(struct analyser *analyser, int status)
 	struct recorded_run *run = vec_add_new(&analysis->runs, sizeof(*run));
 	struct covered_region *covered;
 
-	if (!run)
-		return -ENOMEM;
 	run->when = (struct span){ replay->run_start_ns / 1e9, replay->end_ns / 1e9 };
 	run->status = status;
 	run->left_out = status && analysis->runs.len > 1;
@@ -300,7 +289,8 @@ static int take_run_end(void *arg, int status)
 
 	ret = sampler_end_run(&analyser->sampler) ?: coverage_end_run(&analyser->coverage);
 	if (!ret)
-		ret = add_last_gaps(analyser) ?: add_run(analyser, status);
+		add_last_gaps(analyser);
+	ret = ret ?: add_run(analyser, status);
 	tally_merge(&analyser->all_runs, &analyser->run);
 	tally_clear(&analyser->run);
 	coverage_clear_run(&analyser->coverage);
@@ -352,9 +342,9 @@ static int prepare(struct analyser *analyser, struct recording *recording, struc
 
 	analyser->sampler = (struct sampler){ replay, take_sample, analyser };
 	analyser->coverage = (struct coverage){ replay, analysis, analyser->listener };
-	if (replay_init(replay, recording) || tally_follow_all(&analyser->run, replay) ||
-	    tally_follow_all(&analyser->all_runs, replay))
-		return -ENOMEM;
+	replay_init(replay, recording);
+	tally_follow_all(&analyser->run, replay);
+	tally_follow_all(&analyser->all_runs, replay);
 	vec_for_each(row, &recording->measurement.rows)
 		if (row->kind != ROW_IDLE_STATE && add_series(analyser, row, NULL))
 			return -ENOMEM;
@@ -362,8 +352,9 @@ static int prepare(struct analyser *analyser, struct recording *recording, struc
 		return error_input(error, EINVAL,
 				   "%s: idle_state is the state at one moment, so it has no statistics; use idle_residency",
 				   recording->path);
-	analyser->histograms = calloc(analysis->all.len, sizeof(*analyser->histograms));
-	return analyser->histograms ? add_timelines(analysis) : -ENOMEM;
+	analyser->histograms = xcalloc(analysis->all.len, sizeof(*analyser->histograms));
+	add_timelines(analysis);
+	return 0;
 }
 
 int analyse(struct analysis *analysis, struct recording *recording,

@@ -30,14 +30,12 @@ static struct change change_between(const struct spread *base, const struct spre
 	return change;
 }
 
-static int add_row(struct compared_scope *scope, const struct compared_row *pair)
+static void add_row(struct compared_scope *scope, const struct compared_row *pair)
 {
 	struct compared_row *row = vec_add_new(&scope->rows, sizeof(*row));
 	const struct spread *values[NR_SIDES] = {}, *totals[NR_SIDES] = {};
 	int side;
 
-	if (!row)
-		return -ENOMEM;
 	*row = *pair;
 	for (side = 0; side < NR_SIDES; side++) {
 		if (!row->series[side] || (scope->name && !scope->regions[side]))
@@ -48,7 +46,6 @@ static int add_row(struct compared_scope *scope, const struct compared_row *pair
 	}
 	row->value = change_between(values[SIDE_BASE], values[SIDE_NEW]);
 	row->total = change_between(totals[SIDE_BASE], totals[SIDE_NEW]);
-	return 0;
 }
 
 /* Figures in different units cannot be compared, so each has a row of its own. */
@@ -59,38 +56,31 @@ static const struct series *find_twin(const struct analysis *analysis, const str
 	return twin && !strcmp(twin->unit, series->unit) ? twin : NULL;
 }
 
-static int add_pair(struct vec *pairs, const struct series *base, const struct series *other)
+static void add_pair(struct vec *pairs, const struct series *base, const struct series *other)
 {
 	struct compared_row *pair = vec_add_new(pairs, sizeof(*pair));
 
-	if (!pair)
-		return -ENOMEM;
 	*pair = (struct compared_row){ .series = { base, other }, .either = base ?: other };
-	return 0;
 }
 
-static int pair_series(const struct analysis *base, const struct analysis *other, struct vec *pairs)
+static void pair_series(const struct analysis *base, const struct analysis *other, struct vec *pairs)
 {
 	const struct series *series;
 
 	vec_for_each(series, &base->all)
-		if (add_pair(pairs, series, find_twin(other, series)))
-			return -ENOMEM;
+		add_pair(pairs, series, find_twin(other, series));
 	vec_for_each(series, &other->all)
-		if (!find_twin(base, series) && add_pair(pairs, NULL, series))
-			return -ENOMEM;
-	return 0;
+		if (!find_twin(base, series))
+			add_pair(pairs, NULL, series);
 }
 
 /* With neither region, it is the whole. */
-static int add_scope(struct comparison *comparison, const struct vec *pairs,
-		     const struct region *base, const struct region *other)
+static void add_scope(struct comparison *comparison, const struct vec *pairs,
+		      const struct region *base, const struct region *other)
 {
 	struct compared_scope *scope = vec_add_new(&comparison->scopes, sizeof(*scope));
 	const struct compared_row *pair;
 
-	if (!scope)
-		return -ENOMEM;
 	scope->regions[SIDE_BASE] = base;
 	scope->regions[SIDE_NEW] = other;
 	if (base || other) {
@@ -102,27 +92,21 @@ static int add_scope(struct comparison *comparison, const struct vec *pairs,
 						&comparison->sides[SIDE_NEW]->run_seconds);
 	}
 	vec_for_each(pair, pairs)
-		if (add_row(scope, pair))
-			return -ENOMEM;
-	return 0;
+		add_row(scope, pair);
 }
 
-static int add_scopes(struct comparison *comparison, const struct vec *pairs)
+static void add_scopes(struct comparison *comparison, const struct vec *pairs)
 {
 	const struct analysis *base = comparison->sides[SIDE_BASE];
 	const struct analysis *other = comparison->sides[SIDE_NEW];
 	const struct region *region;
 
-	if (add_scope(comparison, pairs, NULL, NULL))
-		return -ENOMEM;
+	add_scope(comparison, pairs, NULL, NULL);
 	vec_for_each(region, &base->regions)
-		if (add_scope(comparison, pairs, region, analysis_find_region(other, region->name)))
-			return -ENOMEM;
+		add_scope(comparison, pairs, region, analysis_find_region(other, region->name));
 	vec_for_each(region, &other->regions)
-		if (!analysis_find_region(base, region->name) &&
-		    add_scope(comparison, pairs, NULL, region))
-			return -ENOMEM;
-	return 0;
+		if (!analysis_find_region(base, region->name))
+			add_scope(comparison, pairs, NULL, region);
 }
 
 static bool formulas_differ(const struct compared_row *pair)
@@ -150,15 +134,13 @@ static int add_notes(struct comparison *comparison, const struct vec *pairs)
 	struct vec *notes = &comparison->notes;
 	const struct compared_row *pair;
 
-	if (!same_chip &&
-	    !vec_add_text(notes, "The base is of a %s and the new of a %s, whose formulas differ.",
-			  base_chip, other_chip))
-		return -ENOMEM;
+	if (!same_chip)
+		vec_add_text(notes, "The base is of a %s and the new of a %s, whose formulas differ.",
+			     base_chip, other_chip);
 	vec_for_each(pair, pairs)
-		if (same_chip && formulas_differ(pair) &&
-		    !vec_add_text(notes, "%s is not worked out alike in the two recordings.",
-				  pair->either->row->name))
-			return -ENOMEM;
+		if (same_chip && formulas_differ(pair))
+			vec_add_text(notes, "%s is not worked out alike in the two recordings.",
+				     pair->either->row->name);
 	if ((base->run_seconds.runs < 2 || other->run_seconds.runs < 2) &&
 	    !vec_add_text(notes, NO_SPREAD))
 		return -ENOMEM;
@@ -169,15 +151,14 @@ int compare_analyses(struct comparison *comparison, const struct analysis *base,
 		     const struct analysis *other)
 {
 	struct vec pairs = {};
-	int ret;
 
 	comparison->sides[SIDE_BASE] = base;
 	comparison->sides[SIDE_NEW] = other;
-	ret = pair_series(base, other, &pairs);
-	if (!ret)
-		ret = add_scopes(comparison, &pairs) ?: add_notes(comparison, &pairs);
+	pair_series(base, other, &pairs);
+	add_scopes(comparison, &pairs);
+	add_notes(comparison, &pairs);
 	vec_free_items(&pairs);
-	return ret;
+	return 0;
 }
 
 void comparison_free(struct comparison *comparison)

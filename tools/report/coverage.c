@@ -21,19 +21,16 @@ struct queued_marker {
 	size_t order;
 };
 
-static int append(struct marker_list *list, const struct marker *marker)
+static void append(struct marker_list *list, const struct marker *marker)
 {
 	if (list->len == list->room) {
 		size_t room = 2 * list->room ?: 64;
 		struct queued_marker *items = reallocarray(list->items, room, sizeof(*items));
 
-		if (!items)
-			return -ENOMEM;
 		list->items = items;
 		list->room = room;
 	}
 	list->items[list->len++].marker = *marker;
-	return 0;
 }
 
 static bool same_thread(const struct marker *a, const struct marker *b)
@@ -55,25 +52,21 @@ static const struct region *find_parent(const struct coverage *coverage,
 	return NULL;
 }
 
-static int add_region(struct coverage *coverage, const struct marker *marker)
+static void add_region(struct coverage *coverage, const struct marker *marker)
 {
 	struct analysis *analysis = coverage->analysis;
 	struct region *region = vec_add_new(&analysis->regions, sizeof(*region));
 	struct covered_region *covered = vec_add_new(&coverage->regions, sizeof(*covered));
 	size_t i;
 
-	if (!region || !covered)
-		return -ENOMEM;
 	covered->region = region;
 	coverage->by_name[marker->name_id] = covered;
 	region->parent = find_parent(coverage, marker);
-	region->name = strdup(marker->name);
-	region->figures = calloc(analysis->all.len, sizeof(*region->figures));
-	if (!region->name || !region->figures)
-		return -ENOMEM;
+	region->name = xstrdup(marker->name);
+	region->figures = xcalloc(analysis->all.len, sizeof(*region->figures));
 	for (i = 0; i < analysis->all.len; i++)
 		region->figures[i].peak = NAN;
-	return tally_follow_all(&covered->tally, coverage->replay);
+	tally_follow_all(&covered->tally, coverage->replay);
 }
 
 /* Add the time that has passed within a region, in so far as it is in the present interval. */
@@ -85,23 +78,23 @@ static void cover(const struct coverage *coverage, struct covered_region *covere
 		covered->interval_ns += ns - from;
 }
 
-static int begin_call(struct coverage *coverage, const struct marker *marker, uint64_t ns)
+static void begin_call(struct coverage *coverage, const struct marker *marker, uint64_t ns)
 {
 	struct covered_region *covered;
 
-	if (!coverage->by_name[marker->name_id] && add_region(coverage, marker))
-		return -ENOMEM;
+	if (!coverage->by_name[marker->name_id])
+		add_region(coverage, marker);
 	covered = coverage->by_name[marker->name_id];
 	covered->in_run = true;
 	covered->region->calls++;
 	/* A marker comes late if its thread was preempted as it set it. */
 	if (!covered->depth++)
 		covered->entered_ns = MAX(ns, covered->left_ns);
-	return append(&coverage->open, marker);
+	append(&coverage->open, marker);
 }
 
-static int end_call(struct coverage *coverage, size_t index, uint64_t ns, bool unfinished,
-		    bool straddles)
+static void end_call(struct coverage *coverage, size_t index, uint64_t ns, bool unfinished,
+		     bool straddles)
 {
 	struct marker_list *open = &coverage->open;
 	const struct marker *begin = &open->items[index].marker;
@@ -119,11 +112,11 @@ static int end_call(struct coverage *coverage, size_t index, uint64_t ns, bool u
 		(--open->len - index) * sizeof(*open->items));
 	covered->region->unfinished += unfinished;
 	if (--covered->depth)
-		return 0;
+		return;
 	covered->left_ns = MAX(ns, covered->entered_ns);
 	cover(coverage, covered, covered->left_ns);
-	return spans_add(&covered->region->spans, &coverage->analysis->axis,
-			 (struct span){ covered->entered_ns / 1e9, covered->left_ns / 1e9 });
+	spans_add(&covered->region->spans, &coverage->analysis->axis,
+		  (struct span){ covered->entered_ns / 1e9, covered->left_ns / 1e9 });
 }
 
 static int apply(struct coverage *coverage, const struct marker *marker, uint64_t ns)
@@ -131,15 +124,19 @@ static int apply(struct coverage *coverage, const struct marker *marker, uint64_
 	size_t i = coverage->open.len;
 	bool straddles = false;
 
-	if (marker->kind == MARKER_BEGIN)
-		return begin_call(coverage, marker, ns);
+	if (marker->kind == MARKER_BEGIN) {
+		begin_call(coverage, marker, ns);
+		return 0;
+	}
 	while (i--) {
 		const struct marker *open = &coverage->open.items[i].marker;
 
 		if (!same_thread(open, marker))
 			continue;
-		if (open->name_id == marker->name_id && open->ns == marker->begin_ns)
-			return end_call(coverage, i, ns, marker->kind == MARKER_CUT, straddles);
+		if (open->name_id == marker->name_id && open->ns == marker->begin_ns) {
+			end_call(coverage, i, ns, marker->kind == MARKER_CUT, straddles);
+			break;
+		}
 		straddles = true;
 	}
 	return 0;
@@ -179,7 +176,8 @@ int coverage_add_marker(struct coverage *coverage, const struct marker *marker)
 	if (coverage->queue.len == MAX_QUEUED &&
 	    apply_queued(coverage, UINT64_MAX, coverage->replay->recording->length_ns))
 		return -ENOMEM;
-	return append(&coverage->queue, marker);
+	append(&coverage->queue, marker);
+	return 0;
 }
 
 static void take_share(struct covered_region *covered, const struct replay *replay)
@@ -215,8 +213,8 @@ int coverage_add_interval(struct coverage *coverage)
 		if (covered->depth)
 			cover(coverage, covered, replay->end_ns);
 		take_share(covered, replay);
-		if (covered->full && vec_add(&coverage->full, covered))
-			return -ENOMEM;
+		if (covered->full)
+			vec_add(&coverage->full, covered);
 	}
 	return 0;
 }
@@ -229,8 +227,7 @@ int coverage_end_run(struct coverage *coverage)
 	if (apply_queued(coverage, UINT64_MAX, end_ns))
 		return -ENOMEM;
 	while (coverage->open.len)
-		if (end_call(coverage, coverage->open.len - 1, end_ns, true, false))
-			return -ENOMEM;
+		end_call(coverage, coverage->open.len - 1, end_ns, true, false);
 	vec_for_each(covered, &coverage->regions) {
 		struct region *region = covered->region;
 

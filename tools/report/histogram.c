@@ -33,21 +33,18 @@ static void settle(struct histogram *histogram)
 	histogram->latest_bin = NULL;
 }
 
-int histogram_add(struct histogram *histogram, double value, double weight)
+void histogram_add(struct histogram *histogram, double value, double weight)
 {
 	unsigned int index = bin_of(value);
 	struct histogram_bin **octave = &histogram->octaves[index / BINS];
 
 	if (!*octave)
-		*octave = calloc(BINS, sizeof(**octave));
-	if (!*octave)
-		return -ENOMEM;
+		*octave = xcalloc(BINS, sizeof(**octave));
 	settle(histogram);
 	histogram->latest_bin = &(*octave)[index % BINS];
 	histogram->latest_value = value;
 	histogram->latest_weight = weight;
 	__builtin_prefetch(histogram->latest_bin);
-	return 0;
 }
 
 static double total_weight(const struct histogram *histogram)

@@ -16,8 +16,7 @@ struct histogram {
 	struct histogram_bin *octaves[HISTOGRAM_OCTAVES];
 };
 
-/* Returns 0 or -ENOMEM. */
-__must_check int histogram_add(struct histogram *histogram, double value, double weight);
+void histogram_add(struct histogram *histogram, double value, double weight);
 /*
  * A value that was added, with that share of the weight at or below it, and within 0.4% of the
  * least such value. NaN if there is none.

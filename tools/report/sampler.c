@@ -45,7 +45,7 @@ static bool uses_group(const struct row *row, const struct group *group)
 	return false;
 }
 
-/* A new one if need be; NULL if out of memory. */
+/* A new one if need be. */
 static struct cohort *cohort_of(struct sampler *sampler, const struct vec *groups)
 {
 	const struct replay_group *group;
@@ -58,14 +58,14 @@ static struct cohort *cohort_of(struct sampler *sampler, const struct vec *group
 	if (!cohort)
 		return NULL;
 	vec_for_each(group, groups) {
-		if (vec_add(&cohort->groups, group) || tally_follow(&cohort->tally, group))
-			return NULL;
+		vec_add(&cohort->groups, group);
+		tally_follow(&cohort->tally, group);
 		cohort->lags |= !!group->group->pmu->port;
 	}
 	return cohort;
 }
 
-int sampler_add_row(struct sampler *sampler, const struct row *row, size_t index)
+void sampler_add_row(struct sampler *sampler, const struct row *row, size_t index)
 {
 	const struct replay_group *group;
 	struct member *member = NULL;
@@ -73,16 +73,14 @@ int sampler_add_row(struct sampler *sampler, const struct row *row, size_t index
 	struct cohort *cohort;
 
 	vec_for_each(group, &sampler->replay->groups)
-		if (uses_group(row, group->group) && vec_add(&groups, group))
-			goto out;
+		if (uses_group(row, group->group))
+			vec_add(&groups, group);
 	cohort = cohort_of(sampler, &groups);
 	if (cohort)
 		member = vec_add_new(&cohort->members, sizeof(*member));
 	if (member)
 		*member = (struct member){ row, index };
-out:
 	vec_free(&groups);
-	return member ? 0 : -ENOMEM;
 }
 
 void sampler_free(struct sampler *sampler)

@@ -16,8 +16,8 @@ struct sampler {
 	struct vec cohorts;
 };
 
-/* Its samples come with that index. Returns 0 or -ENOMEM. */
-__must_check int sampler_add_row(struct sampler *sampler, const struct row *row, size_t index);
+/* Its samples come with that index. */
+void sampler_add_row(struct sampler *sampler, const struct row *row, size_t index);
 __must_check int sampler_add_interval(struct sampler *sampler);
 __must_check int sampler_end_run(struct sampler *sampler);
 void sampler_free(struct sampler *sampler);

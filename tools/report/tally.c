@@ -7,25 +7,20 @@ static size_t size_of_counts(const struct replay_group *group)
 	return group->len * (sizeof(uint64_t) + sizeof(double));
 }
 
-int tally_follow(struct tally *tally, const struct replay_group *group)
+void tally_follow(struct tally *tally, const struct replay_group *group)
 {
 	struct group_sum *sum = vec_add_new(&tally->sums, sizeof(*sum) + size_of_counts(group));
 
-	if (!sum)
-		return -ENOMEM;
 	sum->source = group;
 	sum->fractions = (double *)(sum->counts + group->len);
-	return 0;
 }
 
-int tally_follow_all(struct tally *tally, const struct replay *replay)
+void tally_follow_all(struct tally *tally, const struct replay *replay)
 {
 	const struct replay_group *group;
 
 	vec_for_each(group, &replay->groups)
-		if (tally_follow(tally, group))
-			return -ENOMEM;
-	return 0;
+		tally_follow(tally, group);
 }
 
 void tally_free(struct tally *tally)

@@ -21,9 +21,9 @@ struct tally {
 	struct vec sums;
 };
 
-/* Both return 0 or -ENOMEM. The second adds all the groups of a replay. */
-__must_check int tally_follow(struct tally *tally, const struct replay_group *group);
-__must_check int tally_follow_all(struct tally *tally, const struct replay *replay);
+/* The second adds all the groups of a replay. */
+void tally_follow(struct tally *tally, const struct replay_group *group);
+void tally_follow_all(struct tally *tally, const struct replay *replay);
 void tally_free(struct tally *tally);
 
 /* Add that share of the present interval, as if its events had been spread evenly. */

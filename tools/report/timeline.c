@@ -56,21 +56,18 @@ void timeline_finish(struct point *points, const struct axis *axis)
 	}
 }
 
-int spans_add(struct spans *spans, const struct axis *axis, struct span span)
+void spans_add(struct spans *spans, const struct axis *axis, struct span span)
 {
 	struct span *items = spans->items;
 	size_t len = spans->len;
 
 	if (len && span.start - items[len - 1].end < axis->step / 2) {
 		items[len - 1].end = MAX(items[len - 1].end, span.end);
-		return 0;
+		return;
 	}
 	/* The array doubles as it grows, so it is full when its length is 0 or a power of two. */
 	if (!(len & (len - 1)))
 		items = reallocarray(items, 2 * len ?: 1, sizeof(*items));
-	if (!items)
-		return -ENOMEM;
 	items[spans->len++] = span;
 	spans->items = items;
-	return 0;
 }

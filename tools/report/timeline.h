@@ -43,6 +43,6 @@ void timeline_add(struct point *points, const struct place *place, float value, 
 void timeline_finish(struct point *points, const struct axis *axis);
 
 /* Add the latest. It joins the one before if less than half a step lies between them. */
-__must_check int spans_add(struct spans *spans, const struct axis *axis, struct span span);
+void spans_add(struct spans *spans, const struct axis *axis, struct span span);
 
 #endif

@@ -17,10 +17,10 @@ int output_init(struct output *output, const struct format *format,
 		.ledger = ledger,
 	};
 	vec_for_each(row, &measurement->rows) {
-		xvec_add(&output->rows, row);
+		vec_add(&output->rows, row);
 		if (per_unit)
 			vec_for_each(part, &row->parts)
-				xvec_add(&output->rows, part);
+				vec_add(&output->rows, part);
 	}
 	return format->prepare ? format->prepare(output, error) : 0;
 }

@@ -62,7 +62,7 @@ static void put_row(FILE *file, const struct output *output, enum window window,
 	add_number(object, "counted", value_exact(number, percent_counted(&reading)));
 	for (kind = 0; kind < NR_INCIDENT_KINDS; kind++)
 		if (reading.incidents & 1U << kind)
-			xvec_add(&incidents, incident_kinds[kind].name);
+			vec_add(&incidents, incident_kinds[kind].name);
 	add_names(object, "incidents", incidents);
 	add_names(object, "missing", marked_blocks(measurement, row, window, MARK_MISSING));
 	add_names(object, "still", marked_blocks(measurement, row, window, MARK_STILL));

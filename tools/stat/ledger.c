@@ -20,7 +20,7 @@ static int compare(const void *a, const void *b)
 	return strcmp(first->name, second->name);
 }
 
-/* A new one if need be; NULL if out of memory. */
+/* A new one if need be. */
 static struct account *find_account(struct ledger *ledger, const char *name)
 {
 	struct account key = { .name = name }, *account;
@@ -28,7 +28,7 @@ static struct account *find_account(struct ledger *ledger, const char *name)
 
 	if (found)
 		return *found;
-	account = calloc(1, sizeof(*account) + strlen(name) + 1);
+	account = xzalloc(sizeof(*account) + strlen(name) + 1);
 	if (!account)
 		return NULL;
 	account->name = strcpy(account->text, name);
@@ -38,12 +38,10 @@ static struct account *find_account(struct ledger *ledger, const char *name)
 	return NULL;
 }
 
-int ledger_enter(struct ledger *ledger, const char *name, bool absolute, long double *count)
+void ledger_enter(struct ledger *ledger, const char *name, bool absolute, long double *count)
 {
 	struct account *account = find_account(ledger, name);
 
-	if (!account)
-		return -ENOMEM;
 	if (absolute ? *count < account->count : account->page != ledger->page) {
 		account->carried += account->count;
 		account->count = 0;
@@ -52,7 +50,6 @@ int ledger_enter(struct ledger *ledger, const char *name, bool absolute, long do
 	/* A sum over blocks falls if one of them goes missing. */
 	account->count = fmaxl(account->count, *count);
 	*count = account->carried + account->count;
-	return 0;
 }
 
 void ledger_turn_page(struct ledger *ledger)

@@ -207,9 +207,8 @@ static void put_series(struct writer *writer, const struct family *family, long 
 	if (!isfinite(value))
 		return;
 	series = series_name(family, labels);
-	if (family->counter &&
-	    ledger_enter(writer->ledger, series, family == &fixed[INCIDENTS], &value))
-		out_of_memory();
+	if (family->counter)
+		ledger_enter(writer->ledger, series, family == &fixed[INCIDENTS], &value);
 	if (live || writer->final) {
 		if (writer->open != family)
 			put_heading(writer->file, family);
@@ -273,7 +272,7 @@ static void put_events(struct writer *writer, const struct measurement *measurem
 	/* Hundreds of ports make thousands of rows, too many to search for each counter. */
 	vec_for_each(row, &measurement->rows)
 		if (row->kind == ROW_EVENT)
-			xvec_add(&named, row);
+			vec_add(&named, row);
 	vec_for_each(counter, &measurement->session.counters) {
 		const struct group *group = counter->group;
 		bool in_bytes = counter->encoding.scale != 1;

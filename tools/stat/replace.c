@@ -52,7 +52,7 @@ int replace_file(const char *path, const struct output *output, enum window wind
 
 	output->format->write(output, memory, window);
 	if (ferror(memory) | fclose(memory))
-		out_of_memory();
+		xcheck(NULL);
 	ret = put_in_place(path, text, size);
 	free(text);
 	return ret;

@@ -17,10 +17,10 @@ struct ledger {
 
 /*
  * *@count is what the present measurement has counted, or if @absolute a number that the driver
- * keeps and may have set back to 0. Replace it with the total. Returns 0 or -ENOMEM.
+ * keeps and may have set back to 0. Replace it with the total.
  */
-__must_check int ledger_enter(struct ledger *ledger, const char *name, bool absolute,
-			      long double *count);
+void ledger_enter(struct ledger *ledger, const char *name, bool absolute,
+		  long double *count);
 /* The counts that follow are those of a new measurement, and start from 0. */
 void ledger_turn_page(struct ledger *ledger);
 void ledger_free(struct ledger *ledger);

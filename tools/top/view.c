@@ -403,7 +403,7 @@ static void add_trace(struct view *view, const struct row *row)
 		trace->title = xasprintf("%s %s", row->name, row->block);
 	else
 		trace->title = xasprintf("%s", row->name);
-	xvec_add(&view->traces, trace);
+	vec_add(&view->traces, trace);
 	view->name_width = MAX(view->name_width, (int)strlen(trace->title));
 	view->unit_width = MAX(view->unit_width, terminal_width(row_unit(row)));
 	/* An event is shown as a whole count, which may have a dozen digits. */

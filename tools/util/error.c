@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* How the library reports a failure. */
+/* Reporting a failure. */
 #include "util/util.h"
 
 static __printf(4, 0) int error_set(struct error *error, int code, bool bad_input,
 				    const char *fmt, va_list args)
 {
-	char *message;
-	int len = vasprintf(&message, fmt, args);
+	char *message = xvasprintf(fmt, args);
 
 	error_clear(error);
-	if (len < 0)
-		return -ENOMEM;
 	error->message = message;
 	error->bad_input = bad_input;
 	return -code;
@@ -36,11 +33,6 @@ int error_input(struct error *error, int code, const char *fmt, ...)
 	ret = error_set(error, code, true, fmt, args);
 	va_end(args);
 	return ret;
-}
-
-const char *error_message(const struct error *error)
-{
-	return error->message ?: "out of memory";
 }
 
 void error_clear(struct error *error)

@@ -14,7 +14,7 @@ void grid_add(struct grid *grid, const char *fmt, ...)
 	va_start(args, fmt);
 	text = xvasprintf(fmt, args);
 	va_end(args);
-	xvec_add(&grid->cells, terminal_escape(text));
+	vec_add(&grid->cells, terminal_escape(text));
 	free(text);
 }
 

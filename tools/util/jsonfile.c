@@ -12,8 +12,6 @@ static int locate(struct error *error, const char *name, const char *text, size_
 {
 	int line = 1, column = 1;
 
-	if (!error->message)
-		return -ENOMEM;
 	for (; offset && *text; offset--, text++) {
 		line += *text == '\n';
 		/* Columns count characters, and a UTF-8 continuation byte starts none. */
@@ -25,13 +23,11 @@ static int locate(struct error *error, const char *name, const char *text, size_
 int jsonfile_parse(const char *name, const char *text, struct json_object **root,
 		   struct error *error)
 {
-	struct json_tokener *tokener = json_tokener_new_ex(JSONFILE_MAX_DEPTH);
+	struct json_tokener *tokener = xcheck(json_tokener_new_ex(JSONFILE_MAX_DEPTH));
 	enum json_tokener_error status;
 	struct json_object *parsed;
 	size_t end;
 
-	if (!tokener)
-		return -ENOMEM;
 	parsed = json_tokener_parse_ex(tokener, text, strlen(text) + 1);
 	status = json_tokener_get_error(tokener);
 	end = tokener->char_offset;
@@ -96,12 +92,10 @@ static int read_file(const char *path, char *buffer, size_t *size, struct error 
 
 int jsonfile_read(const char *path, struct json_object **root, struct error *error)
 {
-	char *buffer = calloc(1, MAX_SIZE + 2), *text = buffer;
+	char *buffer = xzalloc(MAX_SIZE + 2), *text = buffer;
 	size_t size = 0;
 	int ret;
 
-	if (!buffer)
-		return -ENOMEM;
 	ret = read_file(path, buffer, &size, error);
 	if (ret)
 		goto out;
@@ -119,17 +113,6 @@ out:
 const char *jsonfile_text(struct json_object *object, const char *key)
 {
 	return json_object_get_string(json_object_object_get(object, key));
-}
-
-struct json_object *jsonfile_add(struct json_object *parent, const char *key,
-				 struct json_object *value)
-{
-	if (parent && value &&
-	    !(key ? json_object_object_add(parent, key, value) :
-		    json_object_array_add(parent, value)))
-		return value;
-	json_object_put(value);
-	return NULL;
 }
 
 struct json_object *jsonfile_member(struct json_object *object, const char *key,

@@ -4,11 +4,8 @@
 
 static __printf(1, 0) void vwarning(const char *fmt, va_list args)
 {
-	char *message, *safe;
+	char *message = xvasprintf(fmt, args), *safe = terminal_escape(message);
 
-	if (vasprintf(&message, fmt, args) < 0)
-		out_of_memory();
-	safe = terminal_escape(message);
 	fprintf(stderr, "bfpmu: %s\n", safe);
 	free(safe);
 	free(message);
@@ -70,6 +67,6 @@ void show_new_warnings(struct vec *told, struct vec *warnings)
 
 void die_error(const struct error *error)
 {
-	warning("%s", error_message(error));
+	warning("%s", error->message);
 	exit(error->bad_input ? EXIT_USAGE : EXIT_FAILURE);
 }

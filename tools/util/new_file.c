@@ -38,8 +38,7 @@ static struct new_file *open_as(const char *path, char *name, mode_t mode)
 	struct new_file *file = xzalloc(sizeof(*file));
 
 	file->path = xasprintf("%s", path);
-	if (on_exit(discard, file))
-		out_of_memory();
+	on_exit(discard, file);
 	file->fd = open(name ?: path, O_WRONLY | O_CREAT | O_CLOEXEC | (name ? O_EXCL : O_TRUNC),
 			mode);
 	if (file->fd < 0)

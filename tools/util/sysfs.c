@@ -46,21 +46,17 @@ int sysfs_read_number(const char *dir, const char *name, uint64_t if_absent, uin
 	return 0;
 }
 
-int sysfs_list(const char *dir, const char *pattern, struct vec *names)
+void sysfs_list(const char *dir, const char *pattern, struct vec *names)
 {
-	struct dirent **entries;
-	int i, count, ret = 0;
+	struct dirent **entries = NULL;
+	int i, count = scandir(dir, &entries, NULL, versionsort);
 
-	count = scandir(dir, &entries, NULL, versionsort);
-	if (count < 0)
-		return errno == ENOMEM ? -ENOMEM : 0;
+	if (count < 0 && errno == ENOMEM)
+		xcheck(NULL);
 	for (i = 0; i < count; i++) {
-		const char *name = entries[i]->d_name;
-
-		if (!fnmatch(pattern, name, FNM_PERIOD) && !vec_add_text(names, "%s", name))
-			ret = -ENOMEM;
+		if (!fnmatch(pattern, entries[i]->d_name, FNM_PERIOD))
+			vec_add_text(names, "%s", entries[i]->d_name);
 		free(entries[i]);
 	}
 	free(entries);
-	return ret;
 }

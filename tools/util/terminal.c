@@ -45,7 +45,7 @@ void terminal_put_padded(FILE *out, const char *text, int width)
 
 void terminal_put_wrapped(FILE *out, const char *text, int indent)
 {
-	char *copy = xcheck(strdup(text)), *rest, *word;
+	char *copy = xstrdup(text), *rest, *word;
 	int column = 0;
 
 	for (word = strtok_r(copy, BLANKS, &rest); word; word = strtok_r(NULL, BLANKS, &rest)) {

@@ -36,12 +36,3 @@ char *utf8_repair(char *text)
 	}
 	return text;
 }
-
-struct json_object *utf8_json_string(const char *text)
-{
-	char *copy = utf8_repair(strdup(text));
-	struct json_object *string = copy ? json_object_new_string(copy) : NULL;
-
-	free(copy);
-	return string;
-}

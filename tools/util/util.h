@@ -48,41 +48,51 @@ void *vec_at(const struct vec *vec, size_t i);
 bool vec_has(const struct vec *vec, const void *item);
 bool vec_equal(const struct vec *a, const struct vec *b);
 
-/* Returns 0 or -ENOMEM. */
-__must_check int vec_add(struct vec *vec, const void *item);
+void vec_add(struct vec *vec, const void *item);
 /* Empty the array, and leave its items alone. */
 void vec_free(struct vec *vec);
 
-/* Allocate an item, zeroed or formatted, and add it. Both return it, or NULL if out of memory. */
-__must_check void *vec_add_new(struct vec *vec, size_t size);
-__must_check __printf(2, 3) char *vec_add_text(struct vec *vec, const char *fmt, ...);
+/* Allocate an item, zeroed or formatted, and add it. Both return it. */
+void *vec_add_new(struct vec *vec, size_t size);
+__printf(2, 3) char *vec_add_text(struct vec *vec, const char *fmt, ...);
 /* Empty the array, and free() its items. */
 void vec_free_items(struct vec *vec);
 /* The same for items that are themselves vecs, whose own items are left alone. */
 void vec_free_vecs(struct vec *vec);
 
-/* The items, which are strings, as one string to be freed. NULL if out of memory. */
+/* The items, which are strings, as one string to be freed. */
 char *vec_join(const struct vec *vec, const char *separator);
 
-/*
- * xalloc.c: allocation for the program, which has nothing better to do than exit when memory runs
- * out.
- */
+/* xalloc.c: allocation. None of these returns if memory has run out. */
 
-/* Exit if @allocation is NULL, and otherwise return it. */
-void *xcheck(void *allocation);
+/* For what a library has allocated: exit if @allocation is NULL, and otherwise return it. */
+void *xcheck(const void *allocation);
 void *xzalloc(size_t size);
+void *xcalloc(size_t count, size_t size);
+void *xrealloc(void *memory, size_t size);
+/* Make room for one more item in an array that has @len, and that only ever grows by this. */
+void *xgrow(void *array, size_t len, size_t size);
+char *xstrdup(const char *text);
+char *xstrndup(const char *text, size_t len);
 __printf(1, 0) char *xvasprintf(const char *fmt, va_list args);
 __printf(1, 2) char *xasprintf(const char *fmt, ...);
-void xvec_add(struct vec *vec, const void *item);
-__noreturn void out_of_memory(void);
+/* The one copy of that text, which lasts as long as the program does. */
+const char *intern(const char *text);
+
+/* A string that is written piece by piece. It must not move while it is open. */
+struct text {
+	FILE *file;
+	char *bytes;
+	size_t len;
+};
+
+FILE *text_open(struct text *text);
+/* Returns the string, to be freed. */
+char *text_close(struct text *text);
 
 /*
- * error.c: how the library reports a failure.
- *
- * A function that can fail returns 0 or a negative errno. If it takes a struct error, it also
- * leaves a message there for its caller to show. -ENOMEM may come without one, as there may be
- * no memory for it; error_message() makes up for that.
+ * error.c: a function that can fail returns 0 or a negative errno. If it takes a struct error, it
+ * also leaves a message there for its caller to show.
  */
 
 /* All zeroes is no error. */
@@ -95,7 +105,6 @@ struct error {
 __printf(3, 4) int error_system(struct error *error, int code, const char *fmt, ...);
 __printf(3, 4) int error_input(struct error *error, int code, const char *fmt, ...);
 
-const char *error_message(const struct error *error);
 /* Free the message. A caller that carries on after a failure must do this first. */
 void error_clear(struct error *error);
 
@@ -116,10 +125,8 @@ uint64_t cpu_time_ns(void);
 int utf8_character_size(const unsigned char *text);
 /* Put '?' for each byte that is not UTF-8. Returns @text, which may be NULL. */
 char *utf8_repair(char *text);
-/* The same in a copy, as a JSON string. NULL if out of memory. */
-struct json_object *utf8_json_string(const char *text);
 
-/* syntax.c: the syntax that options, sysfs and metrics files share: numbers, lists and globs. */
+/* syntax.c: numbers, lists, cells and globs as text. */
 
 /* Whether all of @text is an unsigned number that fits. */
 bool parse_number(const char *text, int base, uint64_t *value);
@@ -127,7 +134,13 @@ bool parse_number(const char *text, int base, uint64_t *value);
  * Add copies of a list's items to @items, trimmed and without the empty ones. An event such as
  * "llt/event=1,chain=1/" is one item, so a separator between slashes does not count.
  */
-__must_check int parse_list(const char *text, char separator, struct vec *items);
+void parse_list(const char *text, char separator, struct vec *items);
+/* Of the buffers that numbers are written to. */
+#define FIELD_SIZE	32
+/* A number in full, for programs. NaN, which stands for no value, is empty. */
+const char *value_exact(char *buffer, long double value);
+/* A cell of CSV, which a spreadsheet will take for text. */
+void csv_put_text(FILE *file, const char *text);
 /* NVIDIA's manuals spell events in capitals and sysfs does not, so case is ignored. */
 bool glob_matches(const char *pattern, const char *name);
 
@@ -144,9 +157,9 @@ __printf(2, 3) bool sysfs_read(char *text, const char *fmt, ...);
 __must_check int sysfs_read_number(const char *dir, const char *name, uint64_t if_absent,
 				   uint64_t *value, struct error *error);
 /* Add copies of the names that match a glob, in natural order. A missing folder has none. */
-__must_check int sysfs_list(const char *dir, const char *pattern, struct vec *names);
+void sysfs_list(const char *dir, const char *pattern, struct vec *names);
 
-/* JSON documents, with the line and column of whatever is wrong in them. */
+/* jsonfile.c: reading JSON documents, with the line and column of whatever is wrong in them. */
 
 #define JSONFILE_MAX_KIB	256
 #define JSONFILE_MAX_DEPTH	8
@@ -158,12 +171,27 @@ __must_check int jsonfile_read(const char *path, struct json_object **root, stru
 
 /* An object's member as text, or NULL if it has none. */
 const char *jsonfile_text(struct json_object *object, const char *key);
-/* Add @value to an object, or to an array if @key is NULL. Returns it, or NULL if out of memory. */
-struct json_object *jsonfile_add(struct json_object *parent, const char *key,
-				 struct json_object *value);
 /* An object's member if it is of that type, or else NULL. */
 struct json_object *jsonfile_member(struct json_object *object, const char *key,
 				    enum json_type type);
+
+/* json.c: writing JSON. Each of these adds to an object, or to an array if @key is NULL. */
+
+/* It takes over @value, which may be NULL for null, and returns it. */
+struct json_object *json_put(struct json_object *to, const char *key, struct json_object *value);
+struct json_object *json_put_object(struct json_object *to, const char *key);
+struct json_object *json_put_array(struct json_object *to, const char *key);
+/* NULL is null, and bytes that are not UTF-8 become '?'. */
+void json_put_text(struct json_object *to, const char *key, const char *text);
+void json_put_texts(struct json_object *to, const char *key, const struct vec *texts);
+void json_put_flag(struct json_object *to, const char *key, bool flag);
+/* NaN is null, and a 64-bit count stays exact. */
+void json_put_number(struct json_object *to, const char *key, long double value);
+/* Text that is JSON already, such as a number with chosen digits. */
+void json_put_verbatim(struct json_object *to, const char *key, const char *json);
+struct json_object *json_new(void);
+/* On one line. The text lasts until @value changes or is released. */
+const char *json_text(struct json_object *value);
 
 /*
  * terminal.c: text for a terminal. It may come from a user's file, so it must not be able to steer

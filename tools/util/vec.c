@@ -22,18 +22,10 @@ bool vec_equal(const struct vec *a, const struct vec *b)
 	return a->len == b->len && !(a->len && memcmp(a->items, b->items, a->len * sizeof(void *)));
 }
 
-int vec_add(struct vec *vec, const void *item)
+void vec_add(struct vec *vec, const void *item)
 {
-	/* The array doubles as it grows, so it is full when its length is 0 or a power of two. */
-	if (!(vec->len & (vec->len - 1))) {
-		void **items = reallocarray(vec->items, 2 * vec->len ?: 1, sizeof(*items));
-
-		if (!items)
-			return -ENOMEM;
-		vec->items = items;
-	}
+	vec->items = xgrow(vec->items, vec->len, sizeof(*vec->items));
 	vec->items[vec->len++] = (void *)item;
-	return 0;
 }
 
 void vec_free(struct vec *vec)
@@ -42,30 +34,24 @@ void vec_free(struct vec *vec)
 	*vec = (struct vec){};
 }
 
-static void *add_or_free(struct vec *vec, void *item)
-{
-	if (item && vec_add(vec, item)) {
-		free(item);
-		return NULL;
-	}
-	return item;
-}
-
 void *vec_add_new(struct vec *vec, size_t size)
 {
-	return add_or_free(vec, calloc(1, size));
+	void *item = xzalloc(size);
+
+	vec_add(vec, item);
+	return item;
 }
 
 char *vec_add_text(struct vec *vec, const char *fmt, ...)
 {
 	va_list args;
 	char *text;
-	int len;
 
 	va_start(args, fmt);
-	len = vasprintf(&text, fmt, args);
+	text = xvasprintf(fmt, args);
 	va_end(args);
-	return len < 0 ? NULL : add_or_free(vec, text);
+	vec_add(vec, text);
+	return text;
 }
 
 void vec_free_items(struct vec *vec)
@@ -88,20 +74,11 @@ void vec_free_vecs(struct vec *vec)
 
 char *vec_join(const struct vec *vec, const char *separator)
 {
-	bool failed = false;
-	char *text = NULL;
+	struct text text;
 	const char *item;
-	FILE *stream;
-	size_t size;
 
-	stream = open_memstream(&text, &size);
-	if (!stream)
-		return NULL;
+	text_open(&text);
 	vec_for_each(item, vec)
-		failed |= fprintf(stream, "%s%s", item_i ? separator : "", item) < 0;
-	if (fclose(stream) || failed) {
-		free(text);
-		return NULL;
-	}
-	return text;
+		fprintf(text.file, "%s%s", item_i ? separator : "", item);
+	return text_close(&text);
 }

@@ -62,8 +62,8 @@ static int each_port(struct rule *rule, int (*test)(struct rule *, struct port *
 
 		if (ret || series->row->kind != ROW_RDMA_ERRORS)
 			continue;
-		port.errors = calloc(len, sizeof(*port.errors));
-		port.chosen = calloc(len, sizeof(*port.chosen));
+		port.errors = xcalloc(len, sizeof(*port.errors));
+		port.chosen = xcalloc(len, sizeof(*port.chosen));
 		if (port.errors && port.chosen) {
 			add_up(rule, &port);
 			ret = port.total ? test(rule, &port) : 0;

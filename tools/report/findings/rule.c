@@ -130,13 +130,11 @@ int rule_say(struct rule *rule, const struct facts *facts)
 		return 0;
 	rule->found++;
 	advice = vec_add_new(rule->advice, sizeof(*advice));
-	if (!advice)
-		return -ENOMEM;
 	where = scope_describe(&facts->scope);
 	*advice = (struct advice){
-		.rule = strdup(jsonfile_text(rule->entry, "Name")),
+		.rule = xstrdup(jsonfile_text(rule->entry, "Name")),
 		.text = where ? fill_in(rule, facts, where) : NULL,
-		.remedy = strdup(jsonfile_text(rule->entry, "Try")),
+		.remedy = xstrdup(jsonfile_text(rule->entry, "Try")),
 		.metric = facts->series ? facts->series->row->name : NULL,
 		.block = facts->block,
 		.region = region ? region->name : NULL,

@@ -36,7 +36,7 @@ bool rule_excepts(const struct rule *rule, const char *name);
 /* Whether the rule called @name has made a finding about @block. */
 bool rule_has_named(const struct rule *rule, const char *name, const char *block);
 
-/* Add a finding. Returns 0 or -ENOMEM. */
+/* Add a finding. */
 __must_check int rule_say(struct rule *rule, const struct facts *facts);
 
 #endif

@@ -29,7 +29,7 @@ double scope_seconds(const struct scope *scope);
 struct span scope_span(const struct scope *scope);
 /* Its own region, or the shortest that holds nearly all of its steps, or NULL. */
 const struct region *scope_region(const struct scope *scope);
-/* Such as "from 1.20 to 1.85 s", to be freed. NULL if out of memory. */
+/* Such as "from 1.20 to 1.85 s", to be freed. */
 char *scope_describe(const struct scope *scope);
 
 #endif

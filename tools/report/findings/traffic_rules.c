@@ -73,15 +73,13 @@ static bool steps_suffice(const struct rule *rule, const struct scope *scope)
 static int search(struct rule *rule, holds_fn *holds, struct facts facts)
 {
 	const struct analysis *analysis = rule->analysis;
-	bool *steps = calloc(analysis->axis.len + analysis->regions.len + 1, sizeof(*steps));
+	bool *steps = xcalloc(analysis->axis.len + analysis->regions.len + 1, sizeof(*steps));
 	struct scope rest = scope_of_steps(analysis, steps), whole = { analysis };
 	size_t step, before = rule->found;
 	const struct region *region;
 	bool *regions;
 	int ret = 0;
 
-	if (!steps)
-		return -ENOMEM;
 	regions = steps + analysis->axis.len;
 	for (step = 0; step < analysis->axis.len; step++) {
 		facts.scope = scope_of_step(analysis, step);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The tests of rules about a metric's level. Each returns 0 or -ENOMEM. */
+/* The tests of rules about a metric's level. */
 #ifndef BFPMU_LIB_TRAFFIC_RULES_H
 #define BFPMU_LIB_TRAFFIC_RULES_H
 

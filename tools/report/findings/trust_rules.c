@@ -91,15 +91,13 @@ int test_brief_estimate(struct rule *rule)
 int test_incident(struct rule *rule)
 {
 	const struct analysis *analysis = rule->analysis;
-	bool *steps = calloc(analysis->axis.len + 1, sizeof(*steps));
+	bool *steps = xcalloc(analysis->axis.len + 1, sizeof(*steps));
 	struct facts facts = { scope_of_steps(analysis, steps) };
 	const char *kind = jsonfile_text(rule->entry, "Incident");
 	const struct trouble *trouble;
 	struct names blocks = {};
 	int ret;
 
-	if (!steps)
-		return -ENOMEM;
 	vec_for_each(trouble, &analysis->troubles) {
 		if (strcmp(incident_kinds[trouble->kind].name, kind))
 			continue;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The tests of rules about what weakens the figures. Each returns 0 or -ENOMEM. */
+/* The tests of rules about what weakens the figures. */
 #ifndef BFPMU_LIB_TRUST_RULES_H
 #define BFPMU_LIB_TRUST_RULES_H
 

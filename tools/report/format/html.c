@@ -25,7 +25,7 @@ static void put_document(const struct summary *summary, FILE *file)
 	const char *text = json_object_to_json_string_ext(root, JSON_C_TO_STRING_NOSLASHESCAPE);
 
 	if (!text)
-		out_of_memory();
+		xcheck(NULL);
 	for (; *text; text++) {
 		if (*text == '<')
 			fputs("\\u003c", file);

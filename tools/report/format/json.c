@@ -13,7 +13,7 @@ struct document {
 static struct json_object *add(struct json_object *to, const char *key, struct json_object *value)
 {
 	if (key ? json_object_object_add(to, key, value) : json_object_array_add(to, value))
-		out_of_memory();
+		xcheck(NULL);
 	return value;
 }
 
@@ -29,7 +29,7 @@ static struct json_object *add_array(struct json_object *to, const char *key)
 
 static void add_text(struct json_object *to, const char *key, const char *text)
 {
-	add(to, key, text ? xcheck(utf8_json_string(text)) : NULL);
+	add(to, key, text ? json_object_new_string(utf8_repair((char *)intern(text))) : NULL);
 }
 
 static void add_flag(struct json_object *to, const char *key, bool flag)
@@ -60,7 +60,7 @@ static const char *serialise(struct json_object *value)
 	const char *text = json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);
 
 	if (!text)
-		out_of_memory();
+		xcheck(NULL);
 	return text;
 }
 
@@ -71,7 +71,7 @@ static void freeze_last(struct json_object *array)
 	const char *text = serialise(json_object_array_get_idx(array, last));
 
 	if (json_object_array_put_idx(array, last, verbatim(text)))
-		out_of_memory();
+		xcheck(NULL);
 }
 
 static void add_texts(struct json_object *to, const char *key, const struct vec *texts)
@@ -155,7 +155,7 @@ static void add_line(struct json_object *to, const char *key, const struct axis 
 	}
 	fputc(']', file);
 	if (fclose(file))
-		out_of_memory();
+		xcheck(NULL);
 	add(to, key, verbatim(text));
 	free(text);
 }

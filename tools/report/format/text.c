@@ -85,7 +85,7 @@ static char *notes_of(const struct analysis *analysis, const struct series *seri
 	put_row_notes(file, &analysis->recording->measurement, WINDOW_TOTAL, series->row,
 		      &figure->reading);
 	if (fclose(file))
-		out_of_memory();
+		xcheck(NULL);
 	return memmove(text, text + strspn(text, " "), size - strspn(text, " ") + 1);
 }
 

@@ -31,7 +31,7 @@ struct trace {
 /* To be freed. */
 static char *quoted(const char *text)
 {
-	struct json_object *string = xcheck(utf8_json_string(text));
+	struct json_object *string = json_object_new_string(utf8_repair((char *)intern(text)));
 	char *json = xasprintf("%s", json_object_to_json_string(string));
 
 	json_object_put(string);
