@@ -1,29 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The subcommands, and the options that they are run with. */
-#ifndef BFPMU_CMD_COMMAND_H
-#define BFPMU_CMD_COMMAND_H
+#ifndef BFPMU_CMD_H
+#define BFPMU_CMD_H
 
-#include "stat/stat.h"
+#include "count/count.h"
 
 #define DEFAULT_RECORDING	"bfpmu.rec"
 
 struct options {
-	uint64_t interval_ns;	/* 0 if not given */
-	uint64_t count;		/* of intervals; 0 for no end */
-	uint64_t repeat;	/* how often to run the command; 0 if not given */
-	struct vec metrics;	/* patterns */
-	struct vec events;
-	bool per_unit;
-	const char *names;	/* "metrics" or "events", to list nothing but those */
-	const struct format *format;
-	const char *summary_format;	/* its name */
-	bool timeline;
-	const char *output;
-	bool force;
-	struct vec metric_files;
-	const char *dram_peak;
+	struct choice choice;
+	struct run_plan plan;	/* its command is @arguments */
+	const char *output;	/* NULL if not given, as are the next three */
+	const char *format;
+	const char *names;
 	const char *report;
-	bool all_blocks;
+	bool per_unit, timeline, with_origin, force, all_blocks;
 	char **arguments;	/* what follows the options; ends with NULL */
 };
 
@@ -33,9 +24,8 @@ struct command {
 	const char *keys;	/* of the options that it takes, as in options.c */
 	const char *arguments;	/* for the usage line; empty if it takes none */
 	bool runs_program;	/* its first argument starts the command line of another program */
-	bool offline;		/* it is not about this machine, so its options leave that alone */
 	/* Returns the exit status. */
-	int (*run)(struct context *context, const struct options *options);
+	int (*run)(const struct options *options);
 };
 
 extern const struct command stat_command;
@@ -45,5 +35,17 @@ extern const struct command report_command;
 extern const struct command list_command;
 extern const struct command doctor_command;
 extern const struct command mark_command;
+
+/* options.c: parsing a subcommand's options, and its --help. */
+
+/* @argv starts with the subcommand. Exits after --help and on an error. */
+void options_parse(struct options *options, const struct command *command, int argc, char **argv);
+void options_free(struct options *options);
+void print_help(const struct command *command);
+/*
+ * The index of the format that --format names, or else the ending of -o, or else 0. @names ends
+ * with NULL. Exits if there is no such format.
+ */
+size_t options_format(const struct options *options, const char *const *names);
 
 #endif

@@ -3,7 +3,7 @@
 #include "cmd/command.h"
 #include "include/bfpmu.h"
 
-static int run_mark(struct context *context, const struct options *options)
+static int run_mark(const struct options *options)
 {
 	char **words = options->arguments;
 

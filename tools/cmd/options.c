@@ -2,7 +2,7 @@
 /* Parsing a subcommand's options, and its --help. */
 #include <getopt.h>
 
-#include "cmd/options.h"
+#include "cmd/command.h"
 
 #define MIN_INTERVAL_MS	10
 #define MAX_INTERVAL_MS	86400000
@@ -25,9 +25,10 @@ static const struct option_info {
 	{ 'f', 0, "format", "FORMAT", "table, csv, json or prometheus" },
 	{ 'S', 0, "format", "FORMAT", "text, csv, json, html or trace" },
 	{ 'T', 0, "timeline", NULL, "in csv, give every sample; in json, add the time lines" },
+	{ 'W', 0, "with-origin", NULL, "in html, add the host's name and the command's arguments" },
 	{ 'O', 'o', "output", "FILE", "write there instead of to " DEFAULT_RECORDING },
 	{ 'F', 0, "force", NULL, "replace the file if it exists" },
-	{ 'o', 'o', "output", "FILE", "write there instead of to standard output" },
+	{ 'o', 'o', "output", "FILE", "write there; its ending chooses the format" },
 	{ 'm', 0, "metrics", "FILE", "add the metrics in a JSON file" },
 	{ 'P', 0, "dram-peak", "GB/S", "the most that DRAM can carry, in place of SMBIOS's" },
 	{ 'N', 0, "names", "KIND", "only the names of metrics or of events, for scripts" },
@@ -36,11 +37,7 @@ static const struct option_info {
 	{ 'h', 'h', "help", NULL, "show this help" },
 };
 
-static const struct format *const formats[] = {
-	&table_format, &csv_format, &json_format, &prometheus_format,
-};
-
-static void print_help(const struct command *command)
+void print_help(const struct command *command)
 {
 	const struct option_info *info;
 
@@ -77,46 +74,57 @@ static void list_option(struct vec *list, int key)
 		die_usage("-%c was given an empty list", key);
 }
 
-static const struct format *format_option(void)
+size_t options_format(const struct options *options, const char *const *names)
 {
+	const char *ending = strrchr(options->output ?: "", '.');
+	const char *wanted = options->format ?: ending ? ending + 1 : "";
+	struct text known;
 	size_t i;
 
-	for (i = 0; i < ARRAY_SIZE(formats); i++)
-		if (!strcasecmp(optarg, formats[i]->name))
-			return formats[i];
-	die_usage("the format must be table, csv, json or prometheus, not '%s'", optarg);
+	if (!options->format && !strcasecmp(wanted, "prom"))
+		wanted = "prometheus";
+	for (i = 0; names[i]; i++)
+		if (!strcasecmp(wanted, names[i]))
+			return i;
+	if (!options->format)
+		return 0;
+	text_open(&known);
+	for (i = 0; names[i]; i++)
+		fprintf(known.file, "%s%s", !i ? "" : names[i + 1] ? ", " : " or ", names[i]);
+	text_close(&known);
+	die_usage("the format must be %s, not '%s'", known.bytes, wanted);
 }
 
-static void take_option(struct options *options, const struct command *command,
-			struct context *context, int key)
+static void take_option(struct options *options, const struct command *command, int key)
 {
 	switch (key) {
 	case 'I':
 	case 'i':
-		options->interval_ns = NSEC_PER_MSEC * number_option("the interval in ms",
-								     MIN_INTERVAL_MS,
-								     MAX_INTERVAL_MS);
+		options->plan.interval_ns =
+			NSEC_PER_MSEC * number_option("the interval in ms", MIN_INTERVAL_MS,
+						      MAX_INTERVAL_MS);
 		break;
 	case 'n':
-		options->count = number_option("the count", 1, UINT32_MAX);
+		options->plan.count = number_option("the count", 1, UINT32_MAX);
 		break;
 	case 'R':
-		options->repeat = number_option("the number of runs", 1, MAX_RUNS);
+		options->plan.repeat = number_option("the number of runs", 1, MAX_RUNS);
 		break;
 	case 'M':
-		list_option(&options->metrics, key);
+		list_option(&options->choice.metrics, key);
 		break;
 	case 'e':
-		list_option(&options->events, key);
+		list_option(&options->choice.events, key);
 		break;
 	case 'u':
 		options->per_unit = true;
 		break;
 	case 'f':
-		options->format = format_option();
-		break;
 	case 'S':
-		options->summary_format = optarg;
+		options->format = optarg;
+		break;
+	case 'W':
+		options->with_origin = true;
 		break;
 	case 'T':
 		options->timeline = true;
@@ -126,17 +134,15 @@ static void take_option(struct options *options, const struct command *command,
 		break;
 	case 'o':
 	case 'O':
+		if (!*optarg)
+			die_usage("-o was given an empty name");
 		options->output = optarg;
 		break;
 	case 'm':
-		vec_add(&options->metric_files, optarg);
-		if (!command->offline)
-			context_add_metrics(context, optarg);
+		vec_add(&options->choice.files, optarg);
 		break;
 	case 'P':
-		options->dram_peak = optarg;
-		if (!command->offline)
-			context_set_dram_peak(context, optarg);
+		options->choice.dram_peak = optarg;
 		break;
 	case 'N':
 		options->names = optarg;
@@ -166,13 +172,26 @@ static int key_of(const struct command *command, int found)
 	return found;
 }
 
-void options_parse(struct options *options, const struct command *command,
-		   struct context *context, int argc, char **argv)
+/*
+ * getopt takes any unique start of a name. But "list --metric" is not --metrics, and "doctor --all"
+ * is not --all-blocks, which may hang the chip. @next is the word after the option.
+ */
+static void refuse_abbreviation(const struct option *option, char **next)
+{
+	const char *word = option->has_arg && optarg == next[-1] ? next[-2] : next[-1];
+	int len = strcspn(word, "=");
+
+	if (len != (int)(strlen("--") + strlen(option->name)))
+		die_usage("there is no option '%.*s'; if you mean '--%s', write that in full", len,
+			  word, option->name);
+}
+
+void options_parse(struct options *options, const struct command *command, int argc, char **argv)
 {
 	struct option longs[ARRAY_SIZE(option_infos) + 1] = {}, *next_long = longs;
 	char shorts[2 * ARRAY_SIZE(option_infos) + 2] = "", *next_short = shorts;
 	const struct option_info *info;
-	int key;
+	int key, index = -1;
 
 	/* The options after a program's name are that program's, and "+" has getopt stop there. */
 	if (command->runs_program)
@@ -186,19 +205,24 @@ void options_parse(struct options *options, const struct command *command,
 					      info->argument ? ":" : "");
 	}
 
-	*options = (struct options){ .format = &table_format };
+	*options = (struct options){};
 	/* getopt starts its messages with argv[0], which here is the subcommand. */
 	argv[0] = "bfpmu";
-	while ((key = getopt_long(argc, argv, shorts, longs, NULL)) != -1)
-		take_option(options, command, context, key_of(command, key));
+	while ((key = getopt_long(argc, argv, shorts, longs, &index)) != -1) {
+		if (index >= 0)
+			refuse_abbreviation(&longs[index], argv + optind);
+		index = -1;
+		take_option(options, command, key_of(command, key));
+	}
 	options->arguments = argv + optind;
+	options->plan.command = options->arguments;
 	if (optind < argc && !*command->arguments)
 		die_usage("%s takes no argument, but was given '%s'", command->name, argv[optind]);
 }
 
 void options_free(struct options *options)
 {
-	vec_free_items(&options->metrics);
-	vec_free_items(&options->events);
-	vec_free(&options->metric_files);
+	vec_free_items(&options->choice.metrics);
+	vec_free_items(&options->choice.events);
+	vec_free(&options->choice.files);
 }

@@ -1,62 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What the commands share: the board and its metrics, loaded when they are first needed. */
+/* From the options that say what to count to a measurement on this machine. */
 #include "count/count.h"
 
-const struct catalogue *context_load(struct context *context)
+int context_load(struct context *context, const struct choice *choice, struct vec *warnings,
+		 struct error *error)
 {
-	struct error error = {};
+	const char *path;
+	int ret;
 
-	if (context->loaded)
-		return &context->catalogue;
-	if (board_discover(&context->board, &error))
-		die_error(&error);
-	if (catalogue_init(&context->catalogue, &context->board, &error))
-		die_error(&error);
-	context->loaded = true;
-	return &context->catalogue;
+	ret = board_discover(&context->board, error) ?:
+	      catalogue_init(&context->catalogue, &context->board, error);
+	if (!ret && choice->dram_peak)
+		ret = dram_peak_parse(&context->board.peak, choice->dram_peak, error);
+	vec_for_each(path, &choice->files)
+		ret = ret ?: catalogue_add_file(&context->catalogue, path, warnings, error);
+	measurement_init(&context->measurement, &context->catalogue);
+	return ret;
 }
 
-const struct catalogue *context_catalogue(struct context *context)
-{
-	const struct catalogue *catalogue = context_load(context);
-	struct error error = {};
-
-	if (board_read_clocks(&context->board, &error))
-		die_error(&error);
-	return catalogue;
-}
-
-void context_add_metrics(struct context *context, const char *path)
+void context_open(struct context *context, const struct choice *choice, bool rows)
 {
 	struct vec warnings = {};
 	struct error error = {};
 	int ret;
 
-	context_load(context);
-	ret = catalogue_add_file(&context->catalogue, path, &warnings, &error);
-	show_warnings(&warnings);
-	if (ret)
-		die_error(&error);
-}
-
-void context_set_dram_peak(struct context *context, const char *text)
-{
-	struct error error = {};
-
-	context_load(context);
-	if (dram_peak_parse(&context->board.peak, text, &error))
-		die_error(&error);
-}
-
-void context_select(struct context *context, const struct vec *metrics, const struct vec *events,
-		    struct measurement *measurement)
-{
-	struct vec warnings = {};
-	struct error error = {};
-	int ret;
-
-	measurement_init(measurement, context_load(context));
-	ret = select_rows(measurement, metrics, events, &warnings, &error);
+	ret = context_load(context, choice, &warnings, &error);
+	if (!ret && rows)
+		ret = select_rows(&context->measurement, &choice->metrics, &choice->events,
+				  &warnings, &error);
 	show_warnings(&warnings);
 	if (ret)
 		die_error(&error);
@@ -64,6 +35,7 @@ void context_select(struct context *context, const struct vec *metrics, const st
 
 void context_free(struct context *context)
 {
+	measurement_free(&context->measurement);
 	catalogue_free(&context->catalogue);
 	board_free(&context->board);
 }

@@ -81,27 +81,26 @@ bool measurement_is_void(const struct measurement *measurement);
 /* After any error but -EUNRESOLVED (resolve.h), this is all that may be done with it. */
 void measurement_free(struct measurement *measurement);
 
-/*
- * context.c: what the commands share: the board and its metrics, loaded when they are first needed.
- */
+/* context.c: from the options that say what to count to a measurement on this machine. */
 
-/* All zeroes is one in which nothing is loaded yet. */
+struct choice {
+	struct vec files;	/* of further metrics */
+	struct vec metrics, events;	/* patterns; with neither, the defaults */
+	const char *dram_peak;	/* in place of the board's; may be NULL */
+};
+
+/* Start with a zeroed one, which must not move, and call context_free() whatever fails. */
 struct context {
 	struct board board;
 	struct catalogue catalogue;
-	bool loaded;
+	struct measurement measurement;
 };
 
-/* These show the library's warnings, and exit on its errors. */
-const struct catalogue *context_load(struct context *context);
-/* The same with the PMUs' clocks, which the driver reads from the chip. */
-const struct catalogue *context_catalogue(struct context *context);
-void context_add_metrics(struct context *context, const char *path);
-void context_set_dram_peak(struct context *context, const char *text);
-/* Initialise @measurement with the rows that the arguments of -M and -e ask for. */
-void context_select(struct context *context, const struct vec *metrics, const struct vec *events,
-		    struct measurement *measurement);
-
+/* Discover the board and read the metrics. Messages are added to @warnings. */
+__must_check int context_load(struct context *context, const struct choice *choice,
+			      struct vec *warnings, struct error *error);
+/* The same, but it shows the warnings and exits on an error. With @rows it selects them too. */
+void context_open(struct context *context, const struct choice *choice, bool rows);
 void context_free(struct context *context);
 
 /* evaluate.c: a row's value over a window, and how far it can be trusted. */
@@ -243,25 +242,78 @@ enum noise {
 /* By Welch's t-test, on both sides. */
 enum noise spread_compare(const struct spread *base, const struct spread *other);
 
-/*
- * workload.c: what ends a measurement: a signal, or the exit of the program that is being measured.
- */
+/* workload.c: the program that is being measured, and the signals that end a measurement. */
 
-#define WORKLOAD_NO_DEADLINE	UINT64_MAX
+#define EXIT_SIGNAL	128
 
 struct workload {
-	sigset_t signals, old_signals;
-	pid_t child;		/* 0 if there is no program */
-	bool interrupted;
-	int signal;		/* the latest that came, but for SIGCHLD */
+	int signals;		/* a signalfd */
+	sigset_t old_signals;
+	struct rlimit old_files;
+	pid_t child;		/* 0 if no program is running */
+	bool interrupted;	/* by a signal */
 	int status;		/* the program's, as a shell would give it */
 };
 
-/* Block the signals that end a measurement, so that they arrive only in workload_wait(). */
-void workload_init(struct workload *workload);
-/* Run a program with the signals and limit on files that bfpmu started with, or exit. */
-void workload_start(struct workload *workload, char **argv, const struct rlimit *file_limit);
-/* Wait until a time on the monotonic clock. Returns false if the measurement ended first. */
-bool workload_wait(struct workload *workload, uint64_t deadline);
+/* Whether a program with that status was killed, other than by somebody who asked it to stop. */
+bool status_is_crash(int status);
+
+/*
+ * run.c: the one loop that counts, for stat, top, record and the service.
+ *
+ * A program that is being measured may be hours into its work. So when counting or its output
+ * fails, the loop counts no more, but neither ends that program nor leaves it behind.
+ */
+
+struct run_plan {
+	uint64_t interval_ns;	/* 0 for one interval: the command's time, or else a second */
+	uint64_t count;		/* of intervals; 0 for no end */
+	uint64_t repeat;	/* how many runs; 0 if not given */
+	char **command;		/* ends with NULL, and may be empty */
+};
+
+struct run;
+
+/* All but interval() may be NULL. */
+struct run_ops {
+	/* A run has begun, and so has its command. */
+	void (*begin)(struct run *run);
+	/* The counters are about to be read, in an interval that is not the last. */
+	void (*due)(struct run *run);
+	/* They have been read. */
+	void (*interval)(struct run *run, bool last);
+	/* That has failed. Returns whether there is another measurement to go on with. */
+	bool (*recover)(struct run *run, const struct error *error);
+	/* After a run's last interval. A @status of 0 means that it is like the others. */
+	void (*end)(struct run *run, int status);
+	/* Between reads: every @wake_ns, or when the terminal has something to say. */
+	void (*wake)(struct run *run);
+};
+
+struct run {
+	const struct run_ops *ops;
+	void *arg;
+	struct run_plan plan;	/* its interval may be changed on the way */
+	struct measurement *measurement;	/* and so may this */
+	uint64_t wake_ns;
+	bool has_keys;		/* wake for standard input */
+	bool reloads;		/* SIGHUP ends an interval, with @hangup set, and not the run */
+	bool hangup;
+	bool stopped;		/* set it to count no more */
+	int failure;		/* the exit status if the command's is 0 */
+	struct workload workload;
+};
+
+/*
+ * From here on, signals wait for run_loop(). So first open the output, which may be a pipe that
+ * waits for its reader, and then start the measurement.
+ */
+void run_init(struct run *run, const struct run_ops *ops, void *arg, const struct run_plan *plan,
+	      struct measurement *measurement);
+void run_loop(struct run *run);
+/* Show the error, clear it, and stop. */
+void run_fail(struct run *run, struct error *error);
+/* For bfpmu to exit with. */
+int run_status(const struct run *run);
 
 #endif

@@ -21,4 +21,21 @@ void finish_event_rows(struct measurement *measurement);
 __must_check int add_rdma_rows(struct measurement *measurement, const struct metric *metric,
 			       struct error *error);
 
+/* workload.c */
+
+#define NO_DEADLINE	UINT64_MAX
+
+enum workload_event {
+	WORKLOAD_WOKEN,		/* by the deadline, by input, or for no reason */
+	WORKLOAD_HANGUP,	/* SIGHUP, with no program to pass it on to */
+	WORKLOAD_OVER,
+};
+
+/* Block the signals that end a measurement, so that they arrive only in workload_wait(). */
+void workload_init(struct workload *workload);
+/* Run a program with the signals and limit on files that bfpmu started with, or exit. */
+void workload_start(struct workload *workload, char **argv);
+/* The deadline is on the monotonic clock. @input is a file to wake for, or -1. */
+enum workload_event workload_wait(struct workload *workload, uint64_t deadline, int input);
+
 #endif

@@ -1,34 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What ends a measurement: a signal, or the exit of the program that is being measured. */
+/* The program that is being measured, and the signals that end a measurement. */
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "count/count.h"
+#include "count/internal.h"
 
 #define EXIT_CANNOT_RUN	126
 #define EXIT_NOT_FOUND	127
-#define EXIT_SIGNAL	128
+
+bool status_is_crash(int status)
+{
+	int signal = status - EXIT_SIGNAL;
+
+	return signal > 0 && signal < NSIG && signal != SIGINT && signal != SIGTERM &&
+	       signal != SIGHUP;
+}
 
 void workload_init(struct workload *workload)
 {
 	struct sigaction hangup;
+	sigset_t signals;
 
 	*workload = (struct workload){};
+	getrlimit(RLIMIT_NOFILE, &workload->old_files);
 	/* If our parent left SIGCHLD ignored, the kernel would discard the exit status. */
 	signal(SIGCHLD, SIG_DFL);
-	sigemptyset(&workload->signals);
-	sigaddset(&workload->signals, SIGINT);
-	sigaddset(&workload->signals, SIGTERM);
-	sigaddset(&workload->signals, SIGCHLD);
-	/* nohup has SIGHUP ignored, but sigtimedwait() gets even those if they are blocked. */
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGCHLD);
+	/* nohup has SIGHUP ignored, but a signalfd gets even those if they are blocked. */
 	sigaction(SIGHUP, NULL, &hangup);
 	if (hangup.sa_handler != SIG_IGN)
-		sigaddset(&workload->signals, SIGHUP);
-	sigprocmask(SIG_BLOCK, &workload->signals, &workload->old_signals);
+		sigaddset(&signals, SIGHUP);
+	workload->signals = signalfd(-1, &signals, SFD_CLOEXEC);
+	if (workload->signals < 0)
+		die("cannot wait for signals: %m");
+	/* A closed pipe or a limit on a file's size must fail the write, and not kill us. */
+	sigaddset(&signals, SIGPIPE);
+	sigaddset(&signals, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &signals, &workload->old_signals);
 }
 
-void workload_start(struct workload *workload, char **argv, const struct rlimit *file_limit)
+void workload_start(struct workload *workload, char **argv)
 {
 	int failure[2], error;
 
@@ -40,7 +57,7 @@ void workload_start(struct workload *workload, char **argv, const struct rlimit 
 		die("cannot start %s: %s", argv[0], strerror(errno));
 	if (!workload->child) {
 		sigprocmask(SIG_SETMASK, &workload->old_signals, NULL);
-		setrlimit(RLIMIT_NOFILE, file_limit);
+		setrlimit(RLIMIT_NOFILE, &workload->old_files);
 		execvp(argv[0], argv);
 		error = errno;
 		_exit(write(failure[1], &error, sizeof(error)) < 0 ? EXIT_CANNOT_RUN : 0);
@@ -53,48 +70,46 @@ void workload_start(struct workload *workload, char **argv, const struct rlimit 
 	close(failure[0]);
 }
 
-/* Returns whether the measurement is over. */
-static bool take_signal(struct workload *workload, const siginfo_t *info)
+static enum workload_event take_signal(struct workload *workload,
+				       const struct signalfd_siginfo *info)
 {
+	bool from_terminal = info->ssi_code == SI_KERNEL;
 	int status;
 
-	if (info->si_signo == SIGCHLD) {
+	if (info->ssi_signo == SIGCHLD) {
 		if (!workload->child || waitpid(workload->child, &status, WNOHANG) <= 0)
-			return false;
-		if (WIFEXITED(status))
-			workload->status = WEXITSTATUS(status);
-		else
-			workload->status = EXIT_SIGNAL + WTERMSIG(status);
-		return true;
+			return WORKLOAD_WOKEN;
+		workload->status = WIFEXITED(status) ? WEXITSTATUS(status) :
+						       EXIT_SIGNAL + WTERMSIG(status);
+		workload->child = 0;
+		return WORKLOAD_OVER;
 	}
-	workload->signal = info->si_signo;
-	if (!workload->child)
-		return true;
+	if (!workload->child) {
+		workload->interrupted = true;
+		return info->ssi_signo == SIGHUP ? WORKLOAD_HANGUP : WORKLOAD_OVER;
+	}
 	/* The terminal sends Ctrl-C to the program as well, so pass on only other signals. */
-	if (info->si_signo != SIGINT || info->si_code != SI_KERNEL)
-		kill(workload->child, info->si_signo);
+	if (info->ssi_signo != SIGINT || !from_terminal)
+		kill(workload->child, info->ssi_signo);
 	/* A second Ctrl-C gives up on a program that ignores it. */
-	if (info->si_code == SI_KERNEL && workload->interrupted) {
-		workload->status = EXIT_SIGNAL + info->si_signo;
-		return true;
+	if (from_terminal && workload->interrupted) {
+		workload->status = EXIT_SIGNAL + info->ssi_signo;
+		workload->child = 0;
+		return WORKLOAD_OVER;
 	}
 	workload->interrupted = true;
-	return false;
+	return WORKLOAD_WOKEN;
 }
 
-bool workload_wait(struct workload *workload, uint64_t deadline)
+enum workload_event workload_wait(struct workload *workload, uint64_t deadline, int input)
 {
-	for (;;) {
-		uint64_t now = now_ns(), left = deadline > now ? deadline - now : 0;
-		struct timespec timeout = { left / NSEC_PER_SEC, left % NSEC_PER_SEC };
-		bool endless = deadline == WORKLOAD_NO_DEADLINE;
-		siginfo_t info;
+	struct pollfd files[] = { { workload->signals, POLLIN }, { input, POLLIN } };
+	uint64_t now = now_ns(), left = deadline > now ? deadline - now : 0;
+	struct timespec timeout = { left / NSEC_PER_SEC, left % NSEC_PER_SEC };
+	struct signalfd_siginfo info;
 
-		if (sigtimedwait(&workload->signals, &info, endless ? NULL : &timeout) > 0) {
-			if (take_signal(workload, &info))
-				return false;
-		} else if (errno == EAGAIN) {
-			return true;
-		}
-	}
+	if (ppoll(files, ARRAY_SIZE(files), deadline == NO_DEADLINE ? NULL : &timeout, NULL) > 0 &&
+	    files[0].revents && read(workload->signals, &info, sizeof(info)) > 0)
+		return take_signal(workload, &info);
+	return WORKLOAD_WOKEN;
 }

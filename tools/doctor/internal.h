@@ -3,7 +3,7 @@
 #ifndef BFPMU_DOCTOR_INTERNAL_H
 #define BFPMU_DOCTOR_INTERNAL_H
 
-#include "count/count.h"
+#include "doctor/doctor.h"
 
 /* blacklist.c: finding what keeps the driver's module from loading at boot. */
 

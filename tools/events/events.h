@@ -3,8 +3,6 @@
 #ifndef BFPMU_EVENTS_H
 #define BFPMU_EVENTS_H
 
-#include <sys/resource.h>
-
 #include "metric/metric.h"
 
 /* The stretches of time that counts and incidents are kept for. */
@@ -100,7 +98,6 @@ struct session {
 	struct vec groups;
 	/* When it was first read, read before last, and last read, on the monotonic clock. */
 	uint64_t start_ns, previous_ns, read_ns;
-	struct rlimit file_limit;	/* as it was before session_start() raised it */
 	bool partial;		/* a closed block is no error, but leaves its groups closed */
 	bool all_day;		/* RDMA counts may be older, so that the firmware is asked less */
 };
@@ -113,8 +110,7 @@ void session_bundle(struct session *session, const struct board *board,
 		    const struct vec *counters);
 
 /*
- * Open everything and take the first reading. Each event takes a file, so this raises the
- * process's RLIMIT_NOFILE; a child that is to run unchanged needs @file_limit back.
+ * Open everything and take the first reading. Each event takes a file, so this raises that limit.
  */
 __must_check int session_start(struct session *session, struct error *error);
 /* End an interval. */

@@ -2,6 +2,7 @@
 /* A set of perf events that are opened together and read over the same windows. */
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -135,7 +136,6 @@ static void allow_files(struct session *session)
 	struct rlimit limit;
 
 	getrlimit(RLIMIT_NOFILE, &limit);
-	session->file_limit = limit;
 	limit.rlim_cur = limit.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &limit);
 	/* Only root may raise the hard limit; for others, open_group() reports the shortage. */

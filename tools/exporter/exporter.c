@@ -15,72 +15,55 @@
 struct generation {
 	struct census census;
 	struct context context;
-	struct measurement measurement;
 	struct output output;
 };
 
 struct exporter {
-	const struct options *options;
-	struct generation *current;
+	const struct choice *choice;
+	const struct stat_style *style;
+	struct generation *current, *next;
 	struct ledger ledger;
 	/* What has been said already, and is not to be said again at every interval. */
 	struct vec told_of_system, told_of_holders;
 	int write_error;
 };
 
-bool exporter_is_wanted(const struct options *options)
+bool exporter_is_wanted(const struct choice *choice, const struct run_plan *plan,
+			const struct stat_style *style)
 {
 	struct stat status;
 	const char *path;
 
 	/* Each generation reads the metrics files again, which a pipe does not allow. */
-	vec_for_each(path, &options->metric_files)
+	vec_for_each(path, &choice->files)
 		if (!stat(path, &status) && !S_ISREG(status.st_mode))
 			return false;
-	return options->format->cumulative && options->output && options->interval_ns &&
-	       !options->count && !options->arguments[0];
-}
-
-static int load(struct context *context, const struct options *options, struct vec *warnings,
-		struct error *error)
-{
-	const struct vec *files = &options->metric_files;
-	size_t i;
-	int ret;
-
-	ret = board_discover(&context->board, error) ?:
-	      catalogue_init(&context->catalogue, &context->board, error);
-	if (!ret && options->dram_peak)
-		ret = dram_peak_parse(&context->board.peak, options->dram_peak, error);
-	for (i = 0; !ret && i < files->len; i++)
-		ret = catalogue_add_file(&context->catalogue, files->items[i], warnings, error);
-	return ret;
+	return style->format->cumulative && strcmp(style->path, "-") && plan->interval_ns &&
+	       !plan->count && !plan->command[0];
 }
 
 static int generation_start(struct generation *new, struct exporter *exporter,
 			    struct vec *warnings, struct error *error)
 {
-	struct measurement *measurement = &new->measurement;
-	const struct options *options = exporter->options;
+	struct measurement *measurement = &new->context.measurement;
+	const struct choice *choice = exporter->choice;
 	int ret;
 
 	census_take(&new->census);
-	ret = load(&new->context, options, warnings, error);
+	ret = context_load(&new->context, choice, warnings, error);
 	if (ret)
 		return ret;
-	measurement_init(measurement, &new->context.catalogue);
 	measurement->patient = true;
 	measurement->session.all_day = true;
-	return select_rows(measurement, &options->metrics, &options->events, warnings, error) ?:
-	       output_init(&new->output, options->format, measurement, options->per_unit,
-			   &exporter->ledger, error) ?:
+	return select_rows(measurement, &choice->metrics, &choice->events, warnings, error) ?:
+	       output_init(&new->output, exporter->style->format, measurement,
+			   exporter->style->per_unit, &exporter->ledger, error) ?:
 	       measurement_start(measurement, error);
 }
 
 static void generation_free(struct generation *generation)
 {
 	output_free(&generation->output);
-	measurement_free(&generation->measurement);
 	context_free(&generation->context);
 	census_free(&generation->census);
 	free(generation);
@@ -91,7 +74,7 @@ static bool is_outdated(const struct generation *generation)
 	const struct group *group;
 
 	/* A CPU that went and came back within the interval has left no other trace. */
-	vec_for_each(group, &generation->measurement.session.groups)
+	vec_for_each(group, &generation->context.measurement.session.groups)
 		if (group->ended)
 			return true;
 	return census_is_outdated(&generation->census, &generation->context.board);
@@ -129,7 +112,7 @@ static struct generation *try_next_generation(struct exporter *exporter)
 	if (!new && !exporter->current->context.board.pmus.len)
 		die_error(&error);
 	if (!new)
-		vec_add(&warnings, xasprintf("%s; going on as before", error.message));
+		vec_add_text(&warnings, "%s; going on as before", error.message);
 	show_new_warnings(&exporter->told_of_system, &warnings);
 	error_clear(&error);
 	return new;
@@ -142,51 +125,73 @@ static struct generation *try_next_generation(struct exporter *exporter)
  */
 static void publish(struct exporter *exporter, enum window window)
 {
-	const char *path = exporter->options->output;
-	int code = -replace_file(path, &exporter->current->output, window);
+	const char *path = exporter->style->path;
+	struct error error = {};
+	int code = -output_replace(&exporter->current->output, path, window, &error);
 
-	if (code)
+	/* With EEXIST, what has that name is not ours. */
+	if (code && code != EEXIST)
 		unlink(path);
 	if (code && code != ENOSPC && code != EDQUOT && code != ENOENT)
-		die("cannot write %s: %s", path, strerror(code));
+		die("%s", error.message);
 	if (code && code != exporter->write_error)
-		warning("cannot write %s: %s; counting on, and trying at each interval", path,
-			code == ENOENT ? "its folder does not exist" : strerror(code));
+		warning("%s; counting on, and trying at each interval", error.message);
 	if (!code && exporter->write_error)
 		warning("writing %s again", path);
 	exporter->write_error = code;
+	error_clear(&error);
 }
 
-static void update(struct exporter *exporter, bool reload)
+static void prepare_next(struct run *run)
 {
-	struct generation *old = exporter->current, *new = NULL;
-	struct error error = {};
-	int ret;
+	struct exporter *exporter = run->arg;
 
-	if (reload)
+	if (run->hangup)
 		vec_free_items(&exporter->told_of_system);
-	if (reload || is_outdated(old))
-		new = try_next_generation(exporter);
+	if (run->hangup || is_outdated(exporter->current))
+		exporter->next = try_next_generation(exporter);
+}
 
-	ret = measurement_read(&old->measurement, &error);
-	if (!ret) {
-		publish(exporter, WINDOW_INTERVAL);
-		warn_of_holders(&exporter->told_of_holders, &old->measurement.health);
-		ret = session_follow_owner(&old->measurement.session, &old->context.board, &error);
-	}
-	if (ret) {
-		unlink(exporter->options->output);
-		new = new ?: try_next_generation(exporter);
-		if (!new)
-			die_error(&error);
-		warning("%s; opening the events again", error.message);
-		error_clear(&error);
-	}
-	if (new) {
-		generation_free(old);
-		exporter->current = new;
-		ledger_turn_page(&exporter->ledger);
-	}
+static void hand_over(struct run *run)
+{
+	struct exporter *exporter = run->arg;
+
+	generation_free(exporter->current);
+	exporter->current = exporter->next;
+	exporter->next = NULL;
+	run->measurement = &exporter->current->context.measurement;
+	ledger_turn_page(&exporter->ledger);
+}
+
+static bool reopen(struct run *run, const struct error *error)
+{
+	struct exporter *exporter = run->arg;
+
+	unlink(exporter->style->path);
+	exporter->next = exporter->next ?: try_next_generation(exporter);
+	if (!exporter->next)
+		return false;
+	warning("%s; opening the events again", error->message);
+	hand_over(run);
+	return true;
+}
+
+static void take_interval(struct run *run, bool last)
+{
+	const struct measurement *measurement = run->measurement;
+	struct exporter *exporter = run->arg;
+	struct error error = {};
+
+	publish(exporter, last ? WINDOW_TOTAL : WINDOW_INTERVAL);
+	if (last)
+		return;
+	warn_of_holders(&exporter->told_of_holders, &measurement->health);
+	if (session_follow_owner(&measurement->session, measurement->board, &error) &&
+	    !reopen(run, &error))
+		run_fail(run, &error);
+	error_clear(&error);
+	if (exporter->next)
+		hand_over(run);
 }
 
 static bool has_terminal(void)
@@ -196,49 +201,34 @@ static bool has_terminal(void)
 	return fd >= 0 && !close(fd);
 }
 
-/* Returns false once a signal ends the service. */
-static bool wait_and_update(struct exporter *exporter, struct workload *workload, bool daemon)
+int exporter_run(const struct choice *choice, const struct run_plan *plan,
+		 const struct stat_style *style)
 {
-	const struct session *session = &exporter->current->measurement.session;
-	bool due = workload_wait(workload,
-				 session_next_tick(session, exporter->options->interval_ns));
-
-	/* To a daemon SIGHUP means "reload"; to anything else, that its terminal has closed. */
-	if (!due && !(daemon && workload->signal == SIGHUP))
-		return false;
-	update(exporter, !due);
-	return true;
-}
-
-int exporter_run(const struct options *options)
-{
-	struct exporter exporter = { .options = options };
-	bool daemon = !has_terminal();
+	static const struct run_ops ops = {
+		.due = prepare_next, .interval = take_interval, .recover = reopen,
+	};
+	struct exporter exporter = { choice, style };
 	struct vec warnings = {};
 	struct error error = {};
-	struct workload workload;
+	struct outfile probe;
+	struct run run;
 
-	workload_init(&workload);
-	/* Either would kill us in the middle of an update. */
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
+	run_init(&run, &ops, &exporter, plan, NULL);
+	/* To a daemon SIGHUP means "reload"; to anything else, that its terminal has closed. */
+	run.reloads = !has_terminal();
 	exporter.current = next_generation(&exporter, &warnings, &error);
 	show_new_warnings(&exporter.told_of_system, &warnings);
-	if (!exporter.current)
+	if (!exporter.current || outfile_open(&probe, style->path, OUT_PLAIN, &error))
 		die_error(&error);
-	check_replaceable(options->output);
+	outfile_discard(&probe);
 	/* A power cut leaves the file of the last boot behind. */
-	unlink(options->output);
+	unlink(style->path);
 
-	while (wait_and_update(&exporter, &workload, daemon))
-		;
-
-	if (measurement_read_last(&exporter.current->measurement, &error))
-		die_error(&error);
-	publish(&exporter, WINDOW_TOTAL);
+	run.measurement = &exporter.current->context.measurement;
+	run_loop(&run);
 	generation_free(exporter.current);
 	ledger_free(&exporter.ledger);
 	vec_free_items(&exporter.told_of_system);
 	vec_free_items(&exporter.told_of_holders);
-	return EXIT_SUCCESS;
+	return run_status(&run);
 }

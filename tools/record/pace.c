@@ -2,7 +2,7 @@
 /* Finding how long an interval must be for recording to stay cheap. */
 #include <sys/param.h>
 
-#include "record/pace.h"
+#include "record/internal.h"
 #include "util/util.h"
 
 static int compare_costs(const void *a, const void *b)

@@ -4,14 +4,11 @@
 #include <endian.h>
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "recording/recording.h"
 
-/* As PNG's does, it shows a transfer that has changed line ends or dropped the eighth bit. */
-#define SIGNATURE	"\211BFPMU\r\n\032\n"
-#define SIGNATURE_SIZE	(sizeof(SIGNATURE) - 1)
+#define SIGNATURE_SIZE	(sizeof(RECORDING_SIGNATURE) - 1)
 
 /* A chunk is its data's length, its type, its data, and a checksum of the last two. */
 #define FIELD		4
@@ -42,10 +39,10 @@ static void put(struct chunk_writer *writer, const void *data, size_t len)
 	writer->len += len;
 }
 
-void chunk_writer_init(struct chunk_writer *writer, int fd)
+void chunk_writer_init(struct chunk_writer *writer, FILE *file)
 {
-	*writer = (struct chunk_writer){ .fd = fd };
-	put(writer, SIGNATURE, SIGNATURE_SIZE);
+	*writer = (struct chunk_writer){ file };
+	put(writer, RECORDING_SIGNATURE, SIGNATURE_SIZE);
 }
 
 void chunk_writer_free(struct chunk_writer *writer)
@@ -86,30 +83,20 @@ void chunk_end(struct chunk_writer *writer)
 	uint32_t field = htobe32(len);
 	uint8_t *start;
 
-	if (!writer->failure && len > MAX_DATA)
-		writer->failure = -EMSGSIZE;
-	if (writer->failure)
-		return;
+	/* Only the header has no limit of its own, and that is written before anything starts. */
+	if (len > MAX_DATA)
+		die("this takes more than the %d MiB that a recording's header may have",
+		    CHUNK_MAX_MIB);
 	start = writer->buffer + writer->chunk_start;
 	memcpy(start, &field, FIELD);
 	field = htobe32(crc32(0, start + FIELD, FIELD + len));
 	put(writer, &field, FIELD);
 }
 
-int chunks_flush(struct chunk_writer *writer)
+void chunks_flush(struct chunk_writer *writer)
 {
-	size_t done = 0;
-
-	while (!writer->failure && done < writer->len) {
-		ssize_t written = write(writer->fd, writer->buffer + done, writer->len - done);
-
-		if (written < 0)
-			writer->failure = -errno;
-		else
-			done += written;
-	}
+	fwrite(writer->buffer, 1, writer->len, writer->file);
 	writer->len = 0;
-	return writer->failure;
 }
 
 static int cannot_read(const struct chunk_reader *reader, struct error *error)
@@ -130,7 +117,7 @@ static int check_signature(struct chunk_reader *reader, struct error *error)
 		return error_input(error, EINVAL, "%s is empty", reader->path);
 	/* Part of a signature is a recording without chunks. */
 	reader->offset = len;
-	if (!memcmp(start, SIGNATURE, len))
+	if (!memcmp(start, RECORDING_SIGNATURE, len))
 		return 0;
 	return error_input(error, EINVAL,
 			   "%s is not a recording: it lacks the signature that 'bfpmu record' writes; unpack one that is compressed, and copy one as binary, not as text",
@@ -292,15 +279,4 @@ int chunk_refuse(const struct chunk_reader *reader, const struct chunk *chunk, c
 {
 	return error_input(error, EBADMSG, "%s is damaged: the chunk %s at byte %lld %s",
 			   reader->path, chunk->type, (long long)chunk->offset, why);
-}
-
-bool is_recording(const char *path)
-{
-	struct chunk_reader reader = {};
-	struct error error = {};
-	bool found = !chunk_reader_open(&reader, path, &error);
-
-	chunk_reader_close(&reader);
-	error_clear(&error);
-	return found;
 }

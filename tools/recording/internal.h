@@ -33,7 +33,7 @@ void recording_header_list(struct json_object *header, const char *key,
 
 /* Fill the board, catalogue, measurement and stored groups of a recording that has its header. */
 __must_check int choose_recorded_rows(struct recording *recording,
-				      const struct recording_choice *choice, struct vec *warnings,
+				      const struct choice *choice, struct vec *warnings,
 				      struct error *error);
 
 /* saved_board.c: a board as JSON, so that a recording of it can be read on any machine. */

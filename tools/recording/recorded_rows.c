@@ -23,7 +23,7 @@ static int restore(struct recording *recording, struct error *error)
 }
 
 /* What was recorded, and what the options have made possible since: the metrics from @first on. */
-static void list_defaults(const struct recording *recording, const struct recording_choice *choice,
+static void list_defaults(const struct recording *recording, const struct choice *choice,
 			  size_t first, struct vec *metrics, struct vec *events)
 {
 	const struct metric *metric;
@@ -37,7 +37,7 @@ static void list_defaults(const struct recording *recording, const struct record
 			vec_add(metrics, metric->name);
 }
 
-static int select_chosen(struct recording *recording, const struct recording_choice *choice,
+static int select_chosen(struct recording *recording, const struct choice *choice,
 			 struct vec *warnings, struct error *error)
 {
 	struct measurement *measurement = &recording->measurement;
@@ -46,14 +46,14 @@ static int select_chosen(struct recording *recording, const struct recording_cho
 	const char *file;
 	int ret;
 
-	vec_for_each(file, choice->files) {
+	vec_for_each(file, &choice->files) {
 		ret = catalogue_add_file(&recording->catalogue, file, warnings, error);
 		if (ret)
 			return ret;
 	}
 	measurement_init(measurement, &recording->catalogue);
-	if (choice->metrics->len || choice->events->len) {
-		ret = select_rows(measurement, choice->metrics, choice->events, warnings, error);
+	if (choice->metrics.len || choice->events.len) {
+		ret = select_rows(measurement, &choice->metrics, &choice->events, warnings, error);
 	} else {
 		list_defaults(recording, choice, first_added, &metrics, &events);
 		ret = select_rows(measurement, &metrics, &events, warnings, error);
@@ -157,7 +157,7 @@ static bool is_named(const struct row *row, const struct vec *patterns)
 	return false;
 }
 
-static int drop_unrecorded(struct recording *recording, const struct recording_choice *choice,
+static int drop_unrecorded(struct recording *recording, const struct choice *choice,
 			   struct vec *warnings, struct error *error)
 {
 	struct vec *rows = &recording->measurement.rows;
@@ -173,7 +173,7 @@ static int drop_unrecorded(struct recording *recording, const struct recording_c
 			i++;
 			continue;
 		}
-		if (is_named(row, choice->metrics) || (rows->len == 1 && !dropped))
+		if (is_named(row, &choice->metrics) || (rows->len == 1 && !dropped))
 			return error_input(error, ENOENT,
 					   "%s: %s needs %s/%s/, which was not recorded", path,
 					   row->name, counter->pmu->name, counter->name);
@@ -191,7 +191,7 @@ static int drop_unrecorded(struct recording *recording, const struct recording_c
 	return 0;
 }
 
-int choose_recorded_rows(struct recording *recording, const struct recording_choice *choice,
+int choose_recorded_rows(struct recording *recording, const struct choice *choice,
 			 struct vec *warnings, struct error *error)
 {
 	struct json_object *groups = json_object_object_get(recording->header, "groups");

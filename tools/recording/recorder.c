@@ -86,7 +86,7 @@ static void add_number(struct recorder *recorder, const char *type, uint64_t num
 	chunk_end(&recorder->writer);
 }
 
-void recorder_start(struct recorder *recorder, int fd, const struct measurement *measurement,
+void recorder_start(struct recorder *recorder, FILE *file, const struct measurement *measurement,
 		    const struct vec *events, char *const *command, uint64_t interval_ns)
 {
 	struct json_object *header = recording_header_make(measurement, events, command,
@@ -95,7 +95,7 @@ void recorder_start(struct recorder *recorder, int fd, const struct measurement 
 	const struct group *group;
 
 	*recorder = (struct recorder){ measurement, .start_ns = start_ns, .read_ns = start_ns };
-	chunk_writer_init(&recorder->writer, fd);
+	chunk_writer_init(&recorder->writer, file);
 	vec_for_each(group, &measurement->session.groups)
 		follow_group(recorder, group);
 	add_text(recorder, CHUNK_HEADER, json_text(header));
@@ -251,8 +251,8 @@ void recorder_end(struct recorder *recorder)
 	add_text(recorder, CHUNK_END, "");
 }
 
-int recorder_flush(struct recorder *recorder)
+void recorder_flush(struct recorder *recorder)
 {
 	end_markers(recorder);
-	return chunks_flush(&recorder->writer);
+	chunks_flush(&recorder->writer);
 }

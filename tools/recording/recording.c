@@ -189,7 +189,7 @@ static int scan(struct recording *recording, struct error *error)
 }
 
 int recording_open(struct recording *recording, const char *path,
-		   const struct recording_choice *choice, struct vec *warnings, struct error *error)
+		   const struct choice *choice, struct vec *warnings, struct error *error)
 {
 	int ret;
 

@@ -4,7 +4,6 @@
 #define BFPMU_RECORDING_H
 
 #include "count/count.h"
-#include "regions/regions.h"
 
 /*
  * chunks.c: a recording's container: a signature, and then chunks with checksums, laid out as in
@@ -13,27 +12,23 @@
 
 #define CHUNK_MAX_MIB	16
 
-/*
- * Chunks are gathered in memory and written together. A failure is remembered, and makes the
- * calls after it do nothing, so only chunks_flush() needs checking.
- */
+/* Chunks are gathered in memory and written together. A failure shows in ferror(). */
 struct chunk_writer {
-	int fd;
-	int failure;		/* a negative errno */
+	FILE *file;
 	uint8_t *buffer;
 	size_t len, room;
 	size_t chunk_start;
 };
 
-/* Start with the signature. @fd stays the caller's. */
-void chunk_writer_init(struct chunk_writer *writer, int fd);
+/* Start with the signature. @file stays the caller's. */
+void chunk_writer_init(struct chunk_writer *writer, FILE *file);
 void chunk_writer_free(struct chunk_writer *writer);
 void chunk_begin(struct chunk_writer *writer, const char *type);
 void chunk_put_number(struct chunk_writer *writer, uint64_t number);
 /* A text has no terminator, so it must come last. */
 void chunk_put_text(struct chunk_writer *writer, const char *text);
 void chunk_end(struct chunk_writer *writer);
-__must_check int chunks_flush(struct chunk_writer *writer);
+void chunks_flush(struct chunk_writer *writer);
 
 /* It is valid until the next is read. */
 struct chunk {
@@ -67,9 +62,6 @@ bool chunk_is(const struct chunk *chunk, const char *type);
 int chunk_refuse(const struct chunk_reader *reader, const struct chunk *chunk, const char *why,
 		 struct error *error);
 
-/* Whether @path is a regular file that begins with the signature. */
-bool is_recording(const char *path);
-
 /* What the writer and the reader of recordings agree on. docs/recording.md describes it. */
 
 /* Raise it only for a change that an older reader would misread, and keep reading the older. */
@@ -94,6 +86,28 @@ enum stored_marker_kind {
 
 /* The file lists these names, so the order of enum mark may change. */
 extern const char *const mark_names[NR_MARKS];
+
+/* The markers of regions. */
+
+#define MARKERS_MAX_NAMES	1000
+
+enum marker_kind {
+	MARKER_BEGIN,
+	MARKER_END,
+	MARKER_CUT,	/* in place of an end: the process or the recording ended first */
+};
+
+/*
+ * Each begin is followed by one end or cut, with the same name, pid, tid and begin_ns. Regions may
+ * overlap without nesting, and markers of different threads do not come in the order of time.
+ */
+struct marker {
+	enum marker_kind kind;
+	uint64_t ns, begin_ns;	/* on the monotonic clock; begin_ns <= ns */
+	uint32_t pid, tid;	/* where it began; for a script, both are its shell's, unchecked */
+	unsigned int name_id;	/* from 0, in the order of first use */
+	const char *name;	/* UTF-8 without control characters */
+};
 
 /* recording.c: a file of bfpmu record, opened for reading. docs/recording.md has its format. */
 
@@ -144,26 +158,20 @@ struct recording {
 	struct chunk_reader reader;
 };
 
-/* What to report. With all three lists empty, it is what was recorded. */
-struct recording_choice {
-	const struct vec *files;	/* of further metrics */
-	const struct vec *metrics, *events;	/* patterns */
-	const char *dram_peak;	/* in place of the recorded one; may be NULL */
-};
-
 /*
  * Check the whole file and fill a zeroed @recording, which must not move afterwards. Call
- * recording_close() even if this fails. Messages are added to @warnings.
+ * recording_close() even if this fails. Without patterns, @choice stands for what was recorded.
+ * Messages are added to @warnings.
  */
 __must_check int recording_open(struct recording *recording, const char *path,
-				const struct recording_choice *choice, struct vec *warnings,
+				const struct choice *choice, struct vec *warnings,
 				struct error *error);
 void recording_close(struct recording *recording);
 
 /*
  * recorder.c: writing a running measurement to a recording.
  *
- * Everything is gathered in memory until recorder_flush(), which also reports any failure. What
+ * Everything is gathered in memory until recorder_flush(). What
  * concerns an interval goes before it, so that a file that is cut anywhere lacks nothing of its
  * whole intervals.
  */
@@ -179,7 +187,7 @@ struct recorder {
 };
 
 /* Write the header of a measurement that has just been started. @events are the patterns of -e. */
-void recorder_start(struct recorder *recorder, int fd, const struct measurement *measurement,
+void recorder_start(struct recorder *recorder, FILE *file, const struct measurement *measurement,
 		    const struct vec *events, char *const *command, uint64_t interval_ns);
 void recorder_free(struct recorder *recorder);
 
@@ -192,8 +200,7 @@ void recorder_add_note(struct recorder *recorder, const char *sentence);
 void recorder_set_interval(struct recorder *recorder, uint64_t interval_ns);
 void recorder_end_run(struct recorder *recorder, int status);
 void recorder_end(struct recorder *recorder);
-/* Returns 0 or a negative errno. After a failure nothing more is written. */
-__must_check int recorder_flush(struct recorder *recorder);
+void recorder_flush(struct recorder *recorder);
 
 /* replay.c: going through a recording in order. Times are in ns since it began. */
 

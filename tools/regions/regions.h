@@ -3,31 +3,12 @@
 #ifndef BFPMU_REGIONS_H
 #define BFPMU_REGIONS_H
 
-#include "util/util.h"
+#include "recording/recording.h"
 
 /* markers.c: receiving the markers that programs set with include/bfpmu.h, and pairing them. */
 
 /* Markers wait in rings of a fixed size, so read them at least this often. */
 #define MARKERS_PERIOD_NS	(50 * NSEC_PER_MSEC)
-#define MARKERS_MAX_NAMES	1000
-
-enum marker_kind {
-	MARKER_BEGIN,
-	MARKER_END,
-	MARKER_CUT,	/* in place of an end: the process or the recording ended first */
-};
-
-/*
- * Each begin is followed by one end or cut, with the same name, pid, tid and begin_ns. Regions may
- * overlap without nesting, and markers of different threads do not come in the order of time.
- */
-struct marker {
-	enum marker_kind kind;
-	uint64_t ns, begin_ns;	/* on the monotonic clock; begin_ns <= ns */
-	uint32_t pid, tid;	/* where it began; for a script, both are its shell's, unchecked */
-	unsigned int name_id;	/* from 0, in the order of first use */
-	const char *name;	/* UTF-8 without control characters, until markers_close() */
-};
 
 typedef void marker_fn(void *arg, const struct marker *marker);
 

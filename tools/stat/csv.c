@@ -62,7 +62,6 @@ static void csv_write(const struct output *output, FILE *file, enum window windo
 }
 
 const struct format csv_format = {
-	.name = "csv",
 	.header = COLUMNS "\n",
 	.repeat_header = COLUMNS ",runs,stddev,min,max\n",
 	.write = csv_write,

@@ -64,6 +64,25 @@ struct reading output_reading(const struct output *output, size_t index, enum wi
 	return reading;
 }
 
+/* The text comes first, so that the format's running totals go on even if there is no file. */
+int output_replace(const struct output *output, const char *path, enum window window,
+		   struct error *error)
+{
+	struct outfile out;
+	struct text text;
+	int ret;
+
+	output->format->write(output, text_open(&text), window);
+	text_close(&text);
+	ret = outfile_open(&out, path, OUT_PLAIN, error);
+	if (!ret) {
+		fputs(text.bytes, out.file);
+		ret = outfile_finish(&out, error);
+	}
+	free(text.bytes);
+	return ret;
+}
+
 void output_free(struct output *output)
 {
 	vec_free(&output->rows);

@@ -86,6 +86,5 @@ static void json_write(const struct output *output, FILE *file, enum window wind
 }
 
 const struct format json_format = {
-	.name = "json",
 	.write = json_write,
 };

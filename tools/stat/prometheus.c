@@ -398,7 +398,6 @@ static void prometheus_write(const struct output *output, FILE *file, enum windo
 }
 
 const struct format prometheus_format = {
-	.name = "prometheus",
 	.cumulative = true,
 	.prepare = prometheus_prepare,
 	.write = prometheus_write,

@@ -46,7 +46,6 @@ struct output {
 };
 
 struct format {
-	const char *name;
 	const char *header;	/* to be written once, first; may be NULL */
 	const char *repeat_header;	/* in its place, for repeated runs */
 	/* Each write gives the whole state so far, and so supersedes the one before. */
@@ -71,11 +70,23 @@ void output_add_run(struct output *output);
 struct reading output_reading(const struct output *output, size_t index, enum window window);
 void output_free(struct output *output);
 
-/* replace.c: a file that others may read at any time, so that each update is a whole new one. */
+/*
+ * Write a cumulative format to a file that others may read at any time, so that each update is a
+ * whole new one. On failure the old file is untouched.
+ */
+__must_check int output_replace(const struct output *output, const char *path, enum window window,
+				struct error *error);
 
-/* Exit unless it looks as if replace_file() would work. */
-void check_replaceable(const char *path);
-/* Returns 0, or a negative errno with the old file untouched and no other left behind. */
-int replace_file(const char *path, const struct output *output, enum window window);
+/* stat.c: the command. */
+
+struct stat_style {
+	const struct format *format;
+	const char *path;	/* "-" for standard output */
+	bool per_unit;
+};
+
+/* Returns the exit status. */
+int stat_run(const struct choice *choice, const struct run_plan *plan,
+	     const struct stat_style *style);
 
 #endif

@@ -126,7 +126,6 @@ static void table_write(const struct output *output, FILE *file, enum window win
 }
 
 const struct format table_format = {
-	.name = "table",
 	.prepare = table_prepare,
 	.write = table_write,
 };

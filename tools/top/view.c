@@ -7,7 +7,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "top/view.h"
+#include "top/internal.h"
 
 #define HISTORY		60
 #define VALUE_WIDTH	9
@@ -459,12 +459,14 @@ static bool terminal_is_gone(void)
 	return poll(&input, 1, 0) > 0;
 }
 
-bool view_wait(struct view *view, uint64_t deadline_ns)
+bool view_take_keys(struct view *view)
 {
-	uint64_t now = now_ns();
+	int key;
 
-	timeout(deadline_ns > now ? (deadline_ns - now) / NSEC_PER_MSEC + 1 : 0);
-	return take_key(view, getch()) && !terminal_is_gone();
+	while ((key = getch()) != ERR)
+		if (!take_key(view, key))
+			return false;
+	return !terminal_is_gone();
 }
 
 struct view *view_open(const struct measurement *measurement, uint64_t interval_ns)
@@ -486,6 +488,7 @@ struct view *view_open(const struct measurement *measurement, uint64_t interval_
 	noecho();
 	curs_set(0);
 	keypad(stdscr, TRUE);
+	nodelay(stdscr, TRUE);
 	start_color();
 	use_default_colors();
 	init_pair(BAR, COLOR_GREEN, -1);

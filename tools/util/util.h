@@ -235,24 +235,38 @@ void show_new_warnings(struct vec *told, struct vec *warnings);
 __noreturn void die_error(const struct error *error);
 
 /*
- * new_file.c: the file of a recording or a report. An older one is not lost unless there is a new
- * one.
+ * outfile.c: the one way to write a file. It is written under another name, and an older file
+ * stays as it is until outfile_commit(). Devices, pipes and "-", which is standard output, are
+ * written in place.
  */
 
-struct new_file {
-	char *path;
-	int fd;
-	char *provisional;	/* its name until it is kept; NULL if it is written in place */
+/* As PNG's does, it shows a transfer that has changed line ends or dropped the eighth bit. */
+#define RECORDING_SIGNATURE	"\211BFPMU\r\n\032\n"
+
+enum {
+	OUT_PRIVATE = 1,	/* only its owner may read it, and that is whoever ran sudo */
+	OUT_NEW = 2,		/* replace nothing */
+	OUT_FORCE = 4,		/* replace even a recording */
+	OUT_PLAIN = 8,		/* refuse a link, a device or a pipe */
 };
 
-/* Open it, or exit. Should bfpmu exit before new_file_keep(), everything is left as it was. */
-struct new_file *new_file_open(const char *path, bool replace);
-/* The same, but it takes all that fopen() would: it follows links, and keeps an old file's mode. */
-struct new_file *new_file_overwrite(const char *path);
-/* Whether it is the pipe that @fd is open on. */
-bool new_file_shares_pipe(const struct new_file *file, int fd);
-/* These return 0 or a negative errno. */
-int new_file_keep(struct new_file *file);
-int new_file_close(struct new_file *file);
+struct outfile {
+	FILE *file;
+	const char *name;	/* for messages */
+	char *path, *temporary;	/* the latter is NULL once it is in place */
+	unsigned int flags;
+};
+
+/* Should bfpmu exit before the commit, everything is left as it was. One may be open at a time. */
+__must_check int outfile_open(struct outfile *out, const char *path, unsigned int flags,
+			      struct error *error);
+/* Flush it and put it in place. Writing may go on. */
+__must_check int outfile_commit(struct outfile *out, struct error *error);
+/* The same, and close it even if that fails. */
+__must_check int outfile_finish(struct outfile *out, struct error *error);
+/* Close it, and remove it unless it is in place. */
+void outfile_discard(struct outfile *out);
+/* Whether writing to @fd would write into it. */
+bool outfile_shares(const struct outfile *out, int fd);
 
 #endif

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The full-screen view, with a history of each figure and a bar for each block. */
-#ifndef BFPMU_OUTPUT_VIEW_H
-#define BFPMU_OUTPUT_VIEW_H
+/* view.c: the full-screen view, with a history of each figure and a bar for each block. */
+#ifndef BFPMU_TOP_INTERNAL_H
+#define BFPMU_TOP_INTERNAL_H
 
-#include "count/count.h"
+#include "top/top.h"
 
 struct view;
 
@@ -14,7 +14,7 @@ void view_close(struct view *view);
 /* Add the interval that has just been read to the history. */
 void view_add_interval(struct view *view);
 void view_draw(struct view *view);
-/* Wait until @deadline_ns or a key, and act on the key. Returns false if it is time to quit. */
-bool view_wait(struct view *view, uint64_t deadline_ns);
+/* Act on the keys that have been pressed. Returns false if it is time to quit. */
+bool view_take_keys(struct view *view);
 
 #endif

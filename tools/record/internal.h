@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Finding how long an interval must be for recording to stay cheap. */
-#ifndef BFPMU_LIB_PACE_H
-#define BFPMU_LIB_PACE_H
+/* pace.c: finding how long an interval must be for recording to stay cheap. */
+#ifndef BFPMU_RECORD_INTERNAL_H
+#define BFPMU_RECORD_INTERNAL_H
 
-#include "util/util.h"
+#include "record/record.h"
 
 /* Shares of a CPU. Both leave room below 10% for interrupts and the driver's timers. */
 #define PACE_MOST_PERCENT	8

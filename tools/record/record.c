@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* bfpmu record: what goes into the file as the counters and the markers are read. */
+#include <unistd.h>
+
+#include "record/internal.h"
+#include "regions/regions.h"
+
+#define DEFAULT_INTERVAL_NS	(10 * NSEC_PER_MSEC)
+/* An audit costs about two reads. A report can mark intervals afterwards, so few will do. */
+#define AUDIT_PERIOD_NS		(250 * NSEC_PER_MSEC)
+
+struct take {
+	struct run run;
+	struct markers *markers;	/* NULL if they cannot be received */
+	struct outfile out;
+	struct recorder recorder;
+	uint64_t intervals;	/* that are in the file */
+	bool fixed_interval;	/* it was given with -I */
+	struct pace pace;
+	uint64_t cpu_ns;	/* that has been accounted for */
+	bool warned_of_cost;
+	struct vec held;	/* the blocks whose holders have been named */
+};
+
+static void cut_off(struct take *take, struct error *error)
+{
+	error_system(error, EIO, "%s; it is cut off after %lu intervals", error->message,
+		     take->intervals);
+	run_fail(&take->run, error);
+}
+
+/* The first of these puts the file in place, so it must come after the command has started. */
+static void flush(struct take *take)
+{
+	struct error error = {};
+
+	if (take->run.stopped)
+		return;
+	recorder_flush(&take->recorder);
+	if (outfile_commit(&take->out, &error))
+		cut_off(take, &error);
+}
+
+/* Say it now, and again in the report. */
+static void add_note(struct take *take, const char *sentence)
+{
+	warning("%s", sentence);
+	recorder_add_note(&take->recorder, sentence);
+}
+
+static void take_marker(void *arg, const struct marker *marker)
+{
+	recorder_add_marker(arg, marker);
+}
+
+/* Markers cost the same at any interval, so their time is no reason for a longer one. */
+static void read_markers(struct take *take, bool finish)
+{
+	uint64_t before = cpu_time_ns();
+
+	if (take->markers)
+		(finish ? markers_finish : markers_read)(take->markers, take_marker,
+							 &take->recorder);
+	take->cpu_ns += cpu_time_ns() - before;
+}
+
+static void note_holders(struct take *take)
+{
+	const struct block_health *block;
+	char *sentence;
+
+	vec_for_each(block, &take->run.measurement->health.blocks) {
+		if (!block->holders.who || vec_has(&take->held, block))
+			continue;
+		vec_add(&take->held, block);
+		sentence = xasprintf("Counters of %s were held by %s.", block->pmu->block,
+				     block->holders.who);
+		add_note(take, sentence);
+		free(sentence);
+	}
+}
+
+/*
+ * The owner CPU reads the counters while this thread spins, unless they are the same CPU. Either
+ * way, our own CPU time is at least what recording takes from the owner.
+ */
+static void keep_pace(struct take *take)
+{
+	uint64_t now = cpu_time_ns(), *interval_ns = &take->run.plan.interval_ns;
+	uint64_t needed = pace_update(&take->pace, now - take->cpu_ns, *interval_ns);
+
+	take->cpu_ns = now;
+	if (needed == *interval_ns)
+		return;
+	if (!take->fixed_interval) {
+		warning("lengthening the interval to %lu ms, to keep under a tenth of a CPU",
+			needed / NSEC_PER_MSEC);
+		*interval_ns = needed;
+		recorder_set_interval(&take->recorder, needed);
+	} else if (!take->warned_of_cost) {
+		warning("recording takes %lu%% of a CPU; -I %lu would keep it under a tenth",
+			PACE_AIM_PERCENT * needed / *interval_ns, needed / NSEC_PER_MSEC);
+		take->warned_of_cost = true;
+	}
+}
+
+static void begin_run(struct run *run)
+{
+	struct take *take = run->arg;
+
+	recorder_skip(&take->recorder);
+	flush(take);
+	take->cpu_ns = cpu_time_ns();
+}
+
+static void take_markers(struct run *run)
+{
+	read_markers(run->arg, false);
+	flush(run->arg);
+}
+
+static void take_interval(struct run *run, bool last)
+{
+	struct take *take = run->arg;
+
+	read_markers(take, last);
+	note_holders(take);
+	recorder_add_interval(&take->recorder);
+	flush(take);
+	take->intervals += !run->stopped;
+	if (!last)
+		keep_pace(take);
+}
+
+static void end_run(struct run *run, int status)
+{
+	struct take *take = run->arg;
+
+	recorder_end_run(&take->recorder, status);
+}
+
+static void close_markers(int status, void *markers)
+{
+	markers_close(markers);
+}
+
+static void open_markers(struct take *take)
+{
+	struct vec warnings = {};
+	struct error error = {};
+
+	if (markers_open(&take->markers, &warnings, &error)) {
+		warning("recording without regions: %s", error.message);
+		error_clear(&error);
+		return;
+	}
+	show_warnings(&warnings);
+	/* They have a socket to remove, however bfpmu ends. */
+	on_exit(close_markers, take->markers);
+	putenv(markers_environment(take->markers));
+	take->run.wake_ns = MARKERS_PERIOD_NS;
+}
+
+/* The command inherits our standard output, and any text within a recording would damage it. */
+static void open_file(struct outfile *out, const char *path, bool force)
+{
+	struct error error = {};
+	int ret = outfile_open(out, path, OUT_PRIVATE | (force ? OUT_FORCE : OUT_NEW), &error);
+
+	if (ret == -EEXIST && !force)
+		die_usage("%s exists; choose another name with -o, or replace it with --force",
+			  path);
+	if (ret)
+		die_error(&error);
+	if (isatty(fileno(out->file)))
+		die_usage("%s is a terminal, and a recording is not text", out->name);
+	if (outfile_shares(out, STDERR_FILENO))
+		die_usage("%s is also standard error, and a message would damage the recording",
+			  out->name);
+	if (outfile_shares(out, STDOUT_FILENO) && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+		die("cannot send the command's output to standard error: %m");
+}
+
+static void start(struct take *take, const struct choice *choice)
+{
+	struct measurement *measurement = take->run.measurement;
+	const struct run_plan *plan = &take->run.plan;
+	struct error error = {};
+
+	open_markers(take);
+	measurement->incidents.audit_period_ns = AUDIT_PERIOD_NS;
+	if (measurement_start(measurement, &error))
+		die_error(&error);
+	if (measurement_is_void(measurement))
+		die("nothing can be recorded, as all the blocks for it are missing");
+	recorder_start(&take->recorder, take->out.file, measurement, &choice->events, plan->command,
+		       plan->interval_ns);
+	recorder_flush(&take->recorder);
+	if (fflush(take->out.file) || ferror(take->out.file))
+		die("cannot write %s: %m", take->out.name);
+	if (!plan->command[0] && !plan->count && isatty(STDERR_FILENO))
+		warning("recording until Ctrl-C");
+}
+
+static void finish(struct take *take)
+{
+	struct vec sentences = {};
+	struct error error = {};
+	const char *sentence;
+
+	if (take->markers)
+		markers_describe_trouble(take->markers, &sentences);
+	vec_for_each(sentence, &sentences)
+		add_note(take, sentence);
+	vec_free_items(&sentences);
+	if (take->run.stopped)
+		return;
+	recorder_end(&take->recorder);
+	recorder_flush(&take->recorder);
+	if (outfile_finish(&take->out, &error))
+		cut_off(take, &error);
+	else if (isatty(STDERR_FILENO))
+		warning("wrote %lu intervals to %s; 'bfpmu report' reads it", take->intervals,
+			take->out.name);
+}
+
+int record_run(const struct choice *choice, const struct run_plan *plan, const char *path,
+	       bool force)
+{
+	static const struct run_ops ops = {
+		.begin = begin_run, .interval = take_interval, .end = end_run, .wake = take_markers,
+	};
+	struct take take = { .fixed_interval = plan->interval_ns };
+	struct context context = {};
+
+	context_open(&context, choice, true);
+	open_file(&take.out, path, force);
+	run_init(&take.run, &ops, &take, plan, &context.measurement);
+	take.run.plan.interval_ns = plan->interval_ns ?: DEFAULT_INTERVAL_NS;
+	start(&take, choice);
+	run_loop(&take.run);
+	finish(&take);
+
+	outfile_discard(&take.out);
+	vec_free(&take.held);
+	recorder_free(&take.recorder);
+	context_free(&context);
+	return run_status(&take.run);
+}
