@@ -297,7 +297,9 @@ def test_counters_given_back_go_to_a_waiting_event(boot, board, block, release):
     assert leader.read().running == 0
 
     files.set(block, **release)
-    guest.sleep(0.05)
+    # The core tries a waiting group again at its next rotation.
+    pmu = guest.board.block(block).pmu
+    guest.sleep(2e-3 * int(guest.perf.attribute(pmu, "perf_event_mux_interval_ms")))
     assert happen(guest, block, events[n:2 * n]) == leader.read().values
 
     for event in group[::-1]:

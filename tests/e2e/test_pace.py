@@ -31,7 +31,8 @@ def intervals(guest):
 def test_each_pmu_has_its_own_interval_of_rotation_which_suits_the_firmware(boot):
     guest = boot(BOARD, used=False)
     quick = intervals(guest)
-    assert len(set(quick)) == 4 and max(quick) < 20
+    # The driver times its own accesses, which KASAN slows down.
+    assert len(set(quick)) == 4 and max(quick) < (30 if guest.kernel.has("KASAN") else 20)
     guest.unload()
     guest.model.switch(access_ns=SLOW_NS // 2)
     guest.load()
