@@ -62,7 +62,7 @@ static int read_numbers(struct pmu *pmu, struct error *error)
 	return 0;
 }
 
-/* @copy is left alone if the PMU has no such file. */
+/* *@copy is left alone if the PMU has no such file. */
 static void read_string(const struct pmu *pmu, const char *name, char **copy)
 {
 	char text[SYSFS_TEXT_SIZE];

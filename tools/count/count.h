@@ -31,6 +31,10 @@ struct row {
 	const struct metric *metric;	/* gives the unit and scale; NULL for a plain count */
 	const struct expr *expr;	/* NULL for the first operand itself */
 	const char *basis;		/* where a constant of its formula came from, or NULL */
+	double most;			/* a higher value is impossible; 0 if none is */
+	bool is_count;			/* its value grows with time, and so is its own total */
+	const char *rate_unit;		/* of its value, or of a count over time: GB/s, errors/s */
+	const char *total_unit;		/* GB, errors; NULL unless it is a count or a rate of one */
 	struct vec operands;		/* each a vec of the counters that it sums */
 	struct vec parts;		/* rows: the same, block by block */
 };
@@ -45,7 +49,8 @@ void row_add_counter(struct row *row, size_t operand, const struct counter *coun
 __must_check int row_add_event(struct row *row, size_t operand, struct session *session,
 			       const struct pmu *pmu, const char *terms, struct error *error);
 const struct counter *row_first_counter(const struct row *row);
-bool row_uses(const struct row *row, const struct pmu *pmu);
+/* Once they have their counters, see which of the rows and their parts have a total. */
+void rows_set_units(const struct vec *rows);
 const char *row_unit(const struct row *row);
 
 /*
@@ -102,87 +107,6 @@ __must_check int context_load(struct context *context, const struct choice *choi
 /* The same, but it shows the warnings and exits on an error. With @rows it selects them too. */
 void context_open(struct context *context, const struct choice *choice, bool rows);
 void context_free(struct context *context);
-
-/* evaluate.c: a row's value over a window, and how far it can be trusted. */
-
-struct reading {
-	long double value;	/* NaN if there is none */
-	const char *state;	/* the value's name, if it is an idle state */
-	double seconds;
-	double counted;		/* the least share of the time that any of its events had */
-	unsigned int incidents;	/* a bit for each kind that any of its blocks had */
-	unsigned int marks;	/* and for each enum mark */
-};
-
-struct reading row_evaluate(const struct measurement *measurement, const struct row *row,
-			    enum window window);
-/*
- * The counts of a removed or silent device stand still, which is not "no errors". So a part of a
- * run has no value then. row_evaluate() sees to that for an interval.
- */
-void reading_drop_false_zero(struct reading *reading);
-/* The value alone, which is far cheaper, for a window of that length. */
-long double row_value(const struct row *row, enum window window, double seconds);
-/* Whether @block is one of the row's, and has that mark. */
-bool row_has_mark(const struct row *row, const struct block_health *block, enum window window,
-		  enum mark mark);
-/*
- * The row's value if all the counts so far had come in one second. For a rate, such as bytes a
- * second, that is the running total: the bytes.
- */
-long double row_accrued(const struct row *row);
-/* Whether the accrued value is still being measured, and does not just stand where it was. */
-bool counter_is_live(const struct measurement *measurement, const struct counter *counter);
-bool row_is_live(const struct measurement *measurement, const struct row *row);
-/* A port has dozens of error counters and most stay at zero, so people are spared those. */
-bool row_is_notable(const struct row *row, const struct reading *reading);
-
-/* links.c: which PCIe link a block counts, and the note that a reader of a row needs. */
-
-struct link {
-	const char *name;	/* host or arm; NULL for a sum, and where it is not known */
-	const char *note;	/* for people; NULL if there is nothing to say */
-};
-
-struct link pmu_link(const struct board *board, const struct pmu *pmu);
-/* The note may also tell where a constant came from, or that a CPU or an interface has gone. */
-struct link row_link(const struct board *board, const struct row *row);
-
-/* fields.c: the fields that several formats have, as text. */
-
-/* What the rows of one window have in common. */
-struct window_fields {
-	const char *name;
-	char timestamp[FIELD_SIZE];	/* its end, in Unix time */
-	char time[FIELD_SIZE];		/* and in seconds since the start */
-};
-
-struct window_fields window_fields(const struct measurement *measurement, enum window window);
-
-/* A value for people. It is empty if there is none. */
-const char *value_rounded(char *buffer, const struct row *row, const struct reading *reading);
-
-/* Rounded down, so that 100 means all of the time. */
-double percent_counted(const struct reading *reading);
-void put_incident_names(FILE *file, const struct reading *reading, const char *separator);
-
-/* What each mark is called for people. */
-extern const char *const mark_words[NR_MARKS];
-/* The names of the row's blocks that have the mark. The caller frees the vec, not its items. */
-struct vec marked_blocks(const struct measurement *measurement, const struct row *row,
-			 enum window window, enum mark mark);
-/* The same as one string, to be freed. */
-char *join_marked_blocks(const struct measurement *measurement, const struct row *row,
-			 enum window window, enum mark mark, const char *separator);
-
-/* Who holds a block's counters, in words that lead up to their remedy, if any. To be freed. */
-char *describe_holders(const struct holders *holders);
-/* Tell of them on standard error. @told keeps what has been said, as in show_new_warnings(). */
-void warn_of_holders(struct vec *told, const struct health *health);
-
-/* What the table says after a value that needs it, in brackets. */
-void put_row_notes(FILE *file, const struct measurement *measurement, enum window window,
-		   const struct row *row, const struct reading *reading);
 
 /*
  * metric_rows.c: the rows of a metric: a formula with its blocks, or one for each core or RDMA
@@ -241,6 +165,85 @@ enum noise {
 
 /* By Welch's t-test, on both sides. */
 enum noise spread_compare(const struct spread *base, const struct spread *other);
+
+/*
+ * figure.c: a row's value over some time, together with all that is doubtful about it. That is
+ * worked out once, and every format prints this record.
+ */
+
+struct figure {
+	long double value;	/* in row_unit(); NaN if there is none */
+	long double total;	/* in the row's total_unit, or NaN */
+	const char *state;	/* the value's name, if it is an idle state */
+	double seconds;
+	double counted;		/* the least share of the time that any of its events had */
+	unsigned int doubts;	/* a bit for each */
+	unsigned int runs, all_runs;	/* of a mean: those that gave a value, and all */
+	const char *lacking[NR_MARKS];	/* blocks, with spaces between; NULL for none */
+};
+
+struct figure row_evaluate(const struct measurement *measurement, const struct row *row,
+			   enum window window);
+/* Set the value and what follows from it. The other members must be those of the window. */
+void figure_set_value(struct figure *figure, const struct row *row, enum window window);
+/*
+ * The counts of a removed or silent device stand still, which is not "no errors". So a part of a
+ * run has no value then. row_evaluate() sees to that for an interval.
+ */
+void figure_drop_false_zero(struct figure *figure);
+/* In the row's rate_unit. */
+double figure_rate(const struct figure *figure, const struct row *row);
+/*
+ * The row's value if all the counts so far had come in one second. For a rate, such as bytes a
+ * second, that is the running total: the bytes.
+ */
+long double row_accrued(const struct row *row);
+/* Whether the accrued value is still being measured, and does not just stand where it was. */
+bool counter_is_live(const struct counter *counter);
+bool row_is_live(const struct row *row);
+/* A port has dozens of error counters and most stay at zero, so people are spared those. */
+bool row_is_notable(const struct row *row, const struct figure *figure);
+
+/* A figure over repeated runs. All zeroes is one of none. */
+struct mean {
+	struct figure figure;
+	struct spread value, total, seconds;
+};
+
+/* A run that gave no value is left out, with its doubts, unless none gives one. */
+void mean_add(struct mean *mean, const struct figure *run);
+/* Last, add the runs in which its stretch of time never came. They lower totals, but no rate. */
+void mean_add_absent(struct mean *mean, const struct row *row, unsigned int runs);
+/* The mean of runs that are all left out. */
+struct mean mean_of_failed_runs(void);
+
+/* links.c: which PCIe link a block counts, and the note that a reader of a row needs. */
+
+struct link {
+	const char *name;	/* host or arm; NULL for a sum, and where it is not known */
+	const char *note;	/* for people; NULL if there is nothing to say */
+};
+
+struct link pmu_link(const struct board *board, const struct pmu *pmu);
+/* The note may also tell where a constant came from. */
+struct link row_link(const struct board *board, const struct row *row);
+
+/* figure_text.c: a figure and its doubts, for people, CSV and JSON. */
+
+/* A value for people. It is empty if there is none. */
+const char *value_rounded(char *buffer, const struct row *row, long double value);
+/* Rounded down, so that 100 means all of the time. */
+double percent_counted(const struct figure *figure);
+/* The names of those in @doubts, with spaces between. */
+const char *doubt_names(unsigned int doubts);
+/* The doubts and then @note, which may be NULL, in brackets; or nothing. To be freed. */
+char *figure_words(const struct figure *figure, const char *note);
+/* For the field "note": @note, unless something more urgent must be said there. */
+const char *figure_note(const struct figure *figure, const char *note);
+/* The cells counted, incidents, missing and still, each with the comma after it. */
+void figure_put_csv(FILE *file, const struct figure *figure);
+/* The same as members, and "doubts". */
+void figure_put_json(struct json_object *object, const struct figure *figure);
 
 /* workload.c: the program that is being measured, and the signals that end a measurement. */
 

@@ -4,7 +4,6 @@
 
 #define SUM_OF_BOTH	"both links: host-to-Arm traffic counts twice"
 #define SUM_OF_SEVERAL	"several links: what crosses two counts twice"
-#define PART_GONE	"a CPU or an interface went away, and has not been counted since"
 
 /* The links were told apart by the traffic of one BlueField-2, which says nothing of others. */
 static bool links_are_known(const struct board *board)
@@ -21,11 +20,6 @@ struct link pmu_link(const struct board *board, const struct pmu *pmu)
 	return (struct link){};
 }
 
-static bool has_gone(const struct group *group)
-{
-	return group && group->ended && group->pmu->origin != PMU_OURS;
-}
-
 struct link row_link(const struct board *board, const struct row *row)
 {
 	const struct counter *counter;
@@ -37,8 +31,6 @@ struct link row_link(const struct board *board, const struct row *row)
 		size_t links = 0;
 
 		vec_for_each(counter, operand) {
-			if (has_gone(counter->group))
-				return (struct link){ .note = PART_GONE };
 			links += pmu_is_pcie(counter->pmu);
 			several |= only && only != counter->pmu;
 			only = counter->pmu;

@@ -7,6 +7,23 @@ void measurement_init(struct measurement *measurement, const struct catalogue *c
 	*measurement = (struct measurement){ .board = catalogue->board, .catalogue = catalogue };
 }
 
+/* Give each group the doubts of its block, so that a figure needs nothing but its groups. */
+static void pass_on_doubts(const struct measurement *measurement, enum window window)
+{
+	const struct block_health *block;
+	struct group *group;
+	int mark;
+
+	vec_for_each(group, &measurement->session.groups)
+		group->doubts[window] = incidents_mask(&measurement->incidents, group->pmu, window) |
+					(group->ended ? BIT(DOUBT_ENDED) : 0);
+	vec_for_each(block, &measurement->health.blocks)
+		for (mark = 0; mark < NR_MARKS; mark++)
+			if (block->marks[window][mark])
+				vec_for_each(group, &block->groups)
+					group->doubts[window] |= BIT(MARK_DOUBT(mark));
+}
+
 int measurement_start(struct measurement *measurement, struct error *error)
 {
 	const struct counter *counter;
@@ -31,9 +48,12 @@ static int assess(struct measurement *measurement, bool last, struct error *erro
 {
 	int ret = incidents_read(&measurement->incidents, &measurement->session, last, error);
 
-	if (!ret)
-		health_update(&measurement->health, &measurement->session, &measurement->incidents);
-	return ret;
+	if (ret)
+		return ret;
+	health_update(&measurement->health, &measurement->session, &measurement->incidents);
+	pass_on_doubts(measurement, WINDOW_INTERVAL);
+	pass_on_doubts(measurement, WINDOW_TOTAL);
+	return 0;
 }
 
 int measurement_read(struct measurement *measurement, struct error *error)

@@ -2,6 +2,9 @@
 /* The rows of a metric: a formula with its blocks, or one for each core. */
 #include "count/internal.h"
 
+/* A brief sample's time is not exact, and --dram-peak may be a figure that was measured. */
+#define MOST_PERCENT_OF_PEAK	105
+
 /* Give a row its formula, with the events of one PMU, or of all if @only is NULL. */
 static int fill_row(struct measurement *measurement, struct row *row,
 		    const struct binding *binding, const struct pmu *only, struct error *error)
@@ -62,6 +65,8 @@ static int add_formula_rows(struct measurement *measurement, const struct metric
 	row->metric = metric;
 	if (binding->uses_peak)
 		row->basis = measurement->board->peak.basis;
+	if (binding->uses_peak && !strcmp(metric->unit, "%"))
+		row->most = MOST_PERCENT_OF_PEAK;
 	ret = fill_row(measurement, row, binding, NULL, error);
 	if (ret)
 		return ret;

@@ -2,6 +2,8 @@
 /* One figure to show: its name and block, and the counters that it follows from. */
 #include "count/count.h"
 
+#define PER_SECOND	"/s"
+
 struct row *rows_add(struct vec *rows, enum row_kind kind, const char *name, const char *block)
 {
 	struct row *row = vec_add_new(rows, sizeof(*row));
@@ -46,21 +48,54 @@ const struct counter *row_first_counter(const struct row *row)
 	return vec_at(row->operands.items[0], 0);
 }
 
-bool row_uses(const struct row *row, const struct pmu *pmu)
-{
-	const struct counter *counter;
-	const struct vec *operand;
-
-	vec_for_each(operand, &row->operands)
-		vec_for_each(counter, operand)
-			if (counter->pmu == pmu)
-				return true;
-	return false;
-}
-
 const char *row_unit(const struct row *row)
 {
 	if (row->metric)
 		return row->metric->unit;
 	return row_first_counter(row)->encoding.unit;
+}
+
+/* Whether a formula doubles with the time and all its counts, as a number of bytes does. */
+static bool grows_with_time(const struct expr *expr, size_t operands)
+{
+	struct expr_operand values[EXPR_MAX_STEPS] = {};
+	double results[2];
+	size_t i, n;
+
+	for (n = 0; n < ARRAY_SIZE(results); n++) {
+		for (i = 0; i < operands; i++)
+			values[i] = (struct expr_operand){ (n + 1) * (1e6 + 1e3 * i), 1 };
+		results[n] = expr_eval(expr, values, n + 1);
+	}
+	return results[0] && results[1] == 2 * results[0];
+}
+
+static void set_units(struct row *row)
+{
+	const char *unit = row_unit(row);
+	int stem = strlen(unit) - strlen(PER_SECOND);
+	char *other = NULL;
+
+	row->is_count = !row->expr || (row->kind != ROW_IDLE_STATE &&
+				       grows_with_time(row->expr, row->operands.len));
+	row->rate_unit = unit;
+	if (row->is_count) {
+		other = xasprintf("%s" PER_SECOND, unit);
+		row->rate_unit = intern(other);
+		row->total_unit = unit;
+	} else if (stem >= 0 && !strcmp(unit + stem, PER_SECOND) && expr_is_rate(row->expr)) {
+		other = xstrndup(unit, stem);
+		row->total_unit = intern(other);
+	}
+	free(other);
+}
+
+void rows_set_units(const struct vec *rows)
+{
+	struct row *row;
+
+	vec_for_each(row, rows) {
+		set_units(row);
+		rows_set_units(&row->parts);
+	}
 }

@@ -286,5 +286,6 @@ int select_rows(struct measurement *measurement, const struct vec *metric_patter
 	if (!measurement->rows.len)
 		return lacking(&selector, error_system(error, ENODEV, NOTHING));
 	finish_event_rows(measurement);
+	rows_set_units(&measurement->rows);
 	return 0;
 }

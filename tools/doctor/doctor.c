@@ -100,9 +100,9 @@ static char *describe(const struct pmu *pmu)
 		fputs(", ", out);
 		terminal_put_padded(out, pmu->port, 0);
 	}
-	for (kind = 0; kind < INCIDENT_DEVICE_GONE; kind++)
+	for (kind = 0; kind < DOUBT_DEVICE_GONE; kind++)
 		if (incidents[kind])
-			fprintf(out, ", %s %lu", incident_kinds[kind].name, incidents[kind]);
+			fprintf(out, ", %s %lu", doubt_kinds[kind].name, incidents[kind]);
 	return text_close(&facts);
 }
 

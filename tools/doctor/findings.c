@@ -35,7 +35,7 @@ void findings_add_incidents(struct findings *findings, const struct measurement 
 			if (!block->count[WINDOW_TOTAL][kind])
 				continue;
 			findings_add(findings, VERDICT_FAILED, block->pmu->block, "%s: %s",
-				     incident_kinds[kind].name, incident_kinds[kind].meaning);
+				     doubt_kinds[kind].name, doubt_kinds[kind].meaning);
 		}
 	}
 }

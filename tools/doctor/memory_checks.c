@@ -122,12 +122,12 @@ static void take_phase(const struct measurement *measurement, struct phase *phas
 	const struct row *row;
 
 	vec_for_each(row, &measurement->rows) {
-		struct reading reading = row_evaluate(measurement, row, WINDOW_INTERVAL);
-		double rate = reading.value / (row->metric ? row->metric->scale : reading.seconds);
+		struct figure figure = row_evaluate(measurement, row, WINDOW_INTERVAL);
+		double rate = figure.value / (row->metric ? row->metric->scale : figure.seconds);
 
 		/* Events that took turns give only an estimate, which is no basis for a verdict. */
-		phase->rate[row_i] = reading.counted < 1 ? NAN : rate;
-		phase->seconds = reading.seconds;
+		phase->rate[row_i] = figure.counted < 1 ? NAN : rate;
+		phase->seconds = figure.seconds;
 	}
 }
 

@@ -18,6 +18,46 @@ enum window {
 	NR_WINDOWS
 };
 
+/* doubts.c: all that can be doubtful about a figure. */
+
+enum doubt {
+	/* Incidents, which the driver counts for each block. */
+	DOUBT_LATE_POLLS,
+	DOUBT_ACCESS_ERRORS,
+	DOUBT_INTERFERENCE,
+	DOUBT_STRANDED_EVENTS,
+	/* Incidents that are states: 1 while they last, and otherwise 0. */
+	DOUBT_DEVICE_GONE,
+	DOUBT_STALE,
+	/* A sum lacks a block. The first two are in the order of enum mark. */
+	DOUBT_MISSING,
+	DOUBT_STILL,
+	DOUBT_ENDED,
+	/* The rest are of a figure, and of no one block. */
+	DOUBT_ESTIMATED,
+	DOUBT_NOT_COUNTED,
+	DOUBT_UNDEFINED,
+	DOUBT_IMPOSSIBLE,
+	DOUBT_TOO_SHORT,
+	DOUBT_FEWER_RUNS,
+	DOUBT_FAILED_RUN,
+	NR_DOUBTS
+};
+
+#define NR_INCIDENT_KINDS	DOUBT_MISSING
+#define NR_BLOCK_DOUBTS		DOUBT_ESTIMATED
+#define INCIDENT_BITS		(BIT(NR_INCIDENT_KINDS) - 1)
+#define INCIDENT_STATES		(BIT(DOUBT_DEVICE_GONE) | BIT(DOUBT_STALE))
+#define MARK_DOUBT(mark)	(DOUBT_MISSING + (mark))
+
+struct doubt_kind {
+	const char *name;	/* for programs, and in recordings */
+	const char *words;	/* beside a figure, for people */
+	const char *meaning;
+};
+
+extern const struct doubt_kind doubt_kinds[NR_DOUBTS];
+
 /*
  * counter.c: a perf event, the group that it is read with, and the counts that follow from the
  * readings.
@@ -57,6 +97,7 @@ struct group {
 	bool closed;		/* its block cannot be counted, so it is not read */
 	bool ended;		/* nor is it once its CPU or device has gone */
 	bool lifeless[NR_WINDOWS];	/* its block stood still throughout */
+	unsigned int doubts[NR_WINDOWS];	/* of its block: a bit for each */
 	struct own_clock clock;
 	struct group_reading reading;	/* the latest */
 };
@@ -142,26 +183,6 @@ int session_probe(const struct pmu *pmu);
 
 /* incidents.c: the driver's record of trouble that may have falsified a block's counts. */
 
-enum {
-	INCIDENT_LATE_POLLS,
-	INCIDENT_ACCESS_ERRORS,
-	INCIDENT_INTERFERENCE,
-	INCIDENT_STRANDED_EVENTS,
-	/* The rest are states: 1 while they last, and otherwise 0. */
-	INCIDENT_DEVICE_GONE,
-	INCIDENT_STALE,
-	NR_INCIDENT_KINDS
-};
-
-#define INCIDENT_STATES	(1U << INCIDENT_DEVICE_GONE | 1U << INCIDENT_STALE)
-
-struct incident_kind {
-	const char *name;
-	const char *meaning;
-};
-
-extern const struct incident_kind incident_kinds[NR_INCIDENT_KINDS];
-
 struct block_incidents {
 	const struct pmu *pmu;
 	uint64_t since_load[NR_INCIDENT_KINDS];
@@ -218,6 +239,8 @@ struct holders {
  */
 void holders_find(const struct pmu *pmu, struct holders *holders);
 void holders_free(struct holders *holders);
+/* Who they are, in words that lead up to their remedy, if any. To be freed. */
+char *describe_holders(const struct holders *holders);
 
 /*
  * Set @dir, which has PATH_MAX bytes, to the block's folder of bfperf files. Returns false if

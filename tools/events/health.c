@@ -219,7 +219,7 @@ void health_update(struct health *health, const struct session *session,
 	vec_for_each(block, &health->blocks) {
 		unsigned int kinds = incidents_mask(incidents, block->pmu, WINDOW_INTERVAL);
 
-		update_block(block, kinds & 1U << INCIDENT_INTERFERENCE, session->read_ns);
+		update_block(block, kinds & BIT(DOUBT_INTERFERENCE), session->read_ns);
 		update_shortage(block, session->read_ns);
 	}
 }

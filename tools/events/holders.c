@@ -110,3 +110,9 @@ void holders_free(struct holders *holders)
 	free(holders->remedy);
 	*holders = (struct holders){};
 }
+
+char *describe_holders(const struct holders *holders)
+{
+	return xasprintf("counters are held by %s%s", holders->who,
+			 holders->remedy ? "; to free them, run as root:" : "");
+}

@@ -9,15 +9,6 @@
 /* Counts that are lost for less than one part in this many of an interval cast no doubt on it. */
 #define NEGLIGIBLE	200
 
-const struct incident_kind incident_kinds[NR_INCIDENT_KINDS] = {
-	{ "late_polls", "read too late to rule out a missed wrap" },
-	{ "access_errors", "a register access or a firmware query failed" },
-	{ "interference", "something else cleared, stopped or retargeted the counters" },
-	{ "stranded_events", "events stopped when their CPU went offline" },
-	{ "device_gone", "the RDMA device was removed" },
-	{ "stale", "the firmware has not answered, so the counts are behind" },
-};
-
 static const struct block_incidents *find_block(const struct incidents *incidents,
 						const struct pmu *pmu)
 {
@@ -88,10 +79,10 @@ static bool device_is_gone(const struct pmu *pmu)
 bool incident_applies(const struct pmu *pmu, int kind)
 {
 	if (pmu->port)
-		return kind != INCIDENT_LATE_POLLS;
+		return kind != DOUBT_LATE_POLLS;
 	if (pmu->chip)
-		return kind < INCIDENT_DEVICE_GONE;
-	return kind == INCIDENT_STRANDED_EVENTS;
+		return kind < DOUBT_DEVICE_GONE;
+	return kind == DOUBT_STRANDED_EVENTS;
 }
 
 int incidents_since_load(const struct pmu *pmu, uint64_t counts[NR_INCIDENT_KINDS],
@@ -100,17 +91,17 @@ int incidents_since_load(const struct pmu *pmu, uint64_t counts[NR_INCIDENT_KIND
 	int kind, ret;
 
 	/* The other kinds each have a file of their name. */
-	for (kind = 0; kind < INCIDENT_DEVICE_GONE; kind++) {
+	for (kind = 0; kind < DOUBT_DEVICE_GONE; kind++) {
 		counts[kind] = 0;
 		if (!incident_applies(pmu, kind))
 			continue;
-		ret = sysfs_read_number(pmu->dir, incident_kinds[kind].name, 0, &counts[kind],
+		ret = sysfs_read_number(pmu->dir, doubt_kinds[kind].name, 0, &counts[kind],
 					error);
 		if (ret)
 			return ret;
 	}
-	counts[INCIDENT_DEVICE_GONE] = pmu->port && device_is_gone(pmu);
-	counts[INCIDENT_STALE] = !counts[INCIDENT_DEVICE_GONE] && rdma_is_stale(pmu);
+	counts[DOUBT_DEVICE_GONE] = pmu->port && device_is_gone(pmu);
+	counts[DOUBT_STALE] = !counts[DOUBT_DEVICE_GONE] && rdma_is_stale(pmu);
 	return 0;
 }
 
@@ -137,7 +128,7 @@ static unsigned int noticed(const struct block_incidents *block, enum window win
 
 	for (kind = 0; kind < NR_INCIDENT_KINDS; kind++)
 		if (block->count[window][kind])
-			mask |= 1U << kind;
+			mask |= BIT(kind);
 	return mask;
 }
 
@@ -151,7 +142,7 @@ static unsigned int lasting_kinds(const struct incidents *incidents, const struc
 
 	if (session->previous_ns != incidents->read_ns)
 		return 0;
-	return 1U << INCIDENT_ACCESS_ERRORS | late << INCIDENT_INTERFERENCE;
+	return BIT(DOUBT_ACCESS_ERRORS) | (late ? BIT(DOUBT_INTERFERENCE) : 0);
 }
 
 static void update_block(struct block_incidents *block, const uint64_t *since_load,
@@ -164,7 +155,7 @@ static void update_block(struct block_incidents *block, const uint64_t *since_lo
 		uint64_t count = since_load[kind];
 
 		/* A state holds in every interval until it ends, and then the totals catch up. */
-		if (INCIDENT_STATES & 1U << kind) {
+		if (INCIDENT_STATES & BIT(kind)) {
 			block->count[WINDOW_TOTAL][kind] = count;
 		} else {
 			count -= block->since_load[kind];

@@ -13,4 +13,3 @@ BUILD_IN(bf2);
 BUILD_IN(bf3);
 BUILD_IN(descriptions);
 BUILD_IN(system);
-BUILD_IN(advice);

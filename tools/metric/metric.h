@@ -235,6 +235,5 @@ extern const char builtin_bf2[];
 extern const char builtin_bf3[];
 extern const char builtin_descriptions[];
 extern const char builtin_system[];
-extern const char builtin_advice[];
 
 #endif

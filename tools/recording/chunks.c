@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-#include "recording/recording.h"
+#include "recording/internal.h"
 
 #define SIGNATURE_SIZE	(sizeof(RECORDING_SIGNATURE) - 1)
 
@@ -236,6 +236,8 @@ int chunk_read(struct chunk_reader *reader, struct chunk *chunk, struct error *e
 	off_t offset = reader->offset;
 	int ret;
 
+	if (offset == reader->size)
+		return 0;
 	ret = read_whole(reader, chunk, error);
 	if (ret > 0)
 		reader->checked = MAX(reader->checked, reader->offset);

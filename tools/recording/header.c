@@ -4,11 +4,6 @@
 
 #include "recording/internal.h"
 
-const char *const mark_names[NR_MARKS] = {
-	[MARK_MISSING] = "missing",
-	[MARK_STILL] = "still",
-};
-
 static void add_origin(struct json_object *header, char *const *command)
 {
 	struct json_object *words;
@@ -49,10 +44,10 @@ static void add_lists(struct json_object *header, const struct measurement *meas
 	json_put_texts(header, "events", events);
 	list = json_put_array(header, "incidents");
 	for (i = 0; i < NR_INCIDENT_KINDS; i++)
-		json_put_text(list, NULL, incident_kinds[i].name);
+		json_put_text(list, NULL, doubt_kinds[i].name);
 	list = json_put_array(header, "marks");
 	for (i = 0; i < NR_MARKS; i++)
-		json_put_text(list, NULL, mark_names[i]);
+		json_put_text(list, NULL, doubt_kinds[MARK_DOUBT(i)].name);
 }
 
 static void add_group(struct json_object *entry, const struct group *group)

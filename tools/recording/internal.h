@@ -5,6 +5,57 @@
 
 #include "recording/recording.h"
 
+/* chunks.c */
+
+/* Start with the signature. @file stays the caller's. */
+void chunk_writer_init(struct chunk_writer *writer, FILE *file);
+void chunk_writer_free(struct chunk_writer *writer);
+void chunk_begin(struct chunk_writer *writer, const char *type);
+void chunk_put_number(struct chunk_writer *writer, uint64_t number);
+/* A text has no terminator, so it must come last. */
+void chunk_put_text(struct chunk_writer *writer, const char *text);
+void chunk_end(struct chunk_writer *writer);
+void chunks_flush(struct chunk_writer *writer);
+
+/* It is valid until the next is read. */
+struct chunk {
+	char type[5];
+	off_t offset;		/* in the file */
+	const uint8_t *at, *end;	/* what is left of its data, which a NUL follows */
+	bool malformed;		/* a number was asked for that it does not have */
+};
+
+/* Fill a zeroed @reader, and call chunk_reader_close() even if that fails. */
+__must_check int chunk_reader_open(struct chunk_reader *reader, const char *path,
+				   struct error *error);
+void chunk_reader_close(struct chunk_reader *reader);
+/* Returns 1, or 0 after the last whole chunk, or a negative errno. */
+__must_check int chunk_read(struct chunk_reader *reader, struct chunk *chunk, struct error *error);
+__must_check int chunks_rewind(struct chunk_reader *reader, struct error *error);
+
+uint64_t chunk_get_number(struct chunk *chunk);
+bool chunk_is(const struct chunk *chunk, const char *type);
+#define MALFORMED	"is malformed"
+/* Returns the error for a chunk whose checksum is right and whose content is not. */
+int chunk_refuse(const struct chunk_reader *reader, const struct chunk *chunk, const char *why,
+		 struct error *error);
+
+/* What the writer and the reader of recordings agree on. docs/recording.md describes it. */
+
+/* Raise it only for a change that an older reader would misread, and keep reading the older. */
+#define RECORDING_VERSION	1
+
+#define CHUNK_HEADER	"HEAD"
+#define CHUNK_INTERVAL	"INTV"
+#define CHUNK_INCIDENT	"INCI"
+#define CHUNK_MARK	"MARK"
+#define CHUNK_PACE	"PACE"
+#define CHUNK_NAME	"NAME"
+#define CHUNK_MARKERS	"REGN"
+#define CHUNK_NOTE	"NOTE"
+#define CHUNK_RUN_END	"DONE"
+#define CHUNK_END	"TAIL"
+
 /* header.c: the JSON at the start of a recording, which tells what its numbers are. */
 
 #define STORED_CONFIG_SIZE	64
@@ -35,6 +86,15 @@ void recording_header_list(struct json_object *header, const char *key,
 __must_check int choose_recorded_rows(struct recording *recording,
 				      const struct choice *choice, struct vec *warnings,
 				      struct error *error);
+
+/* marker_queue.c: a recording's markers in the order of time, however late they were stored. */
+
+/* Take the next of a chunk of markers. Its times include lead_ns. Returns false if it is bad. */
+bool chunk_get_marker(struct chunk *chunk, const struct recording *recording,
+		      struct marker *marker);
+/* Take the next marker of the present interval. Returns 1, 0 if there is none, or an errno. */
+__must_check int marker_queue_next(struct replay *replay, struct marker *marker,
+				   struct error *error);
 
 /* saved_board.c: a board as JSON, so that a recording of it can be read on any machine. */
 

@@ -118,13 +118,13 @@ static void add_incidents(struct recorder *recorder, size_t index,
 
 	unaudited_ns -= MIN(unaudited_ns, recorder->gap_ns);
 	for (kind = 0; kind < NR_INCIDENT_KINDS; kind++) {
-		if (!counts[kind] && !(block->reaching[WINDOW_INTERVAL] & 1U << kind))
+		if (!counts[kind] && !(block->reaching[WINDOW_INTERVAL] & BIT(kind)))
 			continue;
 		writer = begin(recorder, CHUNK_INCIDENT);
 		chunk_put_number(writer, index);
 		chunk_put_number(writer, kind);
 		chunk_put_number(writer, counts[kind]);
-		if (kind == INCIDENT_INTERFERENCE)
+		if (kind == DOUBT_INTERFERENCE)
 			chunk_put_number(writer, counts[kind] ? unaudited_ns : 0);
 		chunk_end(writer);
 	}
@@ -206,9 +206,6 @@ void recorder_skip(struct recorder *recorder)
 
 void recorder_add_marker(struct recorder *recorder, const struct marker *marker)
 {
-	static const enum stored_marker_kind kinds[] = {
-		[MARKER_BEGIN] = STORED_BEGIN, [MARKER_END] = STORED_END, [MARKER_CUT] = STORED_CUT,
-	};
 	uint64_t start_ns = recorder->start_ns;
 	/* A program that was running already may have begun a region before the recording. */
 	uint64_t ns = MAX(marker->ns, start_ns), begin_ns = MAX(marker->begin_ns, start_ns);
@@ -223,7 +220,7 @@ void recorder_add_marker(struct recorder *recorder, const struct marker *marker)
 	if (!recorder->in_markers || writer->len - writer->chunk_start > MARKERS_CHUNK_SIZE)
 		begin(recorder, CHUNK_MARKERS);
 	recorder->in_markers = true;
-	chunk_put_number(writer, kinds[marker->kind]);
+	chunk_put_number(writer, marker->kind);
 	chunk_put_number(writer, marker->name_id);
 	chunk_put_number(writer, marker->pid);
 	chunk_put_number(writer, marker->tid);

@@ -9,6 +9,8 @@
 /* Far more than any recording has, and little enough that sums of times cannot overflow. */
 #define MAX_NS		(UINT64_C(1) << 62)
 #define MIN_INTERVAL_NS	1000
+#define MAX_NAME	1000
+#define MAX_STATUS	255
 /* Where a file does not tell: the longest that the driver lets a block be read without an audit. */
 #define UNAUDITED_NS	(10 * NSEC_PER_SEC)
 
@@ -30,6 +32,7 @@ static void read_origin(struct recording *recording)
 	recording->driver = jsonfile_text(header, "driver");
 	recording_header_list(header, "command", &words);
 	recording->command = vec_join(&words, " ");
+	recording->program = basename(vec_at(&words, 0) ?: "");
 	vec_free(&words);
 }
 
@@ -66,20 +69,13 @@ static int read_header(struct recording *recording, struct error *error)
 	return 0;
 }
 
-/* Those that only a replay needs, and, as in PNG, any whose type starts in lower case. */
-static bool can_pass(const struct chunk *chunk)
-{
-	return chunk_is(chunk, CHUNK_MARKERS) || chunk_is(chunk, CHUNK_NAME) ||
-	       chunk_is(chunk, CHUNK_MARK) || islower(chunk->type[0]);
-}
-
 static bool is_interference(const struct recording *recording, uint64_t kind)
 {
 	struct json_object *names = json_object_object_get(recording->header, "incidents");
 
 	return json_object_is_type(names, json_type_array) &&
 	       !strcmp(json_object_get_string(json_object_array_get_idx(names, kind)) ?: "",
-		       incident_kinds[INCIDENT_INTERFERENCE].name);
+		       doubt_kinds[DOUBT_INTERFERENCE].name);
 }
 
 /* Interference casts doubt on the intervals before it, so a replay must know of it in advance. */
@@ -101,51 +97,129 @@ static void scan_incident(struct recording *recording, struct chunk *chunk)
 	stored->unaudited->end_ns = recording->length_ns;
 }
 
-/* @in_run tells whether the latest run has had an interval and no end. */
-static int scan_chunk(struct recording *recording, struct chunk *chunk, bool *in_run,
-		      struct error *error)
+/* The run that has had an interval and no end, or NULL. */
+static struct recorded_run *open_run(const struct recording *recording)
 {
-	const struct chunk_reader *reader = &recording->reader;
-	uint64_t gap, ns;
+	struct recorded_run *run = vec_at(&recording->runs, recording->runs.len - 1);
 
-	if (!recording->cut_off)
-		return chunk_refuse(reader, chunk, "comes after the end", error);
-	if (chunk_is(chunk, CHUNK_INTERVAL)) {
-		gap = chunk_get_number(chunk);
-		ns = chunk_get_number(chunk);
-		if (!ns || ns >= MAX_NS || gap >= MAX_NS ||
-		    recording->length_ns + gap + ns >= MAX_NS)
-			return chunk_refuse(reader, chunk, "has an impossible length", error);
-		if (!recording->intervals++)
-			recording->lead_ns = gap;
-		recording->length_ns += gap + ns;
-		if (ns >= 2 * recording->interval_ns) {
-			recording->late++;
-			recording->longest_ns = MAX(recording->longest_ns, ns);
-		}
-		recording->runs += !*in_run;
-		*in_run = true;
+	return run && run->status < 0 ? run : NULL;
+}
+
+/* Each of these returns what is wrong with the chunk, or NULL. */
+static const char *scan_interval(struct recording *recording, struct chunk *chunk)
+{
+	uint64_t gap = chunk_get_number(chunk), ns = chunk_get_number(chunk);
+	struct recorded_run *run = open_run(recording);
+
+	if (!ns || ns >= MAX_NS || gap >= MAX_NS || recording->length_ns + gap + ns >= MAX_NS)
+		return "has an impossible length";
+	if (!recording->intervals++)
+		recording->lead_ns = gap;
+	recording->length_ns += gap + ns;
+	recording->last_ns = ns;
+	if (ns >= 2 * recording->interval_ns) {
+		recording->late++;
+		recording->longest_ns = MAX(recording->longest_ns, ns);
+	}
+	if (!run) {
+		run = vec_add_new(&recording->runs, sizeof(*run));
+		run->start_ns = recording->length_ns - ns - recording->lead_ns;
+		run->status = -1;
+	}
+	run->end_ns = recording->length_ns - recording->lead_ns;
+	return NULL;
+}
+
+static const char *scan_run_end(struct recording *recording, struct chunk *chunk)
+{
+	struct recorded_run *run = open_run(recording);
+	uint64_t status = chunk_get_number(chunk);
+
+	if (!run)
+		return "ends a run without intervals";
+	run->status = status;
+	return chunk->malformed || status > MAX_STATUS ? MALFORMED : NULL;
+}
+
+static const char *scan_name(struct recording *recording, struct chunk *chunk)
+{
+	uint64_t id = chunk_get_number(chunk);
+
+	if (chunk->malformed || id >= MARKERS_MAX_NAMES || recording->region_names[id])
+		return MALFORMED;
+	recording->region_names[id] = utf8_repair(xstrndup((const char *)chunk->at, MAX_NAME));
+	recording->regions++;
+	return NULL;
+}
+
+static const char *scan_markers(struct recording *recording, struct chunk *chunk)
+{
+	struct marker marker;
+
+	while (chunk->at < chunk->end) {
+		if (!chunk_get_marker(chunk, recording, &marker))
+			return MALFORMED;
+		if (marker.ns < recording->length_ns)
+			recording->marker_lag_ns = MAX(recording->marker_lag_ns,
+						       recording->length_ns - marker.ns);
+	}
+	return NULL;
+}
+
+static int scan_chunk(struct recording *recording, struct chunk *chunk, struct error *error)
+{
+	const char *fault = NULL;
+
+	if (!recording->cut_off) {
+		fault = "comes after the end";
+	} else if (chunk_is(chunk, CHUNK_INTERVAL)) {
+		fault = scan_interval(recording, chunk);
+	} else if (chunk_is(chunk, CHUNK_MARKERS)) {
+		fault = scan_markers(recording, chunk);
+	} else if (chunk_is(chunk, CHUNK_NAME)) {
+		fault = scan_name(recording, chunk);
+	} else if (chunk_is(chunk, CHUNK_RUN_END)) {
+		fault = scan_run_end(recording, chunk);
 	} else if (chunk_is(chunk, CHUNK_INCIDENT)) {
 		scan_incident(recording, chunk);
 	} else if (chunk_is(chunk, CHUNK_PACE)) {
 		recording->interval_ns = chunk_get_number(chunk);
 		if (!is_interval(recording->interval_ns))
-			return chunk_refuse(reader, chunk, "has an impossible interval", error);
+			fault = "has an impossible interval";
 	} else if (chunk_is(chunk, CHUNK_NOTE)) {
 		if (recording->notes.len < MAX_NOTES)
 			vec_add_text(&recording->notes, "%.1000s", (const char *)chunk->at);
-	} else if (chunk_is(chunk, CHUNK_RUN_END)) {
-		if (!*in_run)
-			return chunk_refuse(reader, chunk, "ends a run without intervals", error);
-		*in_run = false;
 	} else if (chunk_is(chunk, CHUNK_END)) {
 		recording->cut_off = false;
-	} else if (!can_pass(chunk)) {
+	} else if (!chunk_is(chunk, CHUNK_MARK) && !islower(chunk->type[0])) {
+		/* As in PNG, one whose type starts in lower case may be passed over. */
 		return error_input(error, EPROTO,
 				   "%s has a chunk %s that this bfpmu does not know; it is from bfpmu %.32s",
 				   recording->path, chunk->type, recording->tool);
 	}
-	return 0;
+	return fault ? chunk_refuse(&recording->reader, chunk, fault, error) : 0;
+}
+
+/* A run that did not end well is unlike those that did. If none did, they are all that there is. */
+static void judge_runs(struct recording *recording)
+{
+	struct recorded_run *run;
+
+	recording->status = -1;
+	vec_for_each(run, &recording->runs)
+		recording->status = recording->status ? run->status : 0;
+	vec_for_each(run, &recording->runs) {
+		run->left_out = run->status && !recording->status;
+		if (run->left_out)
+			vec_add_text(&recording->notes,
+				     "Run %zu %s, so it is left out of the figures and findings.",
+				     run_i + 1,
+				     run->status < 0 ? "was cut off" : "failed or was interrupted");
+	}
+	if (status_is_crash(recording->status))
+		vec_add_text(&recording->notes,
+			     "The command crashed (%s), so the figures are not of a whole run.",
+			     strsignal(recording->status - EXIT_SIGNAL));
 }
 
 static void add_notes(struct recording *recording)
@@ -166,13 +240,13 @@ static void add_notes(struct recording *recording)
 
 static int scan(struct recording *recording, struct error *error)
 {
-	bool in_run = false;
+	struct chunk_reader *second = &recording->marker_reader;
 	struct chunk chunk;
 	int ret;
 
 	recording->cut_off = true;
 	while ((ret = chunk_read(&recording->reader, &chunk, error)) > 0) {
-		ret = scan_chunk(recording, &chunk, &in_run, error);
+		ret = scan_chunk(recording, &chunk, error);
 		if (ret)
 			return ret;
 	}
@@ -184,30 +258,30 @@ static int scan(struct recording *recording, struct error *error)
 	recording->started += recording->lead_ns / 1e9;
 	recording->start_ns += recording->lead_ns;
 	recording->length_ns -= recording->lead_ns;
+	second->size = recording->reader.size;
+	second->checked = recording->reader.checked;
 	add_notes(recording);
+	judge_runs(recording);
 	return 0;
 }
 
 int recording_open(struct recording *recording, const char *path,
 		   const struct choice *choice, struct vec *warnings, struct error *error)
 {
-	int ret;
-
 	recording->path = path;
-	ret = chunk_reader_open(&recording->reader, path, error);
-	if (ret)
-		return ret;
-	ret = read_header(recording, error);
-	if (ret)
-		return ret;
-	ret = choose_recorded_rows(recording, choice, warnings, error);
-	if (ret)
-		return ret;
-	return scan(recording, error);
+	return chunk_reader_open(&recording->reader, path, error) ?:
+	       chunk_reader_open(&recording->marker_reader, path, error) ?:
+	       read_header(recording, error) ?:
+	       choose_recorded_rows(recording, choice, warnings, error) ?: scan(recording, error);
 }
 
 void recording_close(struct recording *recording)
 {
+	size_t i;
+
+	for (i = 0; i < MARKERS_MAX_NAMES; i++)
+		free(recording->region_names[i]);
+	vec_free_items(&recording->runs);
 	vec_free_items(&recording->unaudited);
 	vec_free_items(&recording->stored_groups);
 	measurement_free(&recording->measurement);
@@ -216,5 +290,6 @@ void recording_close(struct recording *recording)
 	vec_free_items(&recording->notes);
 	free(recording->command);
 	json_object_put(recording->header);
+	chunk_reader_close(&recording->marker_reader);
 	chunk_reader_close(&recording->reader);
 }

@@ -20,24 +20,6 @@ struct chunk_writer {
 	size_t chunk_start;
 };
 
-/* Start with the signature. @file stays the caller's. */
-void chunk_writer_init(struct chunk_writer *writer, FILE *file);
-void chunk_writer_free(struct chunk_writer *writer);
-void chunk_begin(struct chunk_writer *writer, const char *type);
-void chunk_put_number(struct chunk_writer *writer, uint64_t number);
-/* A text has no terminator, so it must come last. */
-void chunk_put_text(struct chunk_writer *writer, const char *text);
-void chunk_end(struct chunk_writer *writer);
-void chunks_flush(struct chunk_writer *writer);
-
-/* It is valid until the next is read. */
-struct chunk {
-	char type[5];
-	off_t offset;		/* in the file */
-	const uint8_t *at, *end;	/* what is left of its data, which a NUL follows */
-	bool malformed;		/* a number was asked for that it does not have */
-};
-
 struct chunk_reader {
 	const char *path;
 	FILE *file;
@@ -48,49 +30,11 @@ struct chunk_reader {
 	size_t room;
 };
 
-/* Fill a zeroed @reader, and call chunk_reader_close() even if that fails. */
-__must_check int chunk_reader_open(struct chunk_reader *reader, const char *path,
-				   struct error *error);
-void chunk_reader_close(struct chunk_reader *reader);
-/* Returns 1, or 0 after the last whole chunk, or a negative errno. */
-__must_check int chunk_read(struct chunk_reader *reader, struct chunk *chunk, struct error *error);
-__must_check int chunks_rewind(struct chunk_reader *reader, struct error *error);
-
-uint64_t chunk_get_number(struct chunk *chunk);
-bool chunk_is(const struct chunk *chunk, const char *type);
-/* Returns the error for a chunk whose checksum is right and whose content is not. */
-int chunk_refuse(const struct chunk_reader *reader, const struct chunk *chunk, const char *why,
-		 struct error *error);
-
-/* What the writer and the reader of recordings agree on. docs/recording.md describes it. */
-
-/* Raise it only for a change that an older reader would misread, and keep reading the older. */
-#define RECORDING_VERSION	1
-
-#define CHUNK_HEADER	"HEAD"
-#define CHUNK_INTERVAL	"INTV"
-#define CHUNK_INCIDENT	"INCI"
-#define CHUNK_MARK	"MARK"
-#define CHUNK_PACE	"PACE"
-#define CHUNK_NAME	"NAME"
-#define CHUNK_MARKERS	"REGN"
-#define CHUNK_NOTE	"NOTE"
-#define CHUNK_RUN_END	"DONE"
-#define CHUNK_END	"TAIL"
-
-enum stored_marker_kind {
-	STORED_BEGIN = 0,
-	STORED_END = 1,
-	STORED_CUT = 2,
-};
-
-/* The file lists these names, so the order of enum mark may change. */
-extern const char *const mark_names[NR_MARKS];
-
 /* The markers of regions. */
 
 #define MARKERS_MAX_NAMES	1000
 
+/* The file has these numbers. */
 enum marker_kind {
 	MARKER_BEGIN,
 	MARKER_END,
@@ -128,18 +72,29 @@ struct stored_group {
 	size_t columns[];	/* of each of those */
 };
 
+/* Its times are in ns since the recording began. */
+struct recorded_run {
+	uint64_t start_ns, end_ns;
+	int status;		/* the command's; -1 if the run was cut off */
+	bool left_out;		/* of the figures: it failed or was cut off, unlike others */
+};
+
 struct recording {
 	const char *path;
 	/* Where it was made. A text that is not known is empty. */
 	const char *host, *kernel, *product, *firmware, *driver, *tool;
 	char *command;		/* with spaces between its words; empty if there was none */
+	const char *program;	/* the first of them, without its folder */
 	double started;		/* in Unix time */
 	uint64_t start_ns;	/* on the monotonic clock */
 	uint64_t length_ns;
 	uint64_t interval_ns;	/* the last that the recorder kept to, and so the longest */
 	uint64_t intervals;
 	uint64_t late, longest_ns;	/* those of twice their time or more */
-	unsigned int runs;	/* that have an interval */
+	struct vec runs;	/* at least one */
+	int status;		/* 0 if any run has that, and otherwise the last one's */
+	char *region_names[MARKERS_MAX_NAMES];
+	size_t regions;		/* how many of those there are */
 	bool cut_off;
 	struct vec notes;	/* sentences: it was cut off, its interval was lengthened, ... */
 
@@ -148,14 +103,16 @@ struct recording {
 	struct catalogue catalogue;
 	struct measurement measurement;
 
-	/* For replay.h. */
+	/* For the replay. */
 	struct json_object *header;
 	uint64_t lead_ns;	/* the gap before the first interval; times start after it */
 	uint64_t first_interval_ns;
 	size_t columns;		/* the numbers in an interval, without its gap and length */
 	struct vec stored_groups;	/* in the file's order */
 	struct vec unaudited;	/* in the order of their starts */
-	struct chunk_reader reader;
+	uint64_t last_ns;	/* the length of the last interval */
+	uint64_t marker_lag_ns;	/* the most by which a marker was stored late */
+	struct chunk_reader reader, marker_reader;
 };
 
 /*
@@ -211,16 +168,16 @@ enum {
 
 /* What casts doubt on a block's counts over some time. */
 struct block_state {
-	const char *marks[NR_MARKS];	/* the reasons, as in struct block_health */
-	uint64_t incidents[NR_INCIDENT_KINDS];	/* those that were noticed in that time */
-	unsigned int kinds;	/* a bit for each of those, and for others that reach into it */
-	bool lived;		/* it had the hardware, and did not stand still */
+	unsigned int doubts;
+	bool lived;		/* it had the hardware, and was neither missing nor still */
 };
 
 struct replay_block {
-	struct block_health *health;
-	struct block_incidents *incidents;
-	struct block_state state;	/* in the present interval */
+	const struct pmu *pmu;
+	/* Of the present interval. */
+	struct block_state state;
+	uint64_t incidents[NR_INCIDENT_KINDS];	/* those that were noticed in it */
+	const char *marks[NR_MARKS];	/* the reasons, as in struct block_health */
 	uint64_t unaudited_until;	/* as in struct unaudited */
 };
 
@@ -229,16 +186,24 @@ struct replay_group {
 	const struct stored_group *stored;
 	struct replay_block *block;
 	size_t len;
-	uint64_t *scratch;	/* room for as many counts again */
+	size_t index, offset;	/* among the replay's groups, and among all their counts */
 	uint64_t counts[];	/* in the present interval: two times, then each counter's */
 };
 
-/* Each returns 0, or a negative errno that ends the replay. */
 struct replay_handlers {
-	/* The markers and incidents of an interval come before it. */
-	int (*marker)(void *arg, const struct marker *marker);
-	int (*interval)(void *arg);
-	int (*run_end)(void *arg, int status);	/* -1 if the run was cut off */
+	/* Markers come in the order of time, before the interval that they lie in. */
+	void (*marker)(void *arg, const struct marker *marker);
+	void (*interval)(void *arg);
+	void (*run_end)(void *arg);
+};
+
+/* The markers that have been read ahead of the intervals. */
+struct marker_queue {
+	struct queued_marker *heap;
+	size_t len, room;
+	uint64_t queued;	/* ever */
+	uint64_t read_ns;	/* how far the file has been read, with lead_ns */
+	size_t runs;		/* that have ended by then */
 };
 
 struct replay {
@@ -247,7 +212,8 @@ struct replay {
 	struct vec groups;	/* those that the rows need */
 	uint64_t start_ns, end_ns;	/* of the present interval */
 	uint64_t skew_ns;	/* the most by which a group's own time for it differs */
-	uint64_t run_start_ns;
+	const struct recorded_run *run;
+	size_t runs;		/* that have ended */
 	uint64_t interval_ns;	/* that the recorder was keeping to */
 
 	uint64_t *columns;
@@ -255,19 +221,17 @@ struct replay {
 	struct replay_block **block_of;	/* for each stored group; NULL if it is not needed */
 	struct vec incident_names, mark_names;	/* the file's, in its order */
 	struct vec unknown;	/* those of them that have been met, and mean nothing to us */
-	struct vec reasons;
-	char *region_names[MARKERS_MAX_NAMES];
-	bool in_run;
+	struct marker_queue queue;
 };
 
-/* Fill a zeroed @replay, and call replay_free() even if that fails, with -ENOMEM. */
+/* Fill a zeroed @replay. */
 void replay_init(struct replay *replay, struct recording *recording);
 __must_check int replay_run(struct replay *replay, const struct replay_handlers *handlers,
 			    void *arg, struct error *error);
 void replay_free(struct replay *replay);
 
-/* Another driver's group has no time once its CPU or device has gone. */
-bool replay_has_ended(const struct replay_group *group, const uint64_t *counts);
+/* Whether a group has no time in these counts, as its block is closed or its device has gone. */
+bool replay_is_absent(const struct replay_group *group, const uint64_t *counts);
 /* Have the rows that use a group see these counts and this state as a window. */
 void replay_show(const struct replay_group *group, enum window window, const uint64_t *counts,
 		 const struct block_state *state);

@@ -253,7 +253,7 @@ static int add_named(struct board *board, struct json_object *object, struct pmu
 	return 0;
 }
 
-/* @copy is left alone if there is no such member. */
+/* *@copy is left alone if there is no such member. */
 static int restore_text(struct json_object *object, const char *key, char **copy,
 			struct error *error)
 {

@@ -1,103 +1,69 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a recording comes to, found in one pass over its intervals. */
 #include <math.h>
+#include <search.h>
 #include <sys/param.h>
 
-#include "report/coverage.h"
-#include "report/histogram.h"
-#include "report/sampler.h"
-
-/* Of one time line, and of all of them together. */
-#define MAX_STEPS	4096
-#define MIN_STEPS	64
-#define MAX_POINTS	(1 << 20)
-
-#define PER_SECOND	"/s"
+#include "report/internal.h"
 
 struct analyser {
 	struct analysis *analysis;
 	const struct listener *listener;
-	struct replay replay;
 	struct sampler sampler;
 	struct coverage coverage;
-	struct tally run, all_runs;
+	struct tally run;
 	struct histogram *histograms;	/* one for each series */
+	struct trouble *(*troubles)[NR_BLOCK_DOUBTS];	/* for each of the replay's blocks */
 	/* Most samples have the same times as the one before, and so the same place. */
 	uint64_t placed_start_ns, placed_end_ns;
 	struct span when;
 	struct place place;
 };
 
-/* Whether a formula doubles with the time and all its counts, as a number of bytes does. */
-static bool grows_with_time(const struct expr *expr, size_t operands)
+static int compare_series(const void *a, const void *b)
 {
-	struct expr_operand values[EXPR_MAX_STEPS] = {};
-	double results[2];
-	size_t i, n;
+	const struct series *first = a, *second = b;
 
-	for (n = 0; n < ARRAY_SIZE(results); n++) {
-		for (i = 0; i < operands; i++)
-			values[i] = (struct expr_operand){ (n + 1) * (1e6 + 1e3 * i), 1 };
-		results[n] = expr_eval(expr, values, n + 1);
-	}
-	return results[0] && results[1] == 2 * results[0];
+	return strcmp(first->row->block, second->row->block) ?:
+	       strcasecmp(first->row->name, second->row->name);
 }
 
-static void set_units(struct series *series)
+static bool uses_group(const struct row *row, const struct group *group)
 {
-	const struct row *row = series->row;
-	const char *unit = row_unit(row);
-	int stem = strlen(unit) - strlen(PER_SECOND);
+	const struct counter *counter;
+	const struct vec *operand;
 
-	series->is_count = !row->expr || grows_with_time(row->expr, row->operands.len);
-	snprintf(series->unit, sizeof(series->unit), "%s%s", unit,
-		 series->is_count ? PER_SECOND : "");
-	if (series->is_count)
-		stem = strlen(unit);
-	else if (stem < 0 || strcmp(unit + stem, PER_SECOND) || !expr_is_rate(row->expr))
-		return;
-	series->has_total = true;
-	snprintf(series->total_unit, sizeof(series->total_unit), "%.*s", stem, unit);
+	vec_for_each(operand, &row->operands)
+		vec_for_each(counter, operand)
+			if (counter->group == group)
+				return true;
+	return false;
 }
 
-static int add_series(struct analyser *analyser, const struct row *row, struct series *parent)
+static void add_series(struct analyser *analyser, const struct row *row, struct series *parent)
 {
 	struct analysis *analysis = analyser->analysis;
 	struct series *series = vec_add_new(&analysis->all, sizeof(*series));
+	const struct replay_group *group;
 	const struct row *part;
 
+	*series = (struct series){
+		row, analysis->all.len - 1, parent, .whole.peak = NAN, .min = NAN, .peak_time = NAN,
+		.quiet = row->kind == ROW_RDMA_ERRORS || row->kind == ROW_RDMA_ERROR,
+	};
 	vec_add(parent ? &parent->parts : &analysis->series, series);
-	sampler_add_row(&analyser->sampler, row, analysis->all.len - 1);
-	series->row = row;
-	series->index = analysis->all.len - 1;
-	series->parent = parent;
-	series->min = NAN;
-	series->whole.peak = NAN;
-	series->peak_time = NAN;
-	set_units(series);
+	xcheck(tsearch(series, &analysis->by_name, compare_series));
+	vec_for_each(group, parent ? &parent->groups : &analysis->replay.groups)
+		if (uses_group(row, group->group))
+			vec_add(&series->groups, group);
+	sampler_add_series(&analyser->sampler, series);
 	vec_for_each(part, &row->parts)
-		if (add_series(analyser, part, series))
-			return -ENOMEM;
-	return 0;
-}
-
-static void add_timelines(struct analysis *analysis)
-{
-	double interval = analysis->recording->interval_ns / 1e9;
-	size_t steps = MIN(MAX(MAX_POINTS / analysis->all.len, MIN_STEPS), MAX_STEPS);
-	struct axis *axis = &analysis->axis;
-	struct series *series;
-
-	axis->step = interval * ceil(analysis->seconds / interval / steps);
-	axis->len = fmax(round(analysis->seconds / axis->step), 1);
-	vec_for_each(series, &analysis->all) {
-		series->points = xcalloc(axis->len, sizeof(*series->points));
-	}
+		add_series(analyser, part, series);
 }
 
 static struct span place_sample(struct analyser *analyser, uint64_t start_ns)
 {
-	uint64_t end_ns = analyser->replay.end_ns;
+	uint64_t end_ns = analyser->analysis->replay.end_ns;
 
 	if (start_ns != analyser->placed_start_ns || end_ns != analyser->placed_end_ns) {
 		analyser->placed_start_ns = start_ns;
@@ -108,55 +74,88 @@ static struct span place_sample(struct analyser *analyser, uint64_t start_ns)
 	return analyser->when;
 }
 
-/* A ratio has no value while there is no traffic, but that is no gap in the measurement. */
-static bool was_measured(const struct replay *replay, const struct row *row,
-			 const struct reading *reading)
+static void add_doubts(const struct analysis *analysis, struct series *series, unsigned int doubts,
+		       struct span when)
 {
-	return !isnan(reading->value) ||
-	       (reading->counted && !(reading->incidents & INCIDENT_STATES) &&
-		row_is_live(&replay->recording->measurement, row));
+	int kind;
+
+	series->quiet &= !doubts;
+	for (kind = 0; doubts >> kind; kind++)
+		if (doubts & BIT(kind))
+			spans_add(&series->doubted[kind], &analysis->axis, when);
 }
 
 /* The time from its latest sample in this run until @end_ns is a gap, if longer than @slack_ns. */
-static void add_gap(struct analyser *analyser, struct series *series, uint64_t end_ns,
+static void add_gap(const struct analysis *analysis, struct series *series, uint64_t end_ns,
 		    uint64_t slack_ns)
 {
-	uint64_t start_ns = MAX(series->measured_ns, analyser->replay.run_start_ns);
+	uint64_t start_ns = MAX(series->measured_ns, analysis->replay.run->start_ns);
 
-	if (end_ns <= start_ns + slack_ns)
-		return;
-	spans_add(&series->gaps, &analyser->analysis->axis,
-		  (struct span){ start_ns / 1e9, end_ns / 1e9 });
+	if (end_ns > start_ns + slack_ns)
+		add_doubts(analysis, series, BIT(DOUBT_NOT_COUNTED),
+			   (struct span){ start_ns / 1e9, end_ns / 1e9 });
 }
 
-/* A run may end before each event has had its turn, which leaves about a sample's time over. */
-static void add_last_gaps(struct analyser *analyser)
+/* A ratio has no value while there is no traffic, but that is no gap in the measurement. */
+static bool was_measured(const struct row *row, const struct figure *figure)
 {
-	struct series *series;
-
-	vec_for_each(series, &analyser->analysis->all)
-		add_gap(analyser, series, analyser->replay.end_ns, 2 * series->longest_ns);
+	return !isnan(figure->value) ||
+	       (figure->counted && !(figure->doubts & INCIDENT_STATES) && row_is_live(row));
 }
 
-static int take_sample(void *arg, size_t index, uint64_t start_ns, const struct reading *reading)
+static void add_region_peaks(const struct analyser *analyser, struct series *series,
+			     uint64_t start_ns, double value)
+{
+	size_t i, regions = analyser->analysis->recording->regions;
+	const struct covered_region *covered;
+
+	vec_for_each(covered, &analyser->coverage.full) {
+		if (start_ns < covered->full_since)
+			continue;
+		if (!series->region_peaks) {
+			series->region_peaks = xcalloc(regions, sizeof(*series->region_peaks));
+			for (i = 0; i < regions; i++)
+				series->region_peaks[i] = NAN;
+		}
+		if (!(value <= series->region_peaks[covered->region->index]))
+			series->region_peaks[covered->region->index] = value;
+	}
+}
+
+static void take_sample(void *arg, struct series *series, uint64_t start_ns,
+			const struct figure *figure)
 {
 	struct analyser *analyser = arg;
-	struct series *series = analyser->analysis->all.items[index];
-	struct span when = place_sample(analyser, start_ns);
+	const struct analysis *analysis = analyser->analysis;
+	const struct recorded_run *run = analysis->replay.run;
 	const struct listener *listener = analyser->listener;
-	const struct covered_region *covered;
-	double value = reading->value;
+	struct span when = place_sample(analyser, start_ns);
+	double value = figure_rate(figure, series->row);
+	unsigned int doubts = figure->doubts;
 
-	if (!was_measured(&analyser->replay, series->row, reading))
-		return 0;
-	add_gap(analyser, series, start_ns, 0);
-	series->measured_ns = analyser->replay.end_ns;
+	if (!was_measured(series->row, figure))
+		return;
+	add_gap(analysis, series, start_ns, 0);
+	series->measured_ns = analysis->replay.end_ns;
 	series->longest_ns = MAX(series->longest_ns, series->measured_ns - start_ns);
-
-	if (series->is_count)
-		value /= reading->seconds;
+	if (run->status && (run->left_out || status_is_crash(run->status)))
+		doubts |= BIT(DOUBT_FAILED_RUN);
+	if (doubts)
+		add_doubts(analysis, series, doubts, when);
 	if (!isfinite(value))
-		return 0;
+		return;
+
+	series->quiet &= !value;
+	timeline_add(series->points, &analyser->place, value, figure->counted,
+		     doubts & BIT(DOUBT_INTERFERENCE));
+	if (listener && listener->sample) {
+		struct sample sample = { series, when, value, *figure };
+
+		sample.figure.doubts = doubts;
+		listener->sample(listener->arg, &sample);
+	}
+	if (run->left_out)
+		return;
 	/* Any comparison with NaN is false, so the first sample sets each of these. */
 	if (!(value >= series->min))
 		series->min = value;
@@ -164,224 +163,134 @@ static int take_sample(void *arg, size_t index, uint64_t start_ns, const struct 
 		series->whole.peak = value;
 		series->peak_time = (when.start + when.end) / 2;
 	}
-	vec_for_each(covered, &analyser->coverage.full) {
-		struct figure *figure = &covered->region->figures[index];
-
-		if (start_ns >= covered->full_since && !(value <= figure->peak))
-			figure->peak = value;
-	}
+	add_region_peaks(analyser, series, start_ns, value);
 	series->samples++;
-	timeline_add(series->points, &analyser->place, value, reading->counted,
-		     reading->incidents & 1U << INCIDENT_INTERFERENCE);
-	if (listener && listener->sample)
-		listener->sample(listener->arg, &(struct sample){ series, when, value,
-								  reading->counted,
-								  reading->incidents });
-	histogram_add(&analyser->histograms[index], value, when.end - when.start);
-	return 0;
+	histogram_add(&analyser->histograms[series->index], value, when.end - when.start);
 }
 
-static void add_trouble(struct analysis *analysis, const struct pmu *pmu, int kind, uint64_t count,
-			struct span when)
+static void add_troubles(struct analysis *analysis, const struct replay_block *block,
+			 struct trouble **troubles)
 {
-	struct trouble *trouble;
-
-	vec_for_each(trouble, &analysis->troubles)
-		if (trouble->pmu == pmu && trouble->kind == kind)
-			break;
-	if (!trouble)
-		trouble = vec_add_new(&analysis->troubles, sizeof(*trouble));
-	trouble->pmu = pmu;
-	trouble->kind = kind;
-	trouble->count += count;
-	spans_add(&trouble->spans, &analysis->axis, when);
-}
-
-static int take_interval(void *arg)
-{
-	struct analyser *analyser = arg;
-	const struct replay *replay = &analyser->replay;
-	struct span when = { replay->start_ns / 1e9, replay->end_ns / 1e9 };
-	const struct replay_block *block;
+	const struct replay *replay = &analysis->replay;
 	int kind;
 
-	vec_for_each(block, &replay->blocks)
-		for (kind = 0; block->state.kinds && kind < NR_INCIDENT_KINDS; kind++)
-			if (block->state.kinds & 1U << kind)
-				add_trouble(analyser->analysis, block->health->pmu, kind,
-					    block->state.incidents[kind], when);
-	tally_add(&analyser->run, 1);
-	return coverage_add_interval(&analyser->coverage) ?:
-	       sampler_add_interval(&analyser->sampler);
-}
+	for (kind = 0; block->state.doubts >> kind; kind++) {
+		struct trouble *trouble = troubles[kind];
 
-static int take_marker(void *arg, const struct marker *marker)
-{
-	struct analyser *analyser = arg;
-
-	return coverage_add_marker(&analyser->coverage, marker);
-}
-
-static void add_run_to_figure(struct figure *figure, const struct series *series,
-			      const struct reading *run)
-{
-	long double total = series->is_count ? run->value : run->value * run->seconds;
-	struct reading *all = &figure->reading;
-
-	all->counted = figure->runs ? fmin(all->counted, run->counted) : run->counted;
-	all->seconds += (run->seconds - all->seconds) / ++figure->runs;
-	all->incidents |= run->incidents;
-	all->marks |= run->marks;
-	spread_add(&figure->spread, run->value);
-	spread_add(&figure->total_spread, series->has_total ? total : NAN);
-}
-
-/* @region is NULL for the whole recording. */
-static void add_run_to_figures(const struct analysis *analysis, const struct tally *tally,
-			       struct region *region)
-{
-	struct series *series;
-
-	tally_show(tally, WINDOW_TOTAL);
-	vec_for_each(series, &analysis->all) {
-		struct reading reading = row_evaluate(&analysis->recording->measurement,
-						      series->row, WINDOW_TOTAL);
-
-		if (region)
-			reading_drop_false_zero(&reading);
-		add_run_to_figure(region ? &region->figures[series_i] : &series->whole, series,
-				  &reading);
-	}
-}
-
-static int add_run(struct analyser *analyser, int status)
-{
-	struct analysis *analysis = analyser->analysis;
-	const struct replay *replay = &analyser->replay;
-	struct recorded_run *run = vec_add_new(&analysis->runs, sizeof(*run));
-	struct covered_region *covered;
-
-	run->when = (struct span){ replay->run_start_ns / 1e9, replay->end_ns / 1e9 };
-	run->status = status;
-	run->left_out = status && analysis->runs.len > 1;
-	if (run->left_out)
-		return vec_add_text(&analysis->recording->notes,
-				    "Run %zu %s, so it is left out of the totals and means.",
-				    analysis->runs.len,
-				    status < 0 ? "was cut off" : "failed or was interrupted") ?
-			0 : -ENOMEM;
-
-	spread_add(&analysis->run_seconds, run->when.end - run->when.start);
-	add_run_to_figures(analysis, &analyser->run, NULL);
-	vec_for_each(covered, &analyser->coverage.regions) {
-		if (!covered->in_run)
+		if (!(block->state.doubts & BIT(kind)))
 			continue;
-		spread_add(&covered->region->seconds, covered->run_ns / 1e9);
-		add_run_to_figures(analysis, &covered->tally, covered->region);
+		if (!trouble) {
+			trouble = vec_add_new(&analysis->troubles, sizeof(*trouble));
+			*trouble = (struct trouble){ block->pmu, kind, doubt_kinds[kind].meaning };
+			troubles[kind] = trouble;
+		}
+		if (kind < NR_INCIDENT_KINDS)
+			trouble->count += block->incidents[kind];
+		else if (kind < MARK_DOUBT(NR_MARKS))
+			trouble->meaning = block->marks[kind - DOUBT_MISSING];
+		spans_add(&trouble->spans, &analysis->axis,
+			  (struct span){ replay->start_ns / 1e9, replay->end_ns / 1e9 });
 	}
-	return 0;
 }
 
-static int take_run_end(void *arg, int status)
+static void take_interval(void *arg)
 {
 	struct analyser *analyser = arg;
-	int ret;
+	const struct replay_block *block;
 
-	ret = sampler_end_run(&analyser->sampler) ?: coverage_end_run(&analyser->coverage);
-	if (!ret)
-		add_last_gaps(analyser);
-	ret = ret ?: add_run(analyser, status);
-	tally_merge(&analyser->all_runs, &analyser->run);
+	vec_for_each(block, &analyser->analysis->replay.blocks)
+		add_troubles(analyser->analysis, block, analyser->troubles[block_i]);
+	tally_add(&analyser->run, 1);
+	coverage_add_interval(&analyser->coverage);
+	sampler_add_interval(&analyser->sampler);
+}
+
+static void take_marker(void *arg, const struct marker *marker)
+{
+	struct analyser *analyser = arg;
+
+	coverage_add_marker(&analyser->coverage, marker);
+}
+
+static void take_run_end(void *arg)
+{
+	struct analyser *analyser = arg;
+	struct analysis *analysis = analyser->analysis;
+	const struct recorded_run *run = analysis->replay.run;
+	struct series *series;
+
+	sampler_end_run(&analyser->sampler);
+	/* A run may end before each event has had a counter, which leaves about a sample over. */
+	vec_for_each(series, &analysis->all)
+		add_gap(analysis, series, run->end_ns, 2 * series->longest_ns);
+	if (run->left_out) {
+		axis_flag(&analysis->axis, run_span(run), analysis->left_out, true);
+	} else {
+		spread_add(&analysis->run_seconds, (run->end_ns - run->start_ns) / 1e9);
+		results_add_run(analysis, &analyser->run);
+	}
 	tally_clear(&analyser->run);
-	coverage_clear_run(&analyser->coverage);
-	return ret;
+	coverage_end_run(&analyser->coverage);
 }
 
-static void finish_figure(struct figure *figure, const struct series *series)
-{
-	struct reading *reading = &figure->reading;
-
-	reading->value = spread_mean(&figure->spread);
-	figure->total = spread_mean(&figure->total_spread);
-	figure->mean = series->is_count ? reading->value / reading->seconds : reading->value;
-}
-
-/* Its busiest time may be at its edges, which have no sample. That is at least its mean. */
-static void finish_region_figure(struct figure *figure, const struct series *series)
-{
-	finish_figure(figure, series);
-	if (figure->peak < figure->mean)
-		figure->peak = figure->mean;
-}
-
-static void finish(struct analyser *analyser)
+static void prepare(struct analyser *analyser, struct recording *recording)
 {
 	struct analysis *analysis = analyser->analysis;
+	struct replay *replay = &analysis->replay;
 	struct series *series;
-	struct region *region;
+	const struct row *row;
 
+	replay_init(replay, recording);
+	tally_init(&analyser->run, &replay->groups, true);
+	vec_for_each(row, &recording->measurement.rows)
+		if (row->kind != ROW_IDLE_STATE)
+			add_series(analyser, row, NULL);
+	if (!analysis->all.len)
+		die_usage("%s: idle_state is the state at one moment, so it has no statistics; use idle_residency",
+			  recording->path);
+	analyser->histograms = xcalloc(analysis->all.len, sizeof(*analyser->histograms));
+	analyser->troubles = xcalloc(replay->blocks.len, sizeof(*analyser->troubles));
+	analysis->axis = axis_of(recording, analysis->all.len);
+	analysis->left_out = xcalloc(analysis->axis.len, sizeof(*analysis->left_out));
+	vec_for_each(series, &analysis->all)
+		series->points = xcalloc(analysis->axis.len, sizeof(*series->points));
+}
+
+void analyse(struct analysis *analysis, struct recording *recording,
+	     const struct listener *listener)
+{
+	static const struct replay_handlers handlers = { take_marker, take_interval, take_run_end };
+	struct analyser analyser = {
+		analysis, listener, { &analysis->replay, take_sample, &analyser },
+		{ analysis, listener },
+	};
+	struct error error = {};
+	struct series *series;
+
+	analysis->recording = recording;
+	analysis->seconds = recording->length_ns / 1e9;
+	prepare(&analyser, recording);
+	if (replay_run(&analysis->replay, &handlers, &analyser, &error))
+		die_error(&error);
 	vec_for_each(series, &analysis->all) {
-		struct histogram *histogram = &analyser->histograms[series_i];
+		struct histogram *histogram = &analyser.histograms[series_i];
 
 		series->p50 = histogram_quantile(histogram, 0.5);
 		series->p90 = histogram_quantile(histogram, 0.9);
 		series->p99 = histogram_quantile(histogram, 0.99);
+		histogram_free(histogram);
 		timeline_finish(series->points, &analysis->axis);
-		finish_figure(&series->whole, series);
-		vec_for_each(region, &analysis->regions)
-			finish_region_figure(&region->figures[series_i], series);
+		result_finish(&series->whole, analysis, series->row);
 	}
-	tally_show(&analyser->all_runs, WINDOW_TOTAL);
-}
-
-static int prepare(struct analyser *analyser, struct recording *recording, struct error *error)
-{
-	struct analysis *analysis = analyser->analysis;
-	struct replay *replay = &analyser->replay;
-	const struct row *row;
-
-	analyser->sampler = (struct sampler){ replay, take_sample, analyser };
-	analyser->coverage = (struct coverage){ replay, analysis, analyser->listener };
-	replay_init(replay, recording);
-	tally_follow_all(&analyser->run, replay);
-	tally_follow_all(&analyser->all_runs, replay);
-	vec_for_each(row, &recording->measurement.rows)
-		if (row->kind != ROW_IDLE_STATE && add_series(analyser, row, NULL))
-			return -ENOMEM;
-	if (!analysis->all.len)
-		return error_input(error, EINVAL,
-				   "%s: idle_state is the state at one moment, so it has no statistics; use idle_residency",
-				   recording->path);
-	analyser->histograms = xcalloc(analysis->all.len, sizeof(*analyser->histograms));
-	add_timelines(analysis);
-	return 0;
-}
-
-int analyse(struct analysis *analysis, struct recording *recording,
-	    const struct listener *listener, struct error *error)
-{
-	static const struct replay_handlers handlers = { take_marker, take_interval, take_run_end };
-	struct analyser analyser = { analysis, listener };
-	size_t i;
-	int ret;
-
-	analysis->recording = recording;
-	analysis->seconds = recording->length_ns / 1e9;
-	ret = prepare(&analyser, recording, error);
-	if (!ret)
-		ret = replay_run(&analyser.replay, &handlers, &analyser, error);
-	if (!ret)
-		finish(&analyser);
-
-	for (i = 0; analyser.histograms && i < analysis->all.len; i++)
-		histogram_free(&analyser.histograms[i]);
 	free(analyser.histograms);
-	tally_free(&analyser.all_runs);
+	free(analyser.troubles);
 	tally_free(&analyser.run);
 	coverage_free(&analyser.coverage);
 	sampler_free(&analyser.sampler);
-	replay_free(&analyser.replay);
-	return ret;
+}
+
+static void free_nothing(void *series)
+{
 }
 
 void analysis_free(struct analysis *analysis)
@@ -389,35 +298,36 @@ void analysis_free(struct analysis *analysis)
 	struct trouble *trouble;
 	struct series *series;
 	struct region *region;
+	int kind;
 
+	tdestroy(analysis->by_name, free_nothing);
 	vec_for_each(series, &analysis->all) {
 		vec_free(&series->parts);
+		vec_free(&series->groups);
+		free(series->region_peaks);
 		free(series->points);
-		free(series->gaps.items);
+		for (kind = 0; kind < NR_DOUBTS; kind++)
+			free(series->doubted[kind].items);
 	}
 	vec_free_items(&analysis->all);
 	vec_free(&analysis->series);
-	vec_for_each(region, &analysis->regions) {
-		free(region->spans.items);
-		free(region->figures);
-		free(region->name);
-	}
+	vec_for_each(region, &analysis->regions)
+		region_free(region);
 	vec_free_items(&analysis->regions);
 	vec_for_each(trouble, &analysis->troubles)
 		free(trouble->spans.items);
 	vec_free_items(&analysis->troubles);
-	vec_free_items(&analysis->runs);
+	free(analysis->left_out);
+	replay_free(&analysis->replay);
 }
 
 const struct series *analysis_find(const struct analysis *analysis, const char *name,
 				   const char *block)
 {
-	const struct series *series;
+	struct series wanted = { &(struct row){ .name = name, .block = block } };
+	const struct series **found = tfind(&wanted, &analysis->by_name, compare_series);
 
-	vec_for_each(series, &analysis->all)
-		if (!strcasecmp(series->row->name, name) && !strcmp(series->row->block, block))
-			return series;
-	return NULL;
+	return found ? *found : NULL;
 }
 
 const struct region *analysis_find_region(const struct analysis *analysis, const char *name)
@@ -426,11 +336,6 @@ const struct region *analysis_find_region(const struct analysis *analysis, const
 
 	vec_for_each(region, &analysis->regions)
 		if (!strcmp(region->name, name))
-			return region;
-	return NULL;
-}
-
-const struct figure *series_figure(const struct series *series, const struct region *region)
-{
-	return region ? &region->figures[series->index] : &series->whole;
+			break;
+	return region;
 }

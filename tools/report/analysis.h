@@ -1,88 +1,105 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What a recording comes to: each row's figures and time line, the regions and the incidents.
- *
- * Its size does not depend on the recording's length. Times are in seconds since the recording
- * began, and NaN stands for no value. Names may be the user's, so escape them.
+ * What a recording comes to, for the findings and the formats. Times are in seconds since the
+ * recording began, and NaN stands for no value. Names may be the user's, so escape them.
  */
-#ifndef BFPMU_LIB_ANALYSIS_H
-#define BFPMU_LIB_ANALYSIS_H
+#ifndef BFPMU_REPORT_ANALYSIS_H
+#define BFPMU_REPORT_ANALYSIS_H
 
 #include "recording/recording.h"
-#include "report/timeline.h"
 
-/* A region is too short if more of its figures than this stems from the time around it. */
-#define REGION_MAX_BLEND	0.1
+/* timeline.c: a recording's time in a bounded number of equal steps, and what is kept for them. */
+
+/* Step i lasts from i * step to (i + 1) * step. It is a whole number of intervals. */
+struct axis {
+	size_t len;
+	double step;
+};
+
+/* The samples of one step. Its extremes are theirs, so a peak survives however long the step. */
+struct point {
+	float min, mean, max;	/* NaN if the step has no sample */
+	float counted;		/* the mean share of the time that the events had */
+	float seconds;		/* of its samples */
+	bool suspect;		/* any of them may be of another event, or lack counts */
+};
+
+/* All zeroes is an empty one. */
+struct spans {
+	struct span {
+		double start, end;
+	} *items;		/* in order, and apart */
+	size_t len;
+};
+
+/* Set the flag of each step that overlaps @span. */
+void axis_flag(const struct axis *axis, struct span span, bool *flags, bool value);
+struct span run_span(const struct recorded_run *run);
+
+/* analysis.c: each row's figures and time line, the regions and the troubles, from one pass. */
 
 /* A row over the whole recording, or over a region. With several runs, over the mean run. */
-struct figure {
-	long double total;	/* in total_unit: a count, or a rate times its seconds; or NaN */
-	struct spread total_spread;
-	unsigned int runs;
-	struct reading reading;	/* as bfpmu stat would give it, with how far to trust it */
-	struct spread spread;	/* of that value over the runs */
-	double mean;		/* in unit: the value itself, or a count over its seconds */
-	double peak;		/* in unit: the highest sample; of a region, wholly within it */
+struct result {
+	struct mean mean;	/* its figure is what bfpmu stat would give */
+	double rate;		/* in the row's rate_unit, as is the next */
+	double peak;		/* the highest sample; of a region, wholly within it */
 };
 
 /*
- * A row through time. A sample is its value over an interval. If its events take turns, a sample
- * lasts until each has had one, so the time between turns never reads as zero.
+ * A row through time. A sample is its value over an interval. If its events are multiplexed, a
+ * sample lasts until each has had a counter, so the time in between never reads as zero.
  */
 struct series {
-	/* Its name, block and kind. row->metric, if any, has the description and confidence. */
 	const struct row *row;
-	size_t index;		/* in analysis->all, and in each region's figures */
+	size_t index;		/* in analysis->all */
 	const struct series *parent;	/* NULL unless it is a part */
 	struct vec parts;	/* of struct series: the same, block by block */
-	bool is_count;		/* its value grows with time, so its samples are per second */
-	bool has_total;		/* it is a count, or a rate of one */
-	char unit[40];		/* of its samples: GB/s, %, errors/s */
-	char total_unit[40];	/* GB, errors */
+	struct vec groups;	/* of struct replay_group: those that it reads */
 
-	struct figure whole;
+	struct result whole;
+	bool quiet;		/* it is of a port, and had neither an error nor a doubt */
 	uint64_t samples;
 	double min, p50, p90, p99;	/* of its samples, by time; percentiles to within 0.4% */
 	double peak_time;	/* the middle of the sample that is whole.peak */
+	double *region_peaks;	/* one for each region, or NULL if none has a sample */
 	struct point *points;	/* one for each step of analysis->axis */
-	struct spans gaps;	/* within runs, where it was not measured */
+	struct spans doubted[NR_DOUBTS];	/* DOUBT_NOT_COUNTED has its gaps within runs */
 	uint64_t measured_ns;	/* when the latest sample that was measured ended */
 	uint64_t longest_ns;	/* of those samples */
 };
 
 /* All the time in which any thread was within a marked region of one name. */
 struct region {
-	char *name;
-	const struct region *parent;	/* that it first began within, or NULL */
+	const char *name;
+	size_t index;		/* in analysis->regions */
+	const struct region *parent;	/* the innermost that all its calls began within, or NULL */
 	uint64_t calls;		/* in all runs */
 	uint64_t unfinished;	/* of those: the process or the recording ended first */
-	struct spread seconds;	/* in each run */
+	struct spread seconds;	/* in each run that is not left out */
+	unsigned int runs;	/* those of them that had it */
 	double blend;		/* the share of its figures that stems from the time around it */
 	bool too_short;		/* for the interval */
-	struct figure *figures;	/* one for each of analysis->all */
 	struct spans spans;
+	/* For series_result(): the counts of its latest runs, and the figures of any before. */
+	struct vec tallies;
+	struct mean *means;
 };
 
-/* One block's incidents of one kind. */
+/* One block's doubts of one kind. */
 struct trouble {
 	const struct pmu *pmu;
-	int kind;		/* an index of incident_kinds */
-	uint64_t count;		/* for one of INCIDENT_STATES, the intervals in which it held */
-	struct spans spans;	/* the intervals that they put in doubt */
-};
-
-struct recorded_run {
-	struct span when;
-	int status;		/* the command's; -1 if the run was cut off */
-	bool left_out;		/* of the figures: it failed or was cut off, unlike those before */
+	enum doubt kind;
+	const char *meaning;	/* for a block that is missing or still, the reason */
+	uint64_t count;		/* of incidents; for INCIDENT_STATES, of their intervals */
+	struct spans spans;	/* the intervals that it puts in doubt */
 };
 
 /* A sample, and one call of a region, as they are passed to a listener. */
 struct sample {
 	const struct series *series;
 	struct span when;
-	double value, counted;
-	unsigned int incidents;
+	double value;		/* in the row's rate_unit */
+	struct figure figure;
 };
 
 struct region_call {
@@ -101,28 +118,84 @@ struct listener {
 };
 
 struct analysis {
-	/* Afterwards its measurement holds all runs as WINDOW_TOTAL, with the blocks' marks. */
 	struct recording *recording;
+	struct replay replay;
 	double seconds;		/* of the whole recording */
 	struct axis axis;
+	bool *left_out;		/* for each step: it has time of a run that is */
 	struct vec series;	/* in the order of bfpmu stat, without parts and idle_state */
 	struct vec all;		/* the same, each followed by its parts */
+	void *by_name;		/* the same, as a tree of tsearch(3) */
 	struct vec regions;	/* in the order in which they first began */
 	struct vec troubles;
-	struct vec runs;	/* of struct recorded_run */
 	struct spread run_seconds;
 };
 
-/* Fill a zeroed @analysis, and call analysis_free() even if that fails. @listener may be NULL. */
-__must_check int analyse(struct analysis *analysis, struct recording *recording,
-			 const struct listener *listener, struct error *error);
+/* Fill a zeroed @analysis, which must not move afterwards, or exit. @listener may be NULL. */
+void analyse(struct analysis *analysis, struct recording *recording,
+	     const struct listener *listener);
 void analysis_free(struct analysis *analysis);
 
 /* A series or a part, or NULL. @block is such as ALL_BLOCKS. */
 const struct series *analysis_find(const struct analysis *analysis, const char *name,
 				   const char *block);
 const struct region *analysis_find_region(const struct analysis *analysis, const char *name);
-/* Over @region, or over the whole recording if that is NULL. */
-const struct figure *series_figure(const struct series *series, const struct region *region);
+
+/* results.c: a row over @region, or over the whole recording if that is NULL. */
+struct result series_result(const struct analysis *analysis, const struct series *series,
+			    const struct region *region);
+
+/* comparison.c: two analysed recordings side by side, by metric and by region. */
+
+enum side {
+	SIDE_BASE,
+	SIDE_NEW,
+	NR_SIDES
+};
+
+struct change {
+	long double values[NR_SIDES];	/* NaN where a side has none */
+	double spreads[NR_SIDES];	/* as spread_percent() */
+	double percent;		/* from the base to the new; NaN if the base is none, or 0 alone */
+	enum noise noise;
+};
+
+/* One row. What a side lacks is NULL, here and below. */
+struct pair {
+	const struct series *series[NR_SIDES];
+	const struct series *either;	/* for its name, block and units */
+};
+
+/* The whole recordings, or one region of each. */
+struct compared_scope {
+	const char *name;	/* the region's; NULL for the whole */
+	const struct region *regions[NR_SIDES];
+	struct change seconds;
+};
+
+/* A pair over a scope. */
+struct compared_row {
+	bool has[NR_SIDES];
+	struct figure figures[NR_SIDES];
+	struct change value;	/* in row_unit(): as bfpmu stat would give it */
+	struct change total;	/* in total_unit: a faster program has higher rates for like work */
+};
+
+struct comparison {
+	const struct analysis *sides[NR_SIDES];
+	bool failed[NR_SIDES];	/* its run is left out, so that it has no figures */
+	struct vec pairs;	/* parts included */
+	struct vec scopes;	/* the whole, and then the regions */
+	struct vec notes;	/* sentences: the chips differ, or a formula does, ... */
+};
+
+extern const char *const side_names[NR_SIDES];
+
+/* Fill a zeroed @comparison. */
+void compare_analyses(struct comparison *comparison, const struct analysis *base,
+		      const struct analysis *other);
+struct compared_row compare_pair(const struct comparison *comparison,
+				 const struct compared_scope *scope, const struct pair *pair);
+void comparison_free(struct comparison *comparison);
 
 #endif

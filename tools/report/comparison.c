@@ -2,26 +2,24 @@
 /* Two analysed recordings side by side, by metric and by region. */
 #include <math.h>
 
-#include "report/comparison.h"
+#include "report/analysis.h"
 
 #define NO_CHIP		"machine without counters"
 #define NO_SPREAD	\
 	"A single run shows no spread, so any change may be noise. Record both with -r 5 to tell."
 
-/* NULL is a side without a value. */
+const char *const side_names[NR_SIDES] = { "base", "new" };
+
+/* A spread of no runs is a side without a value. */
 static struct change change_between(const struct spread *base, const struct spread *other)
 {
-	const struct spread none = {};
-	struct change change;
-
-	base = base ?: &none;
-	other = other ?: &none;
-	change = (struct change){
+	struct change change = {
 		.values = { spread_mean(base), spread_mean(other) },
 		.spreads = { spread_percent(base), spread_percent(other) },
 		.percent = NAN,
 		.noise = spread_compare(base, other),
 	};
+
 	if (change.values[SIDE_NEW] == change.values[SIDE_BASE])
 		change.percent = 0;
 	else if (change.values[SIDE_BASE])
@@ -30,22 +28,25 @@ static struct change change_between(const struct spread *base, const struct spre
 	return change;
 }
 
-static void add_row(struct compared_scope *scope, const struct compared_row *pair)
+struct compared_row compare_pair(const struct comparison *comparison,
+				 const struct compared_scope *scope, const struct pair *pair)
 {
-	struct compared_row *row = vec_add_new(&scope->rows, sizeof(*row));
-	const struct spread *values[NR_SIDES] = {}, *totals[NR_SIDES] = {};
+	struct mean means[NR_SIDES] = {};
+	struct compared_row row = {};
 	int side;
 
-	*row = *pair;
 	for (side = 0; side < NR_SIDES; side++) {
-		if (!row->series[side] || (scope->name && !scope->regions[side]))
-			continue;
-		row->figures[side] = series_figure(row->series[side], scope->regions[side]);
-		values[side] = &row->figures[side]->spread;
-		totals[side] = &row->figures[side]->total_spread;
+		row.has[side] = pair->series[side] && (!scope->name || scope->regions[side]);
+		if (row.has[side] && comparison->failed[side])
+			means[side] = mean_of_failed_runs();
+		else if (row.has[side])
+			means[side] = series_result(comparison->sides[side], pair->series[side],
+						    scope->regions[side]).mean;
+		row.figures[side] = means[side].figure;
 	}
-	row->value = change_between(values[SIDE_BASE], values[SIDE_NEW]);
-	row->total = change_between(totals[SIDE_BASE], totals[SIDE_NEW]);
+	row.value = change_between(&means[SIDE_BASE].value, &means[SIDE_NEW].value);
+	row.total = change_between(&means[SIDE_BASE].total, &means[SIDE_NEW].total);
+	return row;
 }
 
 /* Figures in different units cannot be compared, so each has a row of its own. */
@@ -53,63 +54,38 @@ static const struct series *find_twin(const struct analysis *analysis, const str
 {
 	const struct series *twin = analysis_find(analysis, series->row->name, series->row->block);
 
-	return twin && !strcmp(twin->unit, series->unit) ? twin : NULL;
+	return twin && !strcmp(twin->row->rate_unit, series->row->rate_unit) ? twin : NULL;
 }
 
 static void add_pair(struct vec *pairs, const struct series *base, const struct series *other)
 {
-	struct compared_row *pair = vec_add_new(pairs, sizeof(*pair));
+	struct pair *pair = vec_add_new(pairs, sizeof(*pair));
 
-	*pair = (struct compared_row){ .series = { base, other }, .either = base ?: other };
-}
-
-static void pair_series(const struct analysis *base, const struct analysis *other, struct vec *pairs)
-{
-	const struct series *series;
-
-	vec_for_each(series, &base->all)
-		add_pair(pairs, series, find_twin(other, series));
-	vec_for_each(series, &other->all)
-		if (!find_twin(base, series))
-			add_pair(pairs, NULL, series);
+	*pair = (struct pair){ { base, other }, base ?: other };
 }
 
 /* With neither region, it is the whole. */
-static void add_scope(struct comparison *comparison, const struct vec *pairs,
-		      const struct region *base, const struct region *other)
+static void add_scope(struct comparison *comparison, const struct region *base,
+		      const struct region *other)
 {
 	struct compared_scope *scope = vec_add_new(&comparison->scopes, sizeof(*scope));
-	const struct compared_row *pair;
+	struct spread seconds[NR_SIDES] = {};
+	int side;
 
-	scope->regions[SIDE_BASE] = base;
-	scope->regions[SIDE_NEW] = other;
-	if (base || other) {
-		scope->name = base ? base->name : other->name;
-		scope->seconds = change_between(base ? &base->seconds : NULL,
-						other ? &other->seconds : NULL);
-	} else {
-		scope->seconds = change_between(&comparison->sides[SIDE_BASE]->run_seconds,
-						&comparison->sides[SIDE_NEW]->run_seconds);
+	*scope = (struct compared_scope){ base ? base->name : other ? other->name : NULL,
+					  { base, other } };
+	for (side = 0; side < NR_SIDES; side++) {
+		if (comparison->failed[side])
+			continue;
+		if (!scope->name)
+			seconds[side] = comparison->sides[side]->run_seconds;
+		else if (scope->regions[side] && scope->regions[side]->runs)
+			seconds[side] = scope->regions[side]->seconds;
 	}
-	vec_for_each(pair, pairs)
-		add_row(scope, pair);
+	scope->seconds = change_between(&seconds[SIDE_BASE], &seconds[SIDE_NEW]);
 }
 
-static void add_scopes(struct comparison *comparison, const struct vec *pairs)
-{
-	const struct analysis *base = comparison->sides[SIDE_BASE];
-	const struct analysis *other = comparison->sides[SIDE_NEW];
-	const struct region *region;
-
-	add_scope(comparison, pairs, NULL, NULL);
-	vec_for_each(region, &base->regions)
-		add_scope(comparison, pairs, region, analysis_find_region(other, region->name));
-	vec_for_each(region, &other->regions)
-		if (!analysis_find_region(base, region->name))
-			add_scope(comparison, pairs, NULL, region);
-}
-
-static bool formulas_differ(const struct compared_row *pair)
+static bool formulas_differ(const struct pair *pair)
 {
 	const struct row *base, *other;
 
@@ -124,7 +100,25 @@ static bool formulas_differ(const struct compared_row *pair)
 	       strcmp(base->basis ?: "", other->basis ?: "");
 }
 
-static int add_notes(struct comparison *comparison, const struct vec *pairs)
+/*
+ * A command that ends early by a fault looks fast. But some are always stopped by a timeout or
+ * Ctrl-C, so two that ended alike are compared, unless they crashed.
+ */
+static void judge_side(struct comparison *comparison, int side)
+{
+	const struct recording *recording = comparison->sides[side]->recording;
+	int status = recording->status, other = comparison->sides[!side]->recording->status;
+
+	comparison->failed[side] = *recording->command && status &&
+				   (status != other || status_is_crash(status));
+	if (comparison->failed[side])
+		vec_add_text(&comparison->notes,
+			     "The run of the %s %s, so it is left out and nothing is compared.",
+			     side_names[side], status < 0 ? "was cut off" :
+			     status_is_crash(status) ? "crashed" : "failed or was interrupted");
+}
+
+static void add_notes(struct comparison *comparison)
 {
 	const struct analysis *base = comparison->sides[SIDE_BASE];
 	const struct analysis *other = comparison->sides[SIDE_NEW];
@@ -132,41 +126,47 @@ static int add_notes(struct comparison *comparison, const struct vec *pairs)
 	const char *other_chip = other->recording->board.chip ?: NO_CHIP;
 	bool same_chip = !strcmp(base_chip, other_chip);
 	struct vec *notes = &comparison->notes;
-	const struct compared_row *pair;
+	const struct pair *pair;
 
 	if (!same_chip)
 		vec_add_text(notes, "The base is of a %s and the new of a %s, whose formulas differ.",
 			     base_chip, other_chip);
-	vec_for_each(pair, pairs)
+	vec_for_each(pair, &comparison->pairs)
 		if (same_chip && formulas_differ(pair))
 			vec_add_text(notes, "%s is not worked out alike in the two recordings.",
 				     pair->either->row->name);
 	if ((base->run_seconds.runs < 2 || other->run_seconds.runs < 2) &&
-	    !vec_add_text(notes, NO_SPREAD))
-		return -ENOMEM;
-	return 0;
+	    !comparison->failed[SIDE_BASE] && !comparison->failed[SIDE_NEW])
+		vec_add_text(notes, NO_SPREAD);
 }
 
-int compare_analyses(struct comparison *comparison, const struct analysis *base,
-		     const struct analysis *other)
+void compare_analyses(struct comparison *comparison, const struct analysis *base,
+		      const struct analysis *other)
 {
-	struct vec pairs = {};
+	const struct series *series;
+	const struct region *region;
 
 	comparison->sides[SIDE_BASE] = base;
 	comparison->sides[SIDE_NEW] = other;
-	pair_series(base, other, &pairs);
-	add_scopes(comparison, &pairs);
-	add_notes(comparison, &pairs);
-	vec_free_items(&pairs);
-	return 0;
+	judge_side(comparison, SIDE_BASE);
+	judge_side(comparison, SIDE_NEW);
+	vec_for_each(series, &base->all)
+		add_pair(&comparison->pairs, series, find_twin(other, series));
+	vec_for_each(series, &other->all)
+		if (!find_twin(base, series))
+			add_pair(&comparison->pairs, NULL, series);
+	add_scope(comparison, NULL, NULL);
+	vec_for_each(region, &base->regions)
+		add_scope(comparison, region, analysis_find_region(other, region->name));
+	vec_for_each(region, &other->regions)
+		if (!analysis_find_region(base, region->name))
+			add_scope(comparison, NULL, region);
+	add_notes(comparison);
 }
 
 void comparison_free(struct comparison *comparison)
 {
-	struct compared_scope *scope;
-
-	vec_for_each(scope, &comparison->scopes)
-		vec_free_items(&scope->rows);
+	vec_free_items(&comparison->pairs);
 	vec_free_items(&comparison->scopes);
 	vec_free_items(&comparison->notes);
 }

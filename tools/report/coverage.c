@@ -7,177 +7,150 @@
  * follow each other add up to the whole.
  */
 #include <math.h>
+#include <search.h>
 #include <sys/param.h>
+#include <sys/queue.h>
 
-#include "report/coverage.h"
+#include "report/internal.h"
 
-/* Markers wait for their interval's end, to be put in order. A very long one may have too many. */
-#define MAX_QUEUED	(1 << 19)
 /* A loop of calls leaves tiny gaps, which should not deny its region a peak. */
 #define FULL_SHARE	0.99
+/* A region is too short if more of its figures than this stems from the time around it. */
+#define MAX_BLEND	0.1
 
-struct queued_marker {
-	struct marker marker;
-	size_t order;
+/* The tree of open calls is sorted by these, so the first few find any call that has those. */
+enum { BY_THREAD, BY_REGION, BY_BEGIN, BY_SERIAL, NR_KEYS };
+
+TAILQ_HEAD(thread, call);
+
+struct call {
+	uint64_t keys[NR_KEYS];
+	int last_key;		/* that a search for it goes by */
+	struct covered_region *covered;
+	struct thread *thread;	/* its open calls, the innermost last */
+	TAILQ_ENTRY(call) link;
 };
 
-static void append(struct marker_list *list, const struct marker *marker)
+static int compare_calls(const void *a, const void *b)
 {
-	if (list->len == list->room) {
-		size_t room = 2 * list->room ?: 64;
-		struct queued_marker *items = reallocarray(list->items, room, sizeof(*items));
+	const struct call *wanted = a, *call = b;
+	int key;
 
-		list->items = items;
-		list->room = room;
-	}
-	list->items[list->len++].marker = *marker;
+	for (key = 0; key <= wanted->last_key; key++)
+		if (wanted->keys[key] != call->keys[key])
+			return wanted->keys[key] < call->keys[key] ? -1 : 1;
+	return 0;
 }
 
-static bool same_thread(const struct marker *a, const struct marker *b)
+/* An open call of the marker's thread that matches up to @last_key, or NULL. */
+static struct call *find_call(const struct coverage *coverage, const struct marker *marker,
+			      const struct region *region, int last_key)
 {
-	return a->pid == b->pid && a->tid == b->tid;
+	struct call wanted = {
+		{ (uint64_t)marker->pid << 32 | marker->tid, region->index, marker->begin_ns },
+		last_key,
+	};
+	struct call **found = tfind(&wanted, &coverage->calls, compare_calls);
+
+	return found ? *found : NULL;
 }
 
-static const struct region *find_parent(const struct coverage *coverage,
-					const struct marker *marker)
+static struct covered_region *add_region(struct coverage *coverage, const struct marker *marker)
 {
-	size_t i = coverage->open.len;
-
-	while (i--) {
-		const struct marker *open = &coverage->open.items[i].marker;
-
-		if (same_thread(open, marker))
-			return coverage->by_name[open->name_id]->region;
-	}
-	return NULL;
-}
-
-static void add_region(struct coverage *coverage, const struct marker *marker)
-{
-	struct analysis *analysis = coverage->analysis;
-	struct region *region = vec_add_new(&analysis->regions, sizeof(*region));
 	struct covered_region *covered = vec_add_new(&coverage->regions, sizeof(*covered));
-	size_t i;
+	struct region *region = vec_add_new(&coverage->analysis->regions, sizeof(*region));
 
+	region->name = marker->name;
+	region->index = coverage->regions.len - 1;
 	covered->region = region;
 	coverage->by_name[marker->name_id] = covered;
-	region->parent = find_parent(coverage, marker);
-	region->name = xstrdup(marker->name);
-	region->figures = xcalloc(analysis->all.len, sizeof(*region->figures));
-	for (i = 0; i < analysis->all.len; i++)
-		region->figures[i].peak = NAN;
-	tally_follow_all(&covered->tally, coverage->replay);
+	return covered;
 }
 
 /* Add the time that has passed within a region, in so far as it is in the present interval. */
 static void cover(const struct coverage *coverage, struct covered_region *covered, uint64_t ns)
 {
-	uint64_t from = MAX(covered->entered_ns, coverage->replay->start_ns);
+	uint64_t from = MAX(covered->entered_ns, coverage->analysis->replay.start_ns);
 
 	if (ns > from)
 		covered->interval_ns += ns - from;
 }
 
-static void begin_call(struct coverage *coverage, const struct marker *marker, uint64_t ns)
+static void begin_call(struct coverage *coverage, const struct marker *marker)
 {
-	struct covered_region *covered;
+	struct covered_region *covered = coverage->by_name[marker->name_id] ?:
+					 add_region(coverage, marker);
+	struct region *region = covered->region;
+	struct call *call = xzalloc(sizeof(*call));
+	const struct call *sibling = find_call(coverage, marker, region, BY_THREAD);
 
-	if (!coverage->by_name[marker->name_id])
-		add_region(coverage, marker);
-	covered = coverage->by_name[marker->name_id];
-	covered->in_run = true;
-	covered->region->calls++;
-	/* A marker comes late if its thread was preempted as it set it. */
+	if (sibling && !region->calls)
+		region->parent = TAILQ_LAST(sibling->thread, thread)->covered->region;
+	while (region->parent && !find_call(coverage, marker, region->parent, BY_REGION))
+		region->parent = region->parent->parent;
+	region->calls++;
 	if (!covered->depth++)
-		covered->entered_ns = MAX(ns, covered->left_ns);
-	append(&coverage->open, marker);
+		covered->entered_ns = marker->ns;
+	if (!covered->tally) {
+		covered->tally = xzalloc(sizeof(*covered->tally));
+		tally_init(covered->tally, &coverage->analysis->replay.groups, false);
+	}
+
+	*call = (struct call){
+		{ (uint64_t)marker->pid << 32 | marker->tid, region->index, marker->begin_ns,
+		  coverage->begun++ },
+		BY_SERIAL, covered, sibling ? sibling->thread : xzalloc(sizeof(struct thread)),
+	};
+	if (!sibling)
+		TAILQ_INIT(call->thread);
+	TAILQ_INSERT_TAIL(call->thread, call, link);
+	xcheck(tsearch(call, &coverage->calls, compare_calls));
 }
 
-static void end_call(struct coverage *coverage, size_t index, uint64_t ns, bool unfinished,
-		     bool straddles)
+static void end_call(struct coverage *coverage, struct call *call, uint64_t ns, bool unfinished)
 {
-	struct marker_list *open = &coverage->open;
-	const struct marker *begin = &open->items[index].marker;
-	struct covered_region *covered = coverage->by_name[begin->name_id];
-	uint64_t start_ns = coverage->replay->recording->start_ns;
+	uint64_t start_ns = coverage->analysis->recording->start_ns;
 	const struct listener *listener = coverage->listener;
-	struct region_call call = {
-		covered->region, start_ns + MIN(begin->ns, ns), start_ns + ns,
-		begin->pid, begin->tid, unfinished, straddles,
+	struct covered_region *covered = call->covered;
+	struct region_call ended = {
+		covered->region, start_ns + MIN(call->keys[BY_BEGIN], ns), start_ns + ns,
+		call->keys[BY_THREAD] >> 32, call->keys[BY_THREAD], unfinished,
+		TAILQ_NEXT(call, link),
 	};
 
 	if (listener && listener->call)
-		listener->call(listener->arg, &call);
-	memmove(&open->items[index], &open->items[index + 1],
-		(--open->len - index) * sizeof(*open->items));
+		listener->call(listener->arg, &ended);
+	tdelete(call, &coverage->calls, compare_calls);
+	TAILQ_REMOVE(call->thread, call, link);
+	if (TAILQ_EMPTY(call->thread))
+		free(call->thread);
+	free(call);
+
 	covered->region->unfinished += unfinished;
 	if (--covered->depth)
 		return;
-	covered->left_ns = MAX(ns, covered->entered_ns);
-	cover(coverage, covered, covered->left_ns);
+	cover(coverage, covered, ns);
 	spans_add(&covered->region->spans, &coverage->analysis->axis,
-		  (struct span){ covered->entered_ns / 1e9, covered->left_ns / 1e9 });
+		  (struct span){ covered->entered_ns / 1e9, ns / 1e9 });
 }
 
-static int apply(struct coverage *coverage, const struct marker *marker, uint64_t ns)
+void coverage_add_marker(struct coverage *coverage, const struct marker *marker)
 {
-	size_t i = coverage->open.len;
-	bool straddles = false;
+	const struct covered_region *covered = coverage->by_name[marker->name_id];
+	struct call *call, *innermost;
 
 	if (marker->kind == MARKER_BEGIN) {
-		begin_call(coverage, marker, ns);
-		return 0;
+		begin_call(coverage, marker);
+		return;
 	}
-	while (i--) {
-		const struct marker *open = &coverage->open.items[i].marker;
-
-		if (!same_thread(open, marker))
-			continue;
-		if (open->name_id == marker->name_id && open->ns == marker->begin_ns) {
-			end_call(coverage, i, ns, marker->kind == MARKER_CUT, straddles);
-			break;
-		}
-		straddles = true;
-	}
-	return 0;
-}
-
-static int compare_queued(const void *a, const void *b)
-{
-	const struct queued_marker *first = a, *second = b;
-
-	if (first->marker.ns != second->marker.ns)
-		return first->marker.ns < second->marker.ns ? -1 : 1;
-	return first->order < second->order ? -1 : first->order > second->order;
-}
-
-/* Apply the queued markers up to the time @until. None of them takes effect after @latest. */
-static int apply_queued(struct coverage *coverage, uint64_t until, uint64_t latest)
-{
-	struct marker_list *queue = &coverage->queue;
-	struct queued_marker *items = queue->items;
-	size_t i;
-
-	if (!queue->len)
-		return 0;
-	for (i = 0; i < queue->len; i++)
-		items[i].order = i;
-	qsort(items, queue->len, sizeof(*items), compare_queued);
-	for (i = 0; i < queue->len && items[i].marker.ns <= until; i++)
-		if (apply(coverage, &items[i].marker, MIN(items[i].marker.ns, latest)))
-			return -ENOMEM;
-	queue->len -= i;
-	memmove(items, items + i, queue->len * sizeof(*items));
-	return 0;
-}
-
-int coverage_add_marker(struct coverage *coverage, const struct marker *marker)
-{
-	if (coverage->queue.len == MAX_QUEUED &&
-	    apply_queued(coverage, UINT64_MAX, coverage->replay->recording->length_ns))
-		return -ENOMEM;
-	append(&coverage->queue, marker);
-	return 0;
+	call = covered ? find_call(coverage, marker, covered->region, BY_BEGIN) : NULL;
+	if (!call)
+		return;
+	/* Of calls that began in the same nanosecond, the innermost ends first. */
+	innermost = TAILQ_LAST(call->thread, thread);
+	if (innermost->covered == covered && innermost->keys[BY_BEGIN] == marker->begin_ns)
+		call = innermost;
+	end_call(coverage, call, marker->ns, marker->kind == MARKER_CUT);
 }
 
 static void take_share(struct covered_region *covered, const struct replay *replay)
@@ -185,78 +158,72 @@ static void take_share(struct covered_region *covered, const struct replay *repl
 	uint64_t length = replay->end_ns - replay->start_ns;
 	uint64_t ns = MIN(covered->interval_ns, length);
 	double share = (double)ns / length;
-	struct region *region = covered->region;
 
 	if (!covered->full)
 		covered->full_since = replay->start_ns;
 	covered->full = share >= FULL_SHARE;
 	covered->interval_ns = 0;
-	if (!ns)
+	if (!ns || replay->run->left_out)
 		return;
-	tally_add(&covered->tally, share);
+	tally_add(covered->tally, share);
 	covered->run_ns += ns;
 	covered->total_ns += ns;
 	/* At a region's edge it also matters that the counters were not read just at that time. */
 	covered->blended_ns += ns * (1 - share) + (share < 1 ? replay->skew_ns : 0);
-	region->blend = fmin(covered->blended_ns / covered->total_ns, 1);
 }
 
-int coverage_add_interval(struct coverage *coverage)
+void coverage_add_interval(struct coverage *coverage)
 {
-	const struct replay *replay = coverage->replay;
+	const struct replay *replay = &coverage->analysis->replay;
 	struct covered_region *covered;
 
-	if (apply_queued(coverage, replay->end_ns, replay->end_ns))
-		return -ENOMEM;
 	vec_free(&coverage->full);
 	vec_for_each(covered, &coverage->regions) {
 		if (covered->depth)
 			cover(coverage, covered, replay->end_ns);
-		take_share(covered, replay);
+		if (covered->interval_ns || covered->full)
+			take_share(covered, replay);
 		if (covered->full)
 			vec_add(&coverage->full, covered);
 	}
-	return 0;
 }
 
-int coverage_end_run(struct coverage *coverage)
+static void end_region_run(struct analysis *analysis, struct covered_region *covered)
 {
-	uint64_t end_ns = coverage->replay->end_ns;
-	struct covered_region *covered;
+	struct region *region = covered->region;
 
-	if (apply_queued(coverage, UINT64_MAX, end_ns))
-		return -ENOMEM;
-	while (coverage->open.len)
-		end_call(coverage, coverage->open.len - 1, end_ns, true, false);
-	vec_for_each(covered, &coverage->regions) {
-		struct region *region = covered->region;
-
-		if (!covered->total_ns)
-			region->blend = 1;
-		region->too_short = region->blend > REGION_MAX_BLEND;
+	if (!analysis->replay.run->left_out) {
+		/* It took no time in the runs before its first. */
+		while (region->seconds.runs < analysis->run_seconds.runs - 1)
+			spread_add(&region->seconds, 0);
+		spread_add(&region->seconds, covered->run_ns / 1e9);
+		if (covered->tally)
+			region_add_run(analysis, region, covered->tally);
+	} else if (covered->tally) {
+		tally_free(covered->tally);
+		free(covered->tally);
 	}
-	return 0;
+	covered->tally = NULL;
+	covered->run_ns = 0;
+	covered->interval_ns = 0;
+	region->blend = covered->total_ns ? fmin(covered->blended_ns / covered->total_ns, 1) : 1;
+	region->too_short = region->runs && region->blend > MAX_BLEND;
 }
 
-void coverage_clear_run(struct coverage *coverage)
+void coverage_end_run(struct coverage *coverage)
 {
 	struct covered_region *covered;
 
-	vec_for_each(covered, &coverage->regions) {
-		tally_clear(&covered->tally);
-		covered->run_ns = 0;
-		covered->in_run = false;
-	}
+	/* A tree's root starts with a pointer to its item. */
+	while (coverage->calls)
+		end_call(coverage, TAILQ_LAST((*(struct call **)coverage->calls)->thread, thread),
+			 coverage->analysis->replay.end_ns, true);
+	vec_for_each(covered, &coverage->regions)
+		end_region_run(coverage->analysis, covered);
 }
 
 void coverage_free(struct coverage *coverage)
 {
-	struct covered_region *covered;
-
-	vec_for_each(covered, &coverage->regions)
-		tally_free(&covered->tally);
 	vec_free_items(&coverage->regions);
 	vec_free(&coverage->full);
-	free(coverage->queue.items);
-	free(coverage->open.items);
 }

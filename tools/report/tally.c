@@ -1,89 +1,56 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The raw counts of some groups, added up over some of a recording's intervals. */
-#include "report/tally.h"
+#include "report/internal.h"
 
-static size_t size_of_counts(const struct replay_group *group)
-{
-	return group->len * (sizeof(uint64_t) + sizeof(double));
-}
-
-void tally_follow(struct tally *tally, const struct replay_group *group)
-{
-	struct group_sum *sum = vec_add_new(&tally->sums, sizeof(*sum) + size_of_counts(group));
-
-	sum->source = group;
-	sum->fractions = (double *)(sum->counts + group->len);
-}
-
-void tally_follow_all(struct tally *tally, const struct replay *replay)
+void tally_init(struct tally *tally, const struct vec *groups, bool whole_intervals)
 {
 	const struct replay_group *group;
 
-	vec_for_each(group, &replay->groups)
-		tally_follow(tally, group);
+	*tally = (struct tally){ groups, .states = xcalloc(groups->len, sizeof(*tally->states)) };
+	vec_for_each(group, groups)
+		tally->len += group->len;
+	if (whole_intervals)
+		tally->whole = xcalloc(tally->len, sizeof(*tally->whole));
+	else
+		tally->shares = xcalloc(tally->len, sizeof(*tally->shares));
 }
 
 void tally_free(struct tally *tally)
 {
-	vec_free_items(&tally->sums);
-}
-
-static void add_state(struct block_state *sum, const struct block_state *state)
-{
-	int i;
-
-	sum->lived |= state->lived;
-	for (i = 0; i < NR_MARKS; i++)
-		sum->marks[i] = state->marks[i] ?: sum->marks[i];
-	/* The counts catch up once a silent device answers, so only its last state matters. */
-	sum->incidents[INCIDENT_STALE] = 0;
-	sum->kinds = (sum->kinds & ~(1U << INCIDENT_STALE)) | state->kinds;
-	for (i = 0; state->kinds && i < NR_INCIDENT_KINDS; i++)
-		sum->incidents[i] += state->incidents[i];
+	free(tally->whole);
+	free(tally->shares);
+	free(tally->states);
 }
 
 void tally_add(struct tally *tally, double share)
 {
-	struct group_sum *sum;
-	size_t i;
+	const struct replay_group *group;
+	size_t i, at = 0;
 
-	vec_for_each(sum, &tally->sums) {
-		const struct replay_block *block = sum->source->block;
-		const uint64_t *counts = sum->source->counts;
-		size_t len = sum->source->len;
+	vec_for_each(group, tally->groups) {
+		struct block_state *state = &tally->states[group_i];
+		size_t len = group->len;
 
-		if (share == 1)
+		if (tally->whole)
 			for (i = 0; i < len; i++)
-				sum->counts[i] += counts[i];
+				tally->whole[at + i] += group->counts[i];
 		else
 			for (i = 0; i < len; i++)
-				sum->fractions[i] += share * counts[i];
-		add_state(&sum->state, &block->state);
-	}
-}
-
-void tally_merge(struct tally *tally, const struct tally *other)
-{
-	struct group_sum *sum;
-	size_t i;
-
-	vec_for_each(sum, &tally->sums) {
-		const struct group_sum *more = other->sums.items[sum_i];
-
-		for (i = 0; i < sum->source->len; i++)
-			sum->counts[i] += more->counts[i];
-		add_state(&sum->state, &more->state);
+				tally->shares[at + i] += share * group->counts[i];
+		at += len;
+		/* The counts catch up once a silent device answers, so only its end matters. */
+		state->doubts = (state->doubts & ~BIT(DOUBT_STALE)) | group->block->state.doubts;
+		state->lived |= group->block->state.lived;
 	}
 }
 
 void tally_clear(struct tally *tally)
 {
-	struct group_sum *sum;
-
-	vec_for_each(sum, &tally->sums) {
-		memset(sum->counts, 0, size_of_counts(sum->source));
-		sum->state = (struct block_state){};
-	}
+	if (tally->whole)
+		memset(tally->whole, 0, tally->len * sizeof(*tally->whole));
+	else
+		memset(tally->shares, 0, tally->len * sizeof(*tally->shares));
+	memset(tally->states, 0, tally->groups->len * sizeof(*tally->states));
 }
 
 static uint64_t rounded(double count)
@@ -91,24 +58,37 @@ static uint64_t rounded(double count)
 	return count < 0x1p64 ? (uint64_t)(count + 0.5) : UINT64_MAX;
 }
 
-void tally_show(const struct tally *tally, enum window window)
+static void show_group(const struct tally *tally, const struct replay_group *group, size_t index,
+		       size_t at, enum window window)
 {
 	const struct counter *counter;
-	const struct group_sum *sum;
+	uint64_t counts[group->len];
 	size_t i;
 
-	vec_for_each(sum, &tally->sums) {
-		const struct replay_group *source = sum->source;
-		uint64_t *counts = source->scratch;
+	for (i = 0; i < group->len; i++)
+		counts[i] = tally->whole ? tally->whole[at + i] : rounded(tally->shares[at + i]);
+	/* A state cannot be added up, so it is the latest, as in bfpmu stat. */
+	vec_for_each(counter, &group->group->counters)
+		if (counter->encoding.snapshot)
+			counts[GROUP_TIMES + counter_i] = group->counts[GROUP_TIMES + counter_i];
+	replay_show(group, window, counts, &tally->states[index]);
+}
 
-		for (i = 0; i < source->len; i++)
-			counts[i] = sum->counts[i] + rounded(sum->fractions[i]);
-		/* A state cannot be added up, so it is the latest, as in bfpmu stat. */
-		vec_for_each(counter, &source->group->counters) {
-			i = GROUP_TIMES + counter_i;
-			if (counter->encoding.snapshot)
-				counts[i] = source->counts[i];
-		}
-		replay_show(source, window, counts, &sum->state);
+void tally_show(const struct tally *tally, enum window window)
+{
+	const struct replay_group *group;
+	size_t at = 0;
+
+	vec_for_each(group, tally->groups) {
+		show_group(tally, group, group_i, at, window);
+		at += group->len;
 	}
+}
+
+void tally_show_some(const struct tally *tally, const struct vec *groups, enum window window)
+{
+	const struct replay_group *group;
+
+	vec_for_each(group, groups)
+		show_group(tally, group, group->index, group->offset, window);
 }

@@ -3,7 +3,38 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "report/timeline.h"
+#include "report/internal.h"
+
+/* Of one time line, and of all of them together. */
+#define MAX_STEPS	4096
+#define MIN_STEPS	64
+#define MAX_POINTS	(1 << 20)
+/* Of a step. A time that is on its edge may be computed as just beside it. */
+#define ROUNDING	0.000001
+
+struct axis axis_of(const struct recording *recording, size_t lines)
+{
+	double interval = recording->interval_ns / 1e9, seconds = recording->length_ns / 1e9;
+	size_t steps = MIN(MAX(MAX_POINTS / lines, MIN_STEPS), MAX_STEPS);
+	double step = interval * ceil(seconds / interval / steps);
+	/* However little of the last step there is, the last interval must have its place. */
+	size_t last = (seconds - recording->last_ns / 2e9) / step;
+
+	return (struct axis){ fmax(round(seconds / step), last + 1), step };
+}
+
+void axis_flag(const struct axis *axis, struct span span, bool *flags, bool value)
+{
+	size_t step = span.start / axis->step + ROUNDING;
+
+	for (; step < axis->len && step + ROUNDING < span.end / axis->step; step++)
+		flags[step] = value;
+}
+
+struct span run_span(const struct recorded_run *run)
+{
+	return (struct span){ run->start_ns / 1e9, run->end_ns / 1e9 };
+}
 
 /*
  * Intervals end a little after their ticks, so a sample would spill into the step after its own.
@@ -58,16 +89,12 @@ void timeline_finish(struct point *points, const struct axis *axis)
 
 void spans_add(struct spans *spans, const struct axis *axis, struct span span)
 {
-	struct span *items = spans->items;
-	size_t len = spans->len;
+	struct span *last = spans->len ? &spans->items[spans->len - 1] : NULL;
 
-	if (len && span.start - items[len - 1].end < axis->step / 2) {
-		items[len - 1].end = MAX(items[len - 1].end, span.end);
+	if (last && span.start - last->end < axis->step / 2) {
+		last->end = MAX(last->end, span.end);
 		return;
 	}
-	/* The array doubles as it grows, so it is full when its length is 0 or a power of two. */
-	if (!(len & (len - 1)))
-		items = reallocarray(items, 2 * len ?: 1, sizeof(*items));
-	items[spans->len++] = span;
-	spans->items = items;
+	spans->items = xgrow(spans->items, spans->len, sizeof(span));
+	spans->items[spans->len++] = span;
 }

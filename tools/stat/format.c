@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The interface of the formats in which a measurement's windows are written. */
-#include <math.h>
+#include <time.h>
 
 #include "stat/stat.h"
 
@@ -25,43 +25,34 @@ int output_init(struct output *output, const struct format *format,
 	return format->prepare ? format->prepare(output, error) : 0;
 }
 
-void output_add_run(struct output *output)
+void output_add_run(struct output *output, int status)
 {
+	const struct measurement *measurement = output->measurement;
 	const struct row *row;
 
-	if (!output->runs++)
-		output->repeats = xzalloc(output->rows.len * sizeof(*output->repeats));
+	if (!output->means)
+		output->means = xcalloc(output->rows.len, sizeof(*output->means));
+	if (status)
+		return;
+	spread_add(&output->runs, session_length_ns(&measurement->session, WINDOW_INTERVAL) / 1e9);
 	vec_for_each(row, &output->rows) {
-		struct reading reading = row_evaluate(output->measurement, row, WINDOW_INTERVAL);
-		struct repeats *repeats = &output->repeats[row_i];
+		struct figure figure = row_evaluate(measurement, row, WINDOW_INTERVAL);
 
-		if (!repeats->value.runs)
-			repeats->counted = reading.counted;
-		else if (!isnan(reading.value))
-			repeats->counted = fmin(repeats->counted, reading.counted);
-		repeats->incidents |= reading.incidents;
-		spread_add(&repeats->seconds, reading.seconds);
-		/* The number of a state has no mean. */
-		if (!reading.state)
-			spread_add(&repeats->value, reading.value);
+		mean_add(&output->means[row_i], &figure);
 	}
 }
 
-struct reading output_reading(const struct output *output, size_t index, enum window window)
+struct figure output_figure(const struct output *output, size_t index, enum window window)
 {
-	struct reading reading = row_evaluate(output->measurement, output->rows.items[index],
-					      window);
-	const struct repeats *repeats;
+	struct figure figure;
 
-	if (!output->runs)
-		return reading;
-	repeats = &output->repeats[index];
-	if (!reading.state)
-		reading.value = spread_mean(&repeats->value);
-	reading.seconds = spread_mean(&repeats->seconds);
-	reading.counted = repeats->counted;
-	reading.incidents = repeats->incidents;
-	return reading;
+	if (output->means)
+		return output->runs.runs ? output->means[index].figure :
+					   mean_of_failed_runs().figure;
+	figure = row_evaluate(output->measurement, output->rows.items[index], window);
+	if (output->crashed)
+		figure.doubts |= BIT(DOUBT_FAILED_RUN);
+	return figure;
 }
 
 /* The text comes first, so that the format's running totals go on even if there is no file. */
@@ -86,6 +77,37 @@ int output_replace(const struct output *output, const char *path, enum window wi
 void output_free(struct output *output)
 {
 	vec_free(&output->rows);
-	free(output->repeats);
+	free(output->means);
 	free(output->priv);
+}
+
+void warn_of_holders(struct vec *told, const struct health *health)
+{
+	const struct block_health *block;
+	struct vec warnings = {};
+
+	vec_for_each(block, &health->blocks) {
+		const char *remedy = block->holders.remedy;
+		char *text;
+
+		if (!block->holders.who)
+			continue;
+		text = describe_holders(&block->holders);
+		vec_add_text(&warnings, "%s: %s%s%s", block->pmu->name, text, remedy ? " " : "",
+			     remedy ?: "");
+		free(text);
+	}
+	show_new_warnings(told, &warnings);
+}
+
+struct window_fields window_fields(const struct measurement *measurement, enum window window)
+{
+	struct window_fields fields = { .name = window == WINDOW_INTERVAL ? "interval" : "total" };
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	snprintf(fields.timestamp, FIELD_SIZE, "%.3f", now.tv_sec + now.tv_nsec / 1e9);
+	snprintf(fields.time, FIELD_SIZE, "%.3f",
+		 session_length_ns(&measurement->session, WINDOW_TOTAL) / 1e9);
+	return fields;
 }

@@ -41,7 +41,7 @@ static const struct base_unit {
 
 enum {
 	INFO, EVENTS, EVENT_BYTES, COUNTED, INCIDENTS, MISSING, STILL, LINKS, IDLE_SECONDS,
-	IDLE_STATE, IDLE_TIME, RDMA_ERRORS, RDMA_STALE, DRAM_PEAK
+	IDLE_STATE, IDLE_TIME, RDMA_ERRORS, RDMA_STALE, DRAM_PEAK, DOUBTS
 };
 
 static const struct family fixed[] = {
@@ -68,6 +68,7 @@ static const struct family fixed[] = {
 			 "1 if the port's firmware has not answered, so that it has no counts" },
 	[DRAM_PEAK] = { "bfpmu_dram_peak_bytes_per_second",
 			"The most that the DRAM can carry, by SMBIOS or by --dram-peak" },
+	[DOUBTS] = { "bfpmu_doubt", "1 for each doubt about a figure of the last interval" },
 };
 
 /* Prometheus's names have no dots, and by convention no capitals. */
@@ -161,38 +162,25 @@ static void put_heading(FILE *file, const struct family *family)
 	fprintf(file, "\n# TYPE %s %s\n", family->name, family->counter ? "counter" : "gauge");
 }
 
-/* Returns a string to be freed. */
-static char *escape_label(const char *text)
+/* @labels has names and their texts in turn, and ends with NULL. Returns a string to be freed. */
+static char *series_name(const struct family *family, const char *const *labels)
 {
-	char *escaped = xzalloc(2 * strlen(text) + 1), *next = escaped;
+	char before = '{';
+	struct text series;
+	const char *c;
 
-	for (; *text; text++) {
-		if (strchr("\"\\\n", *text))
-			*next++ = '\\';
-		*next++ = *text == '\n' ? 'n' : *text;
+	fputs(family->name, text_open(&series));
+	for (; labels[0]; labels += 2, before = ',') {
+		fprintf(series.file, "%c%s=\"", before, labels[0]);
+		for (c = labels[1]; *c; c++) {
+			if (strchr("\"\\\n", *c))
+				fputc('\\', series.file);
+			fputc(*c == '\n' ? 'n' : *c, series.file);
+		}
+		fputc('"', series.file);
 	}
-	return escaped;
-}
-
-/* The second may be left out. */
-struct labels {
-	const char *name, *text, *name2, *text2;
-};
-
-/* Returns a string to be freed. */
-static char *series_name(const struct family *family, struct labels labels)
-{
-	char *first = escape_label(labels.text), *second = escape_label(labels.text2 ?: "");
-	char *series;
-
-	if (labels.name2)
-		series = xasprintf("%s{%s=\"%s\",%s=\"%s\"}", family->name, labels.name, first,
-				   labels.name2, second);
-	else
-		series = xasprintf("%s{%s=\"%s\"}", family->name, labels.name, first);
-	free(first);
-	free(second);
-	return series;
+	fputc('}', series.file);
+	return text_close(&series);
 }
 
 /*
@@ -200,7 +188,7 @@ static char *series_name(const struct family *family, struct labels labels)
  * one with no traffic. But its last counts go into the ledger, to be there when it returns.
  */
 static void put_series(struct writer *writer, const struct family *family, long double value,
-		       bool live, struct labels labels)
+		       bool live, const char *const *labels)
 {
 	char digits[FIELD_SIZE], *series;
 
@@ -219,7 +207,7 @@ static void put_series(struct writer *writer, const struct family *family, long 
 }
 
 #define put_count(writer, family, value, live, ...) \
-	put_series(writer, family, value, live, (struct labels){ __VA_ARGS__ })
+	put_series(writer, family, value, live, (const char *[]){ __VA_ARGS__, NULL })
 #define put_sample(writer, family, value, ...) put_count(writer, family, value, true, __VA_ARGS__)
 
 static void put_formula(struct writer *writer, const struct family *family, const struct row *row)
@@ -228,7 +216,7 @@ static void put_formula(struct writer *writer, const struct family *family, cons
 
 	if (family->counter)
 		put_count(writer, family, row_accrued(row) * family->factor,
-			  row_is_live(measurement, row), "block", row->block);
+			  row_is_live(row), "block", row->block);
 	else
 		put_sample(writer, family,
 			   row_evaluate(measurement, row, WINDOW_INTERVAL).value * family->factor,
@@ -284,7 +272,7 @@ static void put_events(struct writer *writer, const struct measurement *measurem
 		if (counter->pmu->chip || is_in_rows(&named, counter))
 			put_count(writer, &fixed[bytes ? EVENT_BYTES : EVENTS],
 				  counter->count[WINDOW_ACCRUED],
-				  counter_is_live(measurement, counter),
+				  counter_is_live(counter),
 				  "block", pmu_label(counter->pmu), "event", counter->name);
 	}
 	vec_free(&named);
@@ -322,14 +310,14 @@ static void put_health(struct writer *writer, const struct measurement *measurem
 			put_sample(writer, &fixed[COUNTED], counted, "block", block->pmu->block);
 	}
 	vec_for_each(block, &measurement->incidents.blocks)
-		for (kind = 0; kind < INCIDENT_STALE; kind++)
+		for (kind = 0; kind < DOUBT_STALE; kind++)
 			if (incident_applies(block->pmu, kind))
 				put_sample(writer, &fixed[INCIDENTS], block->since_load[kind],
 					   "block", pmu_label(block->pmu),
-					   "kind", incident_kinds[kind].name);
+					   "kind", doubt_kinds[kind].name);
 	vec_for_each(block, &measurement->incidents.blocks)
-		if (block->pmu->port && !block->since_load[INCIDENT_DEVICE_GONE])
-			put_sample(writer, &fixed[RDMA_STALE], block->since_load[INCIDENT_STALE],
+		if (block->pmu->port && !block->since_load[DOUBT_DEVICE_GONE])
+			put_sample(writer, &fixed[RDMA_STALE], block->since_load[DOUBT_STALE],
 				   "port", block->pmu->port);
 }
 
@@ -358,7 +346,7 @@ static void put_cores_and_ports(struct writer *writer, const struct measurement 
 				   "cpu", row->block + strlen("cpu"));
 		else if (row->kind == ROW_RDMA_ERROR)
 			put_count(writer, &fixed[RDMA_ERRORS], row_accrued(row),
-				  row_is_live(measurement, row),
+				  row_is_live(row),
 				  "port", row->block, "error", row->name);
 	}
 }
@@ -374,6 +362,23 @@ static void put_peak(struct writer *writer, const struct measurement *measuremen
 			break;
 	if (row)
 		put_sample(writer, &fixed[DRAM_PEAK], peak->bytes_per_s, "source", peak->origin);
+}
+
+/* A port's error counters have the doubts of their sum. */
+static void put_doubts(struct writer *writer, const struct output *output)
+{
+	const struct row *row;
+	int kind;
+
+	vec_for_each(row, &output->rows) {
+		unsigned int doubts = row->kind == ROW_RDMA_ERROR ? 0 :
+				      output_figure(output, row_i, WINDOW_INTERVAL).doubts;
+
+		for (kind = 0; doubts >> kind; kind++)
+			if (doubts & BIT(kind))
+				put_sample(writer, &fixed[DOUBTS], 1, "name", row->name,
+					   "block", row->block, "kind", doubt_kinds[kind].name);
+	}
 }
 
 static void prometheus_write(const struct output *output, FILE *file, enum window window)
@@ -395,6 +400,7 @@ static void prometheus_write(const struct output *output, FILE *file, enum windo
 	put_cores_and_ports(&writer, measurement);
 	put_health(&writer, measurement);
 	put_blocks(&writer, measurement);
+	put_doubts(&writer, output);
 }
 
 const struct format prometheus_format = {

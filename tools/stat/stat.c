@@ -57,8 +57,10 @@ static void take_run(struct run *run, int status)
 {
 	struct stat_state *state = run->arg;
 
-	if (run->plan.repeat && (!status || !state->output.runs))
-		output_add_run(&state->output);
+	state->output.has_command = run->plan.command[0];
+	state->output.crashed = status_is_crash(status);
+	if (run->plan.repeat)
+		output_add_run(&state->output, status);
 }
 
 static void open_output(struct stat_state *state)

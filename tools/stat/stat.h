@@ -27,21 +27,15 @@ void ledger_free(struct ledger *ledger);
 
 /* format.c: the interface of the formats in which a measurement's windows are written. */
 
-/* One row over repeated runs. */
-struct repeats {
-	struct spread value, seconds;
-	double counted;		/* the least, of the runs that gave a value */
-	unsigned int incidents;
-};
-
 struct output {
 	const struct format *format;
 	const struct measurement *measurement;
 	bool per_unit;
 	struct vec rows;	/* the measurement's, each followed by its parts if @per_unit */
 	struct ledger *ledger;	/* for the running totals of a cumulative format */
-	unsigned int runs;	/* 0 unless output_add_run() has been called */
-	struct repeats *repeats;	/* then one for each of @rows */
+	struct mean *means;	/* NULL unless runs are repeated; then one for each of @rows */
+	struct spread runs;	/* the seconds of those that are in the means */
+	bool has_command, crashed;
 	void *priv;		/* the format's own, in one allocation */
 };
 
@@ -64,10 +58,10 @@ extern const struct format prometheus_format;
 __must_check int output_init(struct output *output, const struct format *format,
 			     const struct measurement *measurement, bool per_unit,
 			     struct ledger *ledger, struct error *error);
-/* Take the interval that has just been read for one run of several. */
-void output_add_run(struct output *output);
+/* Take the interval that has just been read for one run of several, unless that has failed. */
+void output_add_run(struct output *output, int status);
 /* What to show for the row at @index: the mean of the runs if there are any. */
-struct reading output_reading(const struct output *output, size_t index, enum window window);
+struct figure output_figure(const struct output *output, size_t index, enum window window);
 void output_free(struct output *output);
 
 /*
@@ -76,6 +70,18 @@ void output_free(struct output *output);
  */
 __must_check int output_replace(const struct output *output, const char *path, enum window window,
 				struct error *error);
+
+/* Tell of held counters on standard error. @told is as for show_new_warnings(). */
+void warn_of_holders(struct vec *told, const struct health *health);
+
+/* What the rows of one window have in common. */
+struct window_fields {
+	const char *name;
+	char timestamp[FIELD_SIZE];	/* its end, in Unix time */
+	char time[FIELD_SIZE];		/* and in seconds since the start */
+};
+
+struct window_fields window_fields(const struct measurement *measurement, enum window window);
 
 /* stat.c: the command. */
 

@@ -6,6 +6,7 @@
 #include "stat/stat.h"
 
 #define VALUE_WIDTH	16
+#define TOTAL_WIDTH	10
 
 struct widths {
 	int name, block, unit;
@@ -25,36 +26,44 @@ static int table_prepare(struct output *output, struct error *error)
 	return 0;
 }
 
-static void put_spread(FILE *file, const struct spread *spread, unsigned int runs)
+/*
+ * A command's work is its total, whatever time it took. Returns what there is of it, to be freed.
+ */
+static char *total_text(const struct output *output, const struct row *row,
+			const struct figure *figure)
 {
-	if (!isnan(spread_percent(spread)))
-		fprintf(file, "  +- %5.2f%%", spread_percent(spread));
-	if (spread->runs && spread->runs < runs)
-		fprintf(file, "  from %u of the runs", spread->runs);
+	char value[FIELD_SIZE];
+
+	if (!output->has_command || row->is_count || isnan(figure->total))
+		return xstrdup("");
+	return xasprintf("  %*s %s", TOTAL_WIDTH, value_rounded(value, row, figure->total),
+			 row->total_unit);
 }
 
-/* @spread is NULL unless the reading is a mean. */
-static void put_row(FILE *file, const struct output *output, enum window window,
-		    const struct row *row, const struct reading *reading,
-		    const struct spread *spread)
+/* @spread is NaN unless the figure is a mean. */
+static void put_row(FILE *file, const struct output *output, const struct row *row,
+		    const struct figure *figure, double spread)
 {
-	bool note = reading->counted < 1 || reading->incidents || reading->marks ||
-		    isnan(reading->value) || row_link(output->measurement->board, row).note;
-	bool more = note || (spread && spread->runs && output->runs > 1);
+	char *words = figure_words(figure, row_link(output->measurement->board, row).note);
+	char *total = total_text(output, row, figure), value[FIELD_SIZE];
+	bool more = *words || *total || !isnan(spread);
 	const struct widths *widths = output->priv;
-	char value[FIELD_SIZE];
 
 	terminal_put_padded(file, row->name, widths->name + 2);
 	terminal_put_padded(file, row->block, widths->block);
-	fprintf(file, " %*s", VALUE_WIDTH, value_rounded(value, row, reading));
+	fprintf(file, " %*s", VALUE_WIDTH,
+		figure->state ?: value_rounded(value, row, figure->value));
 	if (*row_unit(row) || more)
 		fputc(' ', file);
 	terminal_put_padded(file, row_unit(row), more ? widths->unit : 0);
-	if (spread)
-		put_spread(file, spread, output->runs);
-	if (note)
-		put_row_notes(file, output->measurement, window, row, reading);
+	if (!isnan(spread))
+		fprintf(file, "  +- %5.2f%%", spread);
+	terminal_put_padded(file, total, 0);
+	fputs(*words ? "  " : "", file);
+	terminal_put_padded(file, words, 0);
 	fputc('\n', file);
+	free(total);
+	free(words);
 }
 
 static void put_marks(FILE *file, const struct health *health, enum window window)
@@ -66,7 +75,8 @@ static void put_marks(FILE *file, const struct health *health, enum window windo
 		for (mark = 0; mark < NR_MARKS; mark++)
 			if (block->marks[window][mark])
 				fprintf(file, PMU_PREFIX "%s: %s (%s)\n", block->pmu->block,
-					mark_words[mark], block->marks[window][mark]);
+					doubt_kinds[MARK_DOUBT(mark)].words,
+					block->marks[window][mark]);
 }
 
 /* A sum hides which link is which, so tell that, and how to see each. */
@@ -89,33 +99,32 @@ static void put_incidents(FILE *file, const struct incidents *incidents, enum wi
 	int kind;
 
 	vec_for_each(block, &incidents->blocks)
-		for (kind = 0; kind < INCIDENT_DEVICE_GONE; kind++)
+		for (kind = 0; kind < DOUBT_DEVICE_GONE; kind++)
 			if (block->count[window][kind])
 				fprintf(file, "%s: %s +%lu (%s)\n", block->pmu->name,
-					incident_kinds[kind].name, block->count[window][kind],
-					incident_kinds[kind].meaning);
+					doubt_kinds[kind].name, block->count[window][kind],
+					doubt_kinds[kind].meaning);
 }
 
 static void table_write(const struct output *output, FILE *file, enum window window)
 {
 	struct window_fields when = window_fields(output->measurement, window);
+	unsigned int runs = output->runs.runs;
 	const struct row *row;
 
-	if (output->runs)
-		fprintf(file, "Mean of %u run%s of %.3Lf s:\n", output->runs,
-			output->runs == 1 ? "" : "s", spread_mean(&output->repeats->seconds));
-	else
+	if (!output->means)
 		fprintf(file, "%s %s s:\n", window == WINDOW_INTERVAL ? "At" : "Over", when.time);
+	else if (runs)
+		fprintf(file, "Mean of %u run%s of %.3Lf s:\n", runs, plural(runs),
+			spread_mean(&output->runs));
+	else
+		fputs("No run was whole, so there is no mean:\n", file);
 	vec_for_each(row, &output->rows) {
-		struct reading reading = output_reading(output, row_i, window);
+		struct figure figure = output_figure(output, row_i, window);
 
-		/* The mean of a count has a fraction, which matters only if the count is small. */
-		if (output->runs && !row->expr)
-			reading.value = reading.value < 1000 ? roundl(reading.value * 1000) / 1000 :
-							       roundl(reading.value);
-		if (row_is_notable(row, &reading))
-			put_row(file, output, window, row, &reading,
-				output->runs ? &output->repeats[row_i].value : NULL);
+		if (row_is_notable(row, &figure))
+			put_row(file, output, row, &figure,
+				runs ? spread_percent(&output->means[row_i].value) : NAN);
 	}
 	put_incidents(file, &output->measurement->incidents, window);
 	put_marks(file, &output->measurement->health, window);

@@ -88,27 +88,24 @@ static void put_label(struct view *view, attr_t attributes, const char *text, in
 	view->column = MAX(view->column, start + width);
 }
 
-/* A mark follows it: ? for a block that is missing or still, ! for an incident, * if scaled. */
-static void put_value(struct view *view, attr_t attributes, const struct row *row, int width)
-{
-	struct reading reading = row_evaluate(view->measurement, row, WINDOW_INTERVAL);
-	char buffer[FIELD_SIZE], mark = ' ';
-	const char *text = view->samples ? value_rounded(buffer, row, &reading) : "";
-
-	if (reading.marks || reading.incidents) {
-		attributes = COLOR_PAIR(ALERT);
-		mark = reading.marks ? '?' : '!';
-	} else if (reading.counted && reading.counted < 1) {
-		mark = '*';
-	}
-	put(view, attributes, "%*s%c", width, text, mark);
-}
-
-static double present_value(const struct view *view, const struct row *row)
+static struct figure present_figure(const struct view *view, const struct row *row)
 {
 	if (!view->samples)
-		return NAN;
-	return row_evaluate(view->measurement, row, WINDOW_INTERVAL).value;
+		return (struct figure){ NAN, .state = "" };
+	return row_evaluate(view->measurement, row, WINDOW_INTERVAL);
+}
+
+/* A sign follows it: ? if it lacks a block, * if it is only scaled, and ! for any other doubt. */
+static void put_value(struct view *view, attr_t attributes, const struct row *row, int width)
+{
+	struct figure figure = present_figure(view, row);
+	char buffer[FIELD_SIZE], sign = figure.doubts & BIT(DOUBT_ESTIMATED) ? '*' : ' ';
+
+	if (figure.doubts & ~(BIT(DOUBT_ESTIMATED) | BIT(DOUBT_UNDEFINED))) {
+		attributes = COLOR_PAIR(ALERT);
+		sign = figure.lacking[MARK_MISSING] || figure.lacking[MARK_STILL] ? '?' : '!';
+	}
+	put(view, attributes, "%*s%c", width, value_rounded(buffer, row, figure.value), sign);
 }
 
 /* The value that fills a bar. */
@@ -202,7 +199,7 @@ static void draw_parts(struct view *view, const struct trace *trace)
 		put_label(view, A_NORMAL, label, view->block_width);
 		free(label);
 		put_value(view, A_NORMAL, part, value_width);
-		put_bar(view, present_value(view, part), scale, bar);
+		put_bar(view, present_figure(view, part).value, scale, bar);
 	}
 	if (view->column)
 		end_line(view);
@@ -212,7 +209,8 @@ static void draw_trace(struct view *view, const struct trace *trace)
 {
 	int room = COLS - view->value_width - view->unit_width - 2;
 	const struct row *row = trace->row;
-	const char *note = row_link(view->measurement->board, row).note;
+	struct figure figure = present_figure(view, row);
+	char *words;
 
 	put_label(view, A_BOLD, trace->title, MAX(MIN(view->name_width, room), 2));
 	put_value(view, A_BOLD, row, view->value_width);
@@ -220,8 +218,12 @@ static void draw_trace(struct view *view, const struct trace *trace)
 	view->column += view->unit_width - terminal_width(row_unit(row)) + 1;
 	put_history(view, trace);
 	end_line(view);
-	if (note)
-		put_words(view, A_DIM, note);
+	/* Its sign says that much, and a line for each would double the screen. */
+	figure.doubts &= ~BIT(DOUBT_ESTIMATED);
+	words = figure_words(&figure, row_link(view->measurement->board, row).note);
+	if (*words)
+		put_words(view, A_DIM, words);
+	free(words);
 	if (!view->hide_parts)
 		draw_parts(view, trace);
 }
@@ -259,12 +261,11 @@ static void draw_cores(struct view *view)
 		put(view, A_NORMAL, " %-5s", row->block);
 		if (row != state) {
 			put_value(view, A_NORMAL, row, 7);
-			put_bar(view, present_value(view, row), 100, bar);
+			put_bar(view, present_figure(view, row).value, 100, bar);
 		} else {
 			view->column += 8 + bar;
 		}
-		put(view, A_NORMAL, " %-8.8s", state && view->samples ?
-		    row_evaluate(view->measurement, state, WINDOW_INTERVAL).state : "");
+		put(view, A_NORMAL, " %-8.8s", state ? present_figure(view, state).state : "");
 	}
 	end_line(view);
 }
@@ -279,11 +280,11 @@ static void draw_incidents(struct view *view)
 			if (!block->count[WINDOW_TOTAL][kind])
 				continue;
 			put(view, COLOR_PAIR(ALERT), "! %s", pmu_label(block->pmu));
-			put(view, COLOR_PAIR(ALERT), " %s", incident_kinds[kind].name);
-			if (kind < INCIDENT_DEVICE_GONE)
+			put(view, COLOR_PAIR(ALERT), " %s", doubt_kinds[kind].name);
+			if (kind < DOUBT_DEVICE_GONE)
 				put(view, COLOR_PAIR(ALERT), " +%lu",
 				    block->count[WINDOW_TOTAL][kind]);
-			put(view, A_NORMAL, " (%s)", incident_kinds[kind].meaning);
+			put(view, A_NORMAL, " (%s)", doubt_kinds[kind].meaning);
 			end_line(view);
 		}
 	}
@@ -299,7 +300,7 @@ static void draw_marks(struct view *view)
 			if (!block->marks[WINDOW_INTERVAL][mark])
 				continue;
 			put(view, COLOR_PAIR(ALERT), "? %s", block->pmu->block);
-			put(view, COLOR_PAIR(ALERT), " %s:", mark_words[mark]);
+			put(view, COLOR_PAIR(ALERT), " %s:", doubt_kinds[MARK_DOUBT(mark)].words);
 			put_words(view, A_NORMAL, block->marks[WINDOW_INTERVAL][mark]);
 		}
 	}
@@ -334,7 +335,7 @@ static void draw_body(struct view *view)
 	draw_incidents(view);
 	draw_holders(view);
 	vec_for_each(trace, &view->traces) {
-		struct reading total = row_evaluate(view->measurement, trace->row, WINDOW_TOTAL);
+		struct figure total = row_evaluate(view->measurement, trace->row, WINDOW_TOTAL);
 
 		if (row_is_notable(trace->row, &total))
 			draw_trace(view, trace);
@@ -385,11 +386,11 @@ void view_add_interval(struct view *view)
 	struct trace *trace;
 
 	vec_for_each(trace, &view->traces) {
-		trace->values[slot] = present_value(view, trace->row);
+		trace->values[slot] = present_figure(view, trace->row).value;
 		trace->part_peaks[slot] = 0;
 		vec_for_each(part, &trace->row->parts)
 			trace->part_peaks[slot] = fmax(trace->part_peaks[slot],
-						       present_value(view, part));
+						       present_figure(view, part).value);
 	}
 }
 

@@ -6,7 +6,12 @@
 
 #define GUTTER	2
 
-void grid_add(struct grid *grid, const char *fmt, ...)
+void grid_add(struct grid *grid, const char *cell)
+{
+	vec_add(&grid->cells, terminal_escape(cell));
+}
+
+void grid_addf(struct grid *grid, const char *fmt, ...)
 {
 	va_list args;
 	char *text;
@@ -14,7 +19,7 @@ void grid_add(struct grid *grid, const char *fmt, ...)
 	va_start(args, fmt);
 	text = xvasprintf(fmt, args);
 	va_end(args);
-	vec_add(&grid->cells, terminal_escape(text));
+	grid_add(grid, text);
 	free(text);
 }
 

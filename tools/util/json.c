@@ -44,6 +44,15 @@ void json_put_texts(struct json_object *to, const char *key, const struct vec *t
 		json_put_text(array, NULL, text);
 }
 
+void json_put_words(struct json_object *to, const char *key, const char *words)
+{
+	struct vec list = {};
+
+	parse_list(words, ' ', &list);
+	json_put_texts(to, key, &list);
+	vec_free_items(&list);
+}
+
 void json_put_flag(struct json_object *to, const char *key, bool flag)
 {
 	json_put(to, key, xcheck(json_object_new_boolean(flag)));

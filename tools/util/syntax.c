@@ -42,15 +42,18 @@ const char *value_exact(char *buffer, long double value)
 {
 	if (isnan(value))
 		return "";
-	if (value == floorl(value) && fabsl(value) < 1e24L)
+	if (fabsl(value) < 0x1p63L && value == (int64_t)value)
+		snprintf(buffer, FIELD_SIZE, "%ld", (int64_t)value);
+	else if (value == floorl(value) && fabsl(value) < 1e24L)
 		snprintf(buffer, FIELD_SIZE, "%.0Lf", value);
 	else
 		snprintf(buffer, FIELD_SIZE, "%.15Lg", value);
 	return buffer;
 }
 
-void csv_put_text(FILE *file, const char *text)
+void csv_put_cell(FILE *file, const char *cell)
 {
+	const char *text = cell ?: "";
 	/* A spreadsheet runs a cell that starts so as a formula, unless a quote comes first. */
 	bool formula = *text && strchr("=+-@\t\r", *text);
 	bool quoted = strpbrk(text, "\",\r\n");
@@ -66,4 +69,18 @@ void csv_put_text(FILE *file, const char *text)
 	}
 	if (quoted)
 		fputc('"', file);
+	fputc(',', file);
+}
+
+void csv_put_number(FILE *file, long double value)
+{
+	char digits[FIELD_SIZE];
+
+	fputs(value_exact(digits, value), file);
+	fputc(',', file);
+}
+
+const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
 }

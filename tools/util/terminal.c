@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Text for a terminal. It may come from a user's file, so it must not be able to steer one. */
+#include <ctype.h>
 #include <wchar.h>
 
 #include "util/util.h"
@@ -27,11 +28,20 @@ char *terminal_escape(const char *text)
 int terminal_width(const char *text)
 {
 	size_t len = strlen(text);
-	wchar_t *wide = xzalloc((len + 1) * sizeof(*wide));
-	int width = mbstowcs(wide, text, len + 1) == (size_t)-1 ? -1 : wcswidth(wide, len);
+	mbstate_t state = {};
+	const char *at;
+	int width = 0;
 
-	free(wide);
-	return width < 0 ? (int)len : width;
+	for (at = text; *at;) {
+		wchar_t wide = *at;
+		size_t size = isascii(*at) ? 1 : mbrtowc(&wide, at, text + len - at, &state);
+
+		if (size > len || wcwidth(wide) < 0)
+			return len;
+		width += wcwidth(wide);
+		at += size;
+	}
+	return width;
 }
 
 void terminal_put_padded(FILE *out, const char *text, int width)

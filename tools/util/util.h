@@ -16,6 +16,7 @@
 /* The kernel's macros that the C library lacks. */
 
 #define ARRAY_SIZE(a)	(sizeof(a) / sizeof((a)[0]))
+#define BIT(n)		(1U << (n))
 
 #define __must_check	__attribute__((__warn_unused_result__))
 #define __noreturn	__attribute__((__noreturn__))
@@ -139,8 +140,13 @@ void parse_list(const char *text, char separator, struct vec *items);
 #define FIELD_SIZE	32
 /* A number in full, for programs. NaN, which stands for no value, is empty. */
 const char *value_exact(char *buffer, long double value);
-/* A cell of CSV, which a spreadsheet will take for text. */
-void csv_put_text(FILE *file, const char *text);
+/* The ending of a noun for that many. */
+const char *plural(uint64_t count);
+/*
+ * A cell of CSV and the comma after it. A spreadsheet will take text, which may be NULL, for text.
+ */
+void csv_put_cell(FILE *file, const char *cell);
+void csv_put_number(FILE *file, long double value);
 /* NVIDIA's manuals spell events in capitals and sysfs does not, so case is ignored. */
 bool glob_matches(const char *pattern, const char *name);
 
@@ -184,6 +190,8 @@ struct json_object *json_put_array(struct json_object *to, const char *key);
 /* NULL is null, and bytes that are not UTF-8 become '?'. */
 void json_put_text(struct json_object *to, const char *key, const char *text);
 void json_put_texts(struct json_object *to, const char *key, const struct vec *texts);
+/* The same for texts with spaces between. */
+void json_put_words(struct json_object *to, const char *key, const char *words);
 void json_put_flag(struct json_object *to, const char *key, bool flag);
 /* NaN is null, and a 64-bit count stays exact. */
 void json_put_number(struct json_object *to, const char *key, long double value);
@@ -215,7 +223,8 @@ struct grid {
 };
 
 /* Add the next cell. Those of the first line are the headings. */
-__printf(2, 3) void grid_add(struct grid *grid, const char *fmt, ...);
+void grid_add(struct grid *grid, const char *cell);
+__printf(2, 3) void grid_addf(struct grid *grid, const char *fmt, ...);
 /* Print it, escaped and without the columns that have only a heading, and empty it. */
 void grid_flush(struct grid *grid, FILE *file);
 

@@ -2,7 +2,7 @@
 /* The part of a recording that a finding is about: its figures, and words for it. */
 #include <math.h>
 
-#include "report/findings/scope.h"
+#include "report/findings/internal.h"
 
 #define NEARLY_ALL	0.9
 
@@ -16,19 +16,18 @@ struct scope scope_of_steps(const struct analysis *analysis, const bool *chosen)
 	return (struct scope){ analysis, .end = analysis->axis.len, .chosen = chosen };
 }
 
-bool scope_has_step(const struct scope *scope, size_t step)
+static bool scope_has_step(const struct scope *scope, size_t step)
 {
-	return step >= scope->first && step < scope->end && (!scope->chosen || scope->chosen[step]);
+	return step >= scope->first && step < scope->end && !scope->analysis->left_out[step] &&
+	       (!scope->chosen || scope->chosen[step]);
 }
 
 void scope_flag_spans(const struct axis *axis, const struct spans *spans, bool *flags, bool value)
 {
-	size_t i, step;
+	size_t i;
 
 	for (i = 0; i < spans->len; i++)
-		for (step = fmax(spans->items[i].start / axis->step, 0);
-		     step < axis->len && step * axis->step < spans->items[i].end; step++)
-			flags[step] = value;
+		axis_flag(axis, spans->items[i], flags, value);
 }
 
 /* The mean of the chosen steps' points, each weighed by its time. Suspect ones prove nothing. */
@@ -53,18 +52,19 @@ static struct point merge_points(const struct scope *scope, const struct series 
 
 double scope_mean(const struct scope *scope, const struct series *series)
 {
-	const struct figure *figure = series_figure(series, scope->region);
+	struct result result;
 
 	if (scope->end)
 		return merge_points(scope, series).mean;
-	return figure->reading.incidents & 1U << INCIDENT_INTERFERENCE ? NAN : figure->mean;
+	result = series_result(scope->analysis, series, scope->region);
+	return result.mean.figure.doubts & BIT(DOUBT_INTERFERENCE) ? NAN : result.rate;
 }
 
 double scope_counted(const struct scope *scope, const struct series *series)
 {
 	if (scope->end)
 		return merge_points(scope, series).counted;
-	return series_figure(series, scope->region)->reading.counted;
+	return series_result(scope->analysis, series, scope->region).mean.figure.counted;
 }
 
 /* The last step ends with the recording. */
@@ -88,6 +88,12 @@ static bool next_stretch(const struct scope *scope, size_t *step, struct span *s
 	return *step > first;
 }
 
+/* In the mean of the runs that had it. */
+static double region_seconds(const struct region *region)
+{
+	return region->runs ? region->seconds.mean * region->seconds.runs / region->runs : 0;
+}
+
 double scope_seconds(const struct scope *scope)
 {
 	size_t step = scope->first;
@@ -95,7 +101,7 @@ double scope_seconds(const struct scope *scope)
 	double seconds = 0;
 
 	if (scope->region)
-		return scope->region->seconds.mean;
+		return region_seconds(scope->region);
 	if (!scope->end)
 		return scope->analysis->seconds;
 	while (next_stretch(scope, &step, &stretch))
@@ -144,7 +150,8 @@ const struct region *scope_region(const struct scope *scope)
 		return scope->region;
 	/* Spans join over gaps that the axis cannot show, so brief calls cover too much. */
 	vec_for_each(region, &scope->analysis->regions)
-		if (!region->too_short && seconds_within(scope, &region->spans) >= enough &&
+		if (region->runs && !region->too_short &&
+		    seconds_within(scope, &region->spans) >= enough &&
 		    (!shortest || region->seconds.mean < shortest->seconds.mean))
 			shortest = region;
 	return shortest;
@@ -168,12 +175,9 @@ static void describe_steps(const struct scope *scope, FILE *file)
 
 char *scope_describe(const struct scope *scope)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *file = open_memstream(&text, &size);
+	struct text text;
+	FILE *file = text_open(&text);
 
-	if (!file)
-		return NULL;
 	if (scope->region)
 		fprintf(file, "in the %.2f s of the region '%s'", scope_seconds(scope),
 			scope->region->name);
@@ -181,8 +185,5 @@ char *scope_describe(const struct scope *scope)
 		describe_steps(scope, file);
 	else
 		fprintf(file, "over the whole %.2f s", scope_seconds(scope));
-	if (!fclose(file))
-		return text;
-	free(text);
-	return NULL;
+	return text_close(&text);
 }

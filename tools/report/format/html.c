@@ -3,7 +3,9 @@
  * The report as one web page: the document of --format json, the time lines, and the files of
  * page/, which make the page out of those two in the browser.
  */
-#include "report/format/html.h"
+#include "report/format/format.h"
+
+extern const char html_head[], html_script[];
 
 asm(".pushsection .rodata\n"
 	".globl html_head, html_script\n"
@@ -17,23 +19,6 @@ asm(".pushsection .rodata\n"
 	".endr\n"
 	".byte 0\n"
 	".popsection");
-
-/* Only "<" can end a script element or change how it is parsed, and JSON has it only in strings. */
-static void put_document(const struct summary *summary, FILE *file)
-{
-	struct json_object *root = summary_json(summary, true, false);
-	const char *text = json_object_to_json_string_ext(root, JSON_C_TO_STRING_NOSLASHESCAPE);
-
-	if (!text)
-		xcheck(NULL);
-	for (; *text; text++) {
-		if (*text == '<')
-			fputs("\\u003c", file);
-		else
-			fputc(*text, file);
-	}
-	json_object_put(root);
-}
 
 /* A member of struct point at @offset, as the three high bytes of the float: nearly five digits. */
 static uint32_t packed(const struct point *point, size_t offset)
@@ -104,17 +89,28 @@ static void put_lines(const struct summary *summary, FILE *file)
 	fputc(']', file);
 }
 
-static void html_write(const struct summary *summary, FILE *file)
+static void put_doubt_kinds(FILE *file)
+{
+	struct json_object *kinds = json_new(), *kind;
+	int i;
+
+	for (i = 0; i < NR_DOUBTS; i++) {
+		kind = json_put_object(kinds, doubt_kinds[i].name);
+		json_put_text(kind, "words", doubt_kinds[i].words);
+		json_put_text(kind, "meaning", doubt_kinds[i].meaning);
+	}
+	fputs(json_text(kinds), file);
+	json_object_put(kinds);
+}
+
+void write_html(struct summary *summary, FILE *file)
 {
 	fputs(html_head, file);
 	fputs("<script type=\"application/json\" id=\"report\">", file);
-	put_document(summary, file);
+	write_page_json(summary, file);
 	fputs("</script>\n<script type=\"application/json\" id=\"lines\">", file);
 	put_lines(summary, file);
+	fputs("</script>\n<script type=\"application/json\" id=\"doubts\">", file);
+	put_doubt_kinds(file);
 	fprintf(file, "</script>\n<script>\n\"use strict\";\n%s</script>\n</html>\n", html_script);
 }
-
-const struct summary_format html_format = {
-	.name = "html",
-	.write = html_write,
-};

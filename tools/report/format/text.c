@@ -3,11 +3,10 @@
 #include <math.h>
 #include <time.h>
 
-#include "report/findings/advice.h"
-#include "report/format/summary.h"
+#include "report/format/format.h"
 
 /* A paragraph, wrapped and escaped. */
-static __printf(3, 4) void say(FILE *file, int indent, const char *fmt, ...)
+static __printf(3, 4) void para(FILE *file, int indent, const char *fmt, ...)
 {
 	va_list args;
 	char *text;
@@ -19,22 +18,9 @@ static __printf(3, 4) void say(FILE *file, int indent, const char *fmt, ...)
 	free(text);
 }
 
-static const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 static const char *rounded(char *buffer, const struct series *series, long double value)
 {
-	if (isnan(value))
-		return "-";
-	if (series->row->expr)
-		return value_rounded(buffer, series->row, &(struct reading){ .value = value });
-	/* Counts are whole, but their rates and their means over runs need not be. */
-	if (fabsl(value) >= 100)
-		return value_exact(buffer, roundl(value));
-	snprintf(buffer, FIELD_SIZE, "%.3Lg", value);
-	return buffer;
+	return isnan(value) ? "-" : value_rounded(buffer, series->row, value);
 }
 
 /* Empty without one. */
@@ -49,7 +35,7 @@ static const char *spread_text(char *buffer, const char *before, double percent)
 static void put_origin(FILE *file, const char *title, const struct analysis *analysis)
 {
 	const struct recording *recording = analysis->recording;
-	const struct recorded_run *last = analysis->runs.items[analysis->runs.len - 1];
+	const struct recorded_run *last = vec_at(&recording->runs, recording->runs.len - 1);
 	char date[FIELD_SIZE] = "", spread[FIELD_SIZE];
 	time_t started = recording->started;
 	const char *note;
@@ -57,36 +43,29 @@ static void put_origin(FILE *file, const char *title, const struct analysis *ana
 
 	if (gmtime_r(&started, &tm))
 		strftime(date, sizeof(date), "%F %T UTC", &tm);
-	say(file, 0, "%s %s: %.3f s in %lu interval%s of %g ms", title, recording->path,
-	    analysis->seconds, recording->intervals, plural(recording->intervals),
-	    recording->interval_ns / 1e6);
-	say(file, 2, "%s on %s, Linux %s, %s", recording->board.chip ?: "No counter blocks",
-	    recording->host, recording->kernel, date);
+	para(file, 0, "%s %s: %.3f s in %lu interval%s of %g ms", title, recording->path,
+	     analysis->seconds, recording->intervals, plural(recording->intervals),
+	     recording->interval_ns / 1e6);
+	para(file, 2, "%s on %s, Linux %s, %s", recording->board.chip ?: "No counter blocks",
+	     recording->host, recording->kernel, date);
 	if (*recording->command)
-		say(file, 2, "Command: %.1000s", recording->command);
+		para(file, 2, "Command: %.1000s", recording->command);
 	if (analysis->run_seconds.runs > 1)
-		say(file, 2, "Totals and means are of the mean of %u runs, which took %.3Lf s%s.",
-		    analysis->run_seconds.runs, spread_mean(&analysis->run_seconds),
-		    spread_text(spread, " ", spread_percent(&analysis->run_seconds)));
+		para(file, 2, "Totals and means are of the mean of %u runs, which took %.3Lf s%s.",
+		     analysis->run_seconds.runs, spread_mean(&analysis->run_seconds),
+		     spread_text(spread, " ", spread_percent(&analysis->run_seconds)));
 	if (last->status > 0)
-		say(file, 2, "The command ended with status %d.", last->status);
+		para(file, 2, "The command ended with status %d.", last->status);
 	vec_for_each(note, &recording->notes)
-		say(file, 2, "%s", note);
+		para(file, 2, "%s", note);
 }
 
-/* To be freed. */
+/* A region's heading says if it is too short. To be freed. */
 static char *notes_of(const struct analysis *analysis, const struct series *series,
-		      const struct figure *figure)
+		      struct figure figure)
 {
-	char *text;
-	size_t size;
-	FILE *file = xcheck(open_memstream(&text, &size));
-
-	put_row_notes(file, &analysis->recording->measurement, WINDOW_TOTAL, series->row,
-		      &figure->reading);
-	if (fclose(file))
-		xcheck(NULL);
-	return memmove(text, text + strspn(text, " "), size - strspn(text, " ") + 1);
+	figure.doubts &= ~BIT(DOUBT_TOO_SHORT);
+	return figure_words(&figure, row_link(&analysis->recording->board, series->row).note);
 }
 
 static void add_headings(struct grid *grid, const char *const *headings)
@@ -94,28 +73,33 @@ static void add_headings(struct grid *grid, const char *const *headings)
 	size_t i;
 
 	for (i = 0; grid->columns[i]; i++)
-		grid_add(grid, "%s", headings[i]);
+		grid_add(grid, headings[i]);
 }
 
 static void add_figure(struct grid *grid, const struct analysis *analysis,
 		       const struct series *series, const struct region *region)
 {
 	const double percentiles[] = { series->p50, series->p90, series->p99 };
-	const struct figure *figure = series_figure(series, region);
-	char *notes = notes_of(analysis, series, figure), number[FIELD_SIZE];
+	struct result result = series_result(analysis, series, region);
+	const struct figure *figure = &result.mean.figure;
+	const struct row *row = series->row;
+	char *notes, number[FIELD_SIZE];
 	size_t i;
 
-	grid_add(grid, "%s", series->row->name);
-	grid_add(grid, "%s", series->row->block);
-	grid_add(grid, "%s", series->has_total ? rounded(number, series, figure->total) : "");
-	grid_add(grid, "%s", series->total_unit);
-	grid_add(grid, "%s", rounded(number, series, figure->mean));
-	grid_add(grid, "%s", spread_text(number, "", spread_percent(&figure->spread)));
+	if (!row_is_notable(row, figure))
+		return;
+	notes = notes_of(analysis, series, *figure);
+	grid_add(grid, row->name);
+	grid_add(grid, row->block);
+	grid_add(grid, row->total_unit ? rounded(number, series, figure->total) : "");
+	grid_add(grid, row->total_unit ?: "");
+	grid_add(grid, rounded(number, series, result.rate));
+	grid_add(grid, spread_text(number, "", spread_percent(&result.mean.value)));
 	for (i = 0; i < ARRAY_SIZE(percentiles); i++)
-		grid_add(grid, "%s", region ? "" : rounded(number, series, percentiles[i]));
-	grid_add(grid, "%s", rounded(number, series, figure->peak));
-	grid_add(grid, "%s", series->unit);
-	grid_add(grid, "%s", notes);
+		grid_add(grid, region ? "" : rounded(number, series, percentiles[i]));
+	grid_add(grid, rounded(number, series, result.peak));
+	grid_add(grid, row->rate_unit);
+	grid_add(grid, notes);
 	free(notes);
 }
 
@@ -130,35 +114,30 @@ static void put_figures(FILE *file, const struct summary *summary, const struct 
 	const struct series *series;
 
 	add_headings(&grid, headings);
+	/* A port that had no error at all need not say so again for each region. */
 	vec_for_each(series, &analysis->all)
-		if (summary_shows(summary, series) &&
-		    row_is_notable(series->row, &series_figure(series, region)->reading))
+		if (summary_shows(summary, series) && !(region && series->quiet))
 			add_figure(&grid, analysis, series, region);
 	grid_flush(&grid, file);
 }
 
 static void put_doubts(FILE *file, const struct analysis *analysis)
 {
-	const struct block_health *block;
 	const struct trouble *trouble;
-	int mark;
 
 	vec_for_each(trouble, &analysis->troubles) {
-		const struct incident_kind *kind = &incident_kinds[trouble->kind];
+		const struct doubt_kind *kind = &doubt_kinds[trouble->kind];
 		const struct spans *spans = &trouble->spans;
-		char count[FIELD_SIZE] = "";
+		char count[FIELD_SIZE] = "", stretches[2 * FIELD_SIZE] = "";
 
-		if (!(INCIDENT_STATES & 1U << trouble->kind))
+		if (BIT(trouble->kind) & INCIDENT_BITS & ~INCIDENT_STATES)
 			snprintf(count, sizeof(count), " +%lu", trouble->count);
-		say(file, 0, "%s: %s%s between %.3f and %.3f s (%s)", trouble->pmu->name,
-		    kind->name, count, spans->items[0].start, spans->items[spans->len - 1].end,
-		    kind->meaning);
+		if (spans->len > 1)
+			snprintf(stretches, sizeof(stretches), " in %zu stretches", spans->len);
+		para(file, 0, "%s: %s%s%s between %.3f and %.3f s (%s)", trouble->pmu->name,
+		     trouble->kind == DOUBT_STILL ? kind->words : kind->name, count, stretches,
+		     spans->items[0].start, spans->items[spans->len - 1].end, trouble->meaning);
 	}
-	vec_for_each(block, &analysis->recording->measurement.health.blocks)
-		for (mark = 0; mark < NR_MARKS; mark++)
-			if (block->marks[WINDOW_TOTAL][mark])
-				say(file, 0, PMU_PREFIX "%s: %s (%s)", block->pmu->block,
-				    mark_words[mark], block->marks[WINDOW_TOTAL][mark]);
 }
 
 /* On one line, so that its spaces stay as they are. */
@@ -176,7 +155,7 @@ static void put_region(FILE *file, const struct summary *summary, const struct r
 	put_region_name(file, "\nRegion ", region->name);
 	if (region->parent)
 		put_region_name(file, ", within ", region->parent->name);
-	if (!region->seconds.runs) {
+	if (!region->runs) {
 		fputs(": only in a run that is left out\n", file);
 		return;
 	}
@@ -185,23 +164,27 @@ static void put_region(FILE *file, const struct summary *summary, const struct r
 		spread_text(spread, " ", spread_percent(&region->seconds)),
 		100 * spread_mean(&region->seconds) / spread_mean(&analysis->run_seconds),
 		region->calls, plural(region->calls),
-		analysis->runs.len > 1 ? " over all runs" : "");
+		analysis->recording->runs.len > 1 ? " over all runs" : "");
+	if (region->runs < region->seconds.runs)
+		para(file, 2,
+		     "It came in %u of the %u runs. Its time and totals are means of them all.",
+		     region->runs, region->seconds.runs);
 	if (region->unfinished)
-		say(file, 2, "%lu of them had not ended when the process or the recording did.",
-		    region->unfinished);
+		para(file, 2, "%lu of them had not ended when the process or the recording did.",
+		     region->unfinished);
 	if (region->too_short)
-		say(file, 2, NOTE_TOO_SHORT);
+		para(file, 2, NOTE_TOO_SHORT);
 	put_figures(file, summary, region);
 }
 
 static void put_findings(FILE *file, const char *title, const struct vec *findings)
 {
-	const struct advice *advice;
+	const struct finding *finding;
 
 	fprintf(file, "\n%s:%s\n", title, findings->len ? "" : " none.");
-	vec_for_each(advice, findings) {
-		say(file, 2, "%s", advice->text);
-		say(file, 4, "%s", advice->remedy);
+	vec_for_each(finding, findings) {
+		para(file, 2, "%s", finding->text);
+		para(file, 4, "%s", finding->remedy);
 	}
 }
 
@@ -218,9 +201,9 @@ static void put_single(FILE *file, const struct summary *summary)
 		put_region(file, summary, region);
 	if (analysis->regions.len) {
 		fputc('\n', file);
-		say(file, 0, NOTE_WHOLE_CHIP);
+		para(file, 0, NOTE_WHOLE_CHIP);
 	}
-	put_findings(file, "Findings", &summary->advice[0]);
+	put_findings(file, "Findings", &summary->findings[0]);
 }
 
 /* The cells of a change. @series is NULL for a time. */
@@ -232,54 +215,63 @@ static void add_change(struct grid *grid, const struct series *series, const str
 
 	for (side = 0; side < NR_SIDES; side++) {
 		if (series || isnan(change->values[side]))
-			grid_add(grid, "%s", rounded(number, series, change->values[side]));
+			grid_add(grid, rounded(number, series, change->values[side]));
 		else
-			grid_add(grid, "%.6Lf", change->values[side]);
-		grid_add(grid, "%s", spread_text(number, "", change->spreads[side]));
+			grid_addf(grid, "%.6Lf", change->values[side]);
+		grid_add(grid, spread_text(number, "", change->spreads[side]));
 	}
-	grid_add(grid, "%s", unit);
+	grid_add(grid, unit);
 	if (isnan(change->percent))
 		grid_add(grid, "-");
 	else
-		grid_add(grid, "%+.1f%%", change->percent);
+		grid_addf(grid, "%+.1f%%", change->percent);
 	if (change->noise == NOISE_UNKNOWN)
-		grid_add(grid, "%s", "");
+		grid_add(grid, "");
 	else
-		grid_add(grid, "%s the noise", noise_names[change->noise]);
+		grid_addf(grid, "%s the noise", noise_names[change->noise]);
 }
 
 /* Each side's notes, or one side's if they are the same. */
 static void add_pair_notes(struct grid *grid, const struct summary *summary,
-			   const struct compared_row *row)
+			   const struct pair *pair, const struct compared_row *row)
 {
 	char *notes[NR_SIDES];
 	const char *base, *other;
 	int side;
 
 	for (side = 0; side < NR_SIDES; side++)
-		notes[side] = row->figures[side] ?
-			notes_of(&summary->analyses[side], row->series[side], row->figures[side]) :
-			NULL;
+		notes[side] = !row->has[side] ? NULL :
+			notes_of(&summary->analyses[side], pair->series[side], row->figures[side]);
 	base = notes[SIDE_BASE] ?: "";
 	other = notes[SIDE_NEW] ?: "";
 	if (!strcmp(base, other))
-		grid_add(grid, "%s", base);
+		grid_add(grid, base);
 	else
-		grid_add(grid, "%s%s%s%s%s", *base ? "base " : "", base, *base && *other ? " " : "",
-			 *other ? "new " : "", other);
+		grid_addf(grid, "%s%s%s%s%s", *base ? "base " : "", base,
+			  *base && *other ? " " : "", *other ? "new " : "", other);
 	for (side = 0; side < NR_SIDES; side++)
 		free(notes[side]);
 }
 
-static bool is_notable(const struct compared_row *row)
+static void add_pair(struct grid *grid, const struct summary *summary,
+		     const struct compared_scope *scope, const struct pair *pair)
 {
-	int side;
+	struct compared_row compared = compare_pair(&summary->comparison, scope, pair);
+	const struct row *row = pair->either->row;
 
-	for (side = 0; side < NR_SIDES; side++)
-		if (row->figures[side] &&
-		    row_is_notable(row->either->row, &row->figures[side]->reading))
-			return true;
-	return false;
+	if (!row_is_notable(row, &compared.figures[SIDE_BASE]) &&
+	    !row_is_notable(row, &compared.figures[SIDE_NEW]))
+		return;
+	grid_add(grid, row->name);
+	grid_add(grid, row->block);
+	add_change(grid, pair->either, &compared.value, row_unit(row));
+	add_pair_notes(grid, summary, pair, &compared);
+	if (row->is_count || !row->total_unit)
+		return;
+	grid_add(grid, "  total");
+	grid_add(grid, "");
+	add_change(grid, pair->either, &compared.total, row->total_unit);
+	grid_add(grid, "");
 }
 
 static void put_scope(FILE *file, const struct summary *summary, const struct compared_scope *scope)
@@ -288,7 +280,7 @@ static void put_scope(FILE *file, const struct summary *summary, const struct co
 		"metric", "block", "base", "", "new", "", "", "change", "", "",
 	};
 	struct grid grid = { "llrrrrlrll" };
-	const struct compared_row *row;
+	const struct pair *pair;
 	int side;
 
 	if (scope->name) {
@@ -300,28 +292,15 @@ static void put_scope(FILE *file, const struct summary *summary, const struct co
 	}
 	fputc('\n', file);
 	if (scope_is_too_short(scope))
-		say(file, 2, NOTE_TOO_SHORT);
+		para(file, 2, NOTE_TOO_SHORT);
 	add_headings(&grid, headings);
 	grid_add(&grid, "time");
-	grid_add(&grid, "%s", "");
+	grid_add(&grid, "");
 	add_change(&grid, NULL, &scope->seconds, "s");
-	grid_add(&grid, "%s", "");
-	vec_for_each(row, &scope->rows) {
-		const struct series *series = row->either;
-
-		if (!summary_shows(summary, series) || !is_notable(row))
-			continue;
-		grid_add(&grid, "%s", series->row->name);
-		grid_add(&grid, "%s", series->row->block);
-		add_change(&grid, series, &row->value, row_unit(series->row));
-		add_pair_notes(&grid, summary, row);
-		if (series->is_count || !series->has_total)
-			continue;
-		grid_add(&grid, "  total");
-		grid_add(&grid, "%s", "");
-		add_change(&grid, series, &row->total, series->total_unit);
-		grid_add(&grid, "%s", "");
-	}
+	grid_add(&grid, "");
+	vec_for_each(pair, &summary->comparison.pairs)
+		if (summary_shows(summary, pair->either) && !(scope->name && pair_is_quiet(pair)))
+			add_pair(&grid, summary, scope, pair);
 	grid_flush(&grid, file);
 }
 
@@ -340,24 +319,19 @@ static void put_comparison(FILE *file, const struct summary *summary)
 	if (comparison->notes.len || comparison->scopes.len > 1)
 		fputc('\n', file);
 	vec_for_each(note, &comparison->notes)
-		say(file, 0, "%s", note);
+		para(file, 0, "%s", note);
 	if (comparison->scopes.len > 1)
-		say(file, 0, NOTE_WHOLE_CHIP);
-	put_findings(file, "Findings in the base", &summary->advice[SIDE_BASE]);
-	put_findings(file, "Findings in the new", &summary->advice[SIDE_NEW]);
+		para(file, 0, NOTE_WHOLE_CHIP);
+	put_findings(file, "Findings in the base", &summary->findings[SIDE_BASE]);
+	put_findings(file, "Findings in the new", &summary->findings[SIDE_NEW]);
 }
 
-static void text_write(const struct summary *summary, FILE *file)
+void write_text(struct summary *summary, FILE *file)
 {
 	if (summary->len == 1)
 		put_single(file, summary);
 	else
 		put_comparison(file, summary);
-	if (summary->advice[SIDE_BASE].len || summary->advice[SIDE_NEW].len)
-		say(file, 0, "%s", advice_caveat);
+	if (summary->findings[SIDE_BASE].len || summary->findings[SIDE_NEW].len)
+		para(file, 0, FINDINGS_CAVEAT);
 }
-
-const struct summary_format summary_text_format = {
-	.name = "text",
-	.write = text_write,
-};

@@ -5,7 +5,7 @@
  */
 #include <math.h>
 
-#include "report/format/summary.h"
+#include "report/format/format.h"
 
 /* Perfetto loads a trace into a browser's memory, so beyond this many, samples are thinned. */
 #define MAX_SAMPLES	500000
@@ -31,10 +31,12 @@ struct trace {
 /* To be freed. */
 static char *quoted(const char *text)
 {
-	struct json_object *string = json_object_new_string(utf8_repair((char *)intern(text)));
-	char *json = xasprintf("%s", json_object_to_json_string(string));
+	struct json_object *list = xcheck(json_object_new_array());
+	char *json;
 
-	json_object_put(string);
+	json_put_text(list, NULL, text);
+	json = xstrdup(json_text(json_object_array_get_idx(list, 0)));
+	json_object_put(list);
 	return json;
 }
 
@@ -78,7 +80,7 @@ static void prepare_tracks(struct trace *trace)
 {
 	const struct summary *summary = trace->summary;
 	const struct analysis *analysis = &summary->analyses[0];
-	size_t shown = summary->per_unit ? analysis->all.len : analysis->series.len;
+	size_t shown = summary->style->per_unit ? analysis->all.len : analysis->series.len;
 
 	trace->tracks = xzalloc(analysis->all.len * sizeof(*trace->tracks));
 	if (analysis->recording->intervals * shown > MAX_SAMPLES)
@@ -91,7 +93,7 @@ static void name_track(struct track *track, const struct series *series)
 	char *name = xasprintf("%s %s", series->row->name, series->row->block);
 
 	track->name = quoted(name);
-	track->unit = quoted(*series->unit ? series->unit : "value");
+	track->unit = quoted(*series->row->rate_unit ? series->row->rate_unit : "value");
 	track->written = NAN;
 	free(name);
 }
@@ -170,11 +172,31 @@ static void put_spans(struct trace *trace, const char *category, char *text,
 	free(text);
 }
 
+/* Perfetto draws a counter at its last value until the next, so a gap needs a slice too. */
+static void put_doubts(struct trace *trace, const struct series *series)
+{
+	const struct row *row = series->row;
+	int kind;
+
+	for (kind = 0; kind < NR_DOUBTS; kind++) {
+		const struct spans *spans = &series->doubted[kind];
+		bool gap = kind == DOUBT_NOT_COUNTED;
+
+		if (spans->len)
+			put_spans(trace, gap ? "gap" : "doubt",
+				  xasprintf("%s: %s %s",
+					    gap ? "not measured" : doubt_kinds[kind].name,
+					    row->name, row->block),
+				  spans->items, spans->len);
+	}
+}
+
 static void finish(struct trace *trace, const struct analysis *analysis)
 {
 	const struct recorded_run *run;
 	const struct trouble *trouble;
 	const struct series *series;
+	const struct region *region;
 	size_t i;
 
 	for (i = 0; trace->tracks && i < analysis->all.len; i++) {
@@ -186,40 +208,35 @@ static void finish(struct trace *trace, const struct analysis *analysis)
 	free(trace->tracks);
 	vec_for_each(trouble, &analysis->troubles)
 		put_spans(trace, "incident",
-			  xasprintf("%s %s", incident_kinds[trouble->kind].name,
+			  xasprintf("%s %s", doubt_kinds[trouble->kind].name,
 				    pmu_label(trouble->pmu)),
 			  trouble->spans.items, trouble->spans.len);
-	/* Perfetto draws a counter at its last value until the next, so a gap needs a mark. */
 	vec_for_each(series, &analysis->all)
 		if (summary_shows(trace->summary, series))
-			put_spans(trace, "gap",
-				  xasprintf("not measured: %s %s", series->row->name,
-					    series->row->block),
-				  series->gaps.items, series->gaps.len);
-	vec_for_each(run, &analysis->runs)
-		put_spans(trace, "run", xasprintf(run->status < 0 ? "run, cut off" : "run"),
-			  &run->when, 1);
+			put_doubts(trace, series);
+	vec_for_each(region, &analysis->regions)
+		if (region->too_short)
+			put_spans(trace, "doubt",
+				  xasprintf("%s: %s", doubt_kinds[DOUBT_TOO_SHORT].name,
+					    region->name),
+				  region->spans.items, region->spans.len);
+	vec_for_each(run, &analysis->recording->runs)
+		put_spans(trace, "run", xstrdup(run->status < 0 ? "run, cut off" : "run"),
+			  (struct span[]){ run_span(run) }, 1);
 }
 
-static void trace_stream(struct summary *summary, FILE *file)
+void stream_trace(struct summary *summary, FILE *file)
 {
 	struct trace trace = { summary, file };
-	struct listener listener = { take_sample, take_call, &trace };
-	struct error error = {};
 
 	fprintf(file, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");
 	fprintf(file, "{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,", CHIP_PID);
 	fputs("\"args\":{\"name\":\"BlueField\"}}", file);
-	if (analyse(&summary->analyses[0], &summary->recordings[0], &listener, &error))
-		die_error(&error);
+	analyse(&summary->analyses[0], &summary->recordings[0],
+		&(struct listener){ take_sample, take_call, &trace });
 	finish(&trace, &summary->analyses[0]);
 	fputs("\n]}\n", file);
 	if (trace.stretch_seconds)
 		warning("this long trace has only the lowest and highest sample of each %.3g s",
 			trace.stretch_seconds);
 }
-
-const struct summary_format trace_format = {
-	.name = "trace",
-	.stream = trace_stream,
-};

@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A row's value over some time, together with all that is doubtful about it. */
+#include <math.h>
+
+#include "count/count.h"
+
+/* The values of the event idle_state. Any other is 1 more than the index of a state. */
+#define STATE_RUNNING	0
+#define STATE_OFFLINE	255
+
+static const char *state_name(const struct pmu *pmu, unsigned int state)
+{
+	if (state == STATE_RUNNING)
+		return "running";
+	if (state == STATE_OFFLINE)
+		return "offline";
+	return vec_at(&pmu->idle_states, state - 1) ?: "idle";
+}
+
+/* A block that is missing or dead has no count, so it is not among the *@sources of a mean. */
+static long double sum(const struct vec *counters, enum window window, double *sources)
+{
+	long double total = 0;
+	const struct counter *counter;
+
+	*sources = 0;
+	vec_for_each(counter, counters) {
+		if (counter->group->closed || counter->group->lifeless[window])
+			continue;
+		++*sources;
+		if (counter->group->running[window] || counter->encoding.snapshot)
+			total += counter->count[window];
+		else
+			total = NAN;
+	}
+	return *sources ? total : NAN;
+}
+
+static long double row_value(const struct row *row, enum window window, double seconds)
+{
+	struct expr_operand operands[EXPR_MAX_STEPS];
+	const struct vec *operand;
+	double value;
+
+	if (!row->expr)
+		return sum(row->operands.items[0], window, &operands[0].sources);
+	vec_for_each(operand, &row->operands)
+		operands[operand_i].value = sum(operand, window, &operands[operand_i].sources);
+	value = expr_eval(row->expr, operands, seconds) * row->metric->scale;
+	return isfinite(value) ? value : NAN;
+}
+
+long double row_accrued(const struct row *row)
+{
+	return row_value(row, WINDOW_ACCRUED, 1);
+}
+
+bool counter_is_live(const struct counter *counter)
+{
+	const struct group *group = counter->group;
+	unsigned int doubts = group->doubts[WINDOW_INTERVAL];
+
+	if (group->closed || group->starved || group->lifeless[WINDOW_INTERVAL] ||
+	    doubts & INCIDENT_STATES)
+		return false;
+	/* A count that the driver cannot read stands still. A port is stale if that matters. */
+	return !group->pmu->chip || !(doubts & BIT(DOUBT_ACCESS_ERRORS)) ||
+	       counter->count[WINDOW_INTERVAL] > 0;
+}
+
+bool row_is_live(const struct row *row)
+{
+	const struct counter *counter;
+	const struct vec *operand;
+
+	vec_for_each(operand, &row->operands) {
+		bool any = false;
+
+		vec_for_each(counter, operand) {
+			if (counter->group->starved)
+				return false;
+			any = any || counter_is_live(counter);
+		}
+		if (!any)
+			return false;
+	}
+	return true;
+}
+
+bool row_is_notable(const struct row *row, const struct figure *figure)
+{
+	return row->kind != ROW_RDMA_ERROR || figure->value > 0;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Both are names with spaces between, or NULL. The result has each name once, in order. */
+static const char *join_blocks(const char *some, const char *more)
+{
+	struct vec names = {}, unique = {};
+	const char *name, *result;
+	char *text;
+
+	if (!some || !more || some == more)
+		return some ?: more;
+	parse_list(some, ' ', &names);
+	parse_list(more, ' ', &names);
+	if (names.len)
+		qsort(names.items, names.len, sizeof(void *), compare_names);
+	vec_for_each(name, &names)
+		if (!name_i || strcmp(name, names.items[name_i - 1]))
+			vec_add(&unique, name);
+	text = vec_join(&unique, " ");
+	result = intern(text);
+	free(text);
+	vec_free(&unique);
+	vec_free_items(&names);
+	return result;
+}
+
+/* Returns false if the group has no part in the figure, nor in its time. */
+static bool add_group(struct figure *figure, const struct group *group, enum window window)
+{
+	unsigned int doubts = group->doubts[window];
+	int mark;
+
+	for (mark = 0; doubts && mark < NR_MARKS; mark++)
+		if (doubts & BIT(MARK_DOUBT(mark)))
+			figure->lacking[mark] = join_blocks(figure->lacking[mark],
+							    intern(group->pmu->block));
+	figure->doubts |= group->closed ? doubts & ~INCIDENT_BITS : doubts;
+	if (group->closed ||
+	    (group->lifeless[window] && doubts & (BIT(DOUBT_MISSING) | BIT(DOUBT_ENDED))))
+		return false;
+	figure->counted = fmin(figure->counted, group_counted(group, window));
+	return true;
+}
+
+void figure_drop_false_zero(struct figure *figure)
+{
+	if (figure->doubts & INCIDENT_STATES && !figure->value) {
+		figure->value = NAN;
+		figure->total = NAN;
+	}
+}
+
+void figure_set_value(struct figure *figure, const struct row *row, enum window window)
+{
+	figure->value = row_value(row, window, figure->seconds);
+	figure->total = !row->total_unit ? NAN :
+			row->is_count ? figure->value : figure->value * figure->seconds;
+	if (isnan(figure->value) && !figure->doubts && figure->counted)
+		figure->doubts |= BIT(DOUBT_UNDEFINED);
+	if (figure->counted < 1)
+		figure->doubts |= BIT(figure->counted ? DOUBT_ESTIMATED : DOUBT_NOT_COUNTED);
+	if (row->most && figure->value > row->most)
+		figure->doubts |= BIT(DOUBT_IMPOSSIBLE);
+}
+
+struct figure row_evaluate(const struct measurement *measurement, const struct row *row,
+			   enum window window)
+{
+	struct figure figure = { .counted = 1 };
+	const struct counter *counter;
+	const struct vec *operand;
+	double enabled = 0, longest = 0;
+	size_t counters = 0;
+
+	vec_for_each(operand, &row->operands) {
+		vec_for_each(counter, operand) {
+			const struct group *group = counter->group;
+
+			if (!add_group(&figure, group, window))
+				continue;
+			/* A CPU or an interface may have gone halfway, which would skew a mean. */
+			if (group->pmu->origin != PMU_OURS) {
+				longest = fmax(longest, group->enabled[window]);
+				continue;
+			}
+			enabled += group->enabled[window];
+			counters++;
+		}
+	}
+	/*
+	 * Groups are read one after another, and bfpmu may be preempted in between. The kernel
+	 * times each group as it reads it, so its times give the true rates and ours might not.
+	 */
+	if (counters)
+		figure.seconds = enabled / counters / NSEC_PER_SEC;
+	else if (longest)
+		figure.seconds = longest / NSEC_PER_SEC;
+	else
+		figure.seconds = session_length_ns(&measurement->session, window) / 1e9;
+	if (!counters && !longest && row->operands.len)
+		figure.counted = 0;
+
+	figure_set_value(&figure, row, window);
+	if (window == WINDOW_INTERVAL)
+		figure_drop_false_zero(&figure);
+	if (row->kind == ROW_IDLE_STATE)
+		figure.state = state_name(row_first_counter(row)->pmu, figure.value);
+	return figure;
+}
+
+double figure_rate(const struct figure *figure, const struct row *row)
+{
+	return row->is_count ? figure->value / figure->seconds : figure->value;
+}
+
+static void take_means(struct mean *mean)
+{
+	mean->figure.value = spread_mean(&mean->value);
+	mean->figure.total = spread_mean(&mean->total);
+	mean->figure.seconds = spread_mean(&mean->seconds);
+}
+
+void mean_add(struct mean *mean, const struct figure *run)
+{
+	struct figure *all = &mean->figure;
+	unsigned int runs = all->runs, all_runs = all->all_runs;
+	bool has_value = !isnan(run->value);
+	int mark;
+
+	/* The number of a state has no mean, so that is the last run's. */
+	if (!all_runs || (has_value && !runs) || run->state)
+		*mean = (struct mean){ *run };
+	all->runs = runs + has_value;
+	all->all_runs = all_runs + 1;
+	if (run->state)
+		return;
+	if (has_value || !runs) {
+		all->counted = fmin(all->counted, run->counted);
+		all->doubts |= run->doubts;
+		for (mark = 0; mark < NR_MARKS; mark++)
+			all->lacking[mark] = join_blocks(all->lacking[mark], run->lacking[mark]);
+		spread_add(&mean->value, run->value);
+		spread_add(&mean->total, run->total);
+		spread_add(&mean->seconds, run->seconds);
+	}
+	if (all->runs && all->runs < all->all_runs)
+		all->doubts |= BIT(DOUBT_FEWER_RUNS);
+	take_means(mean);
+}
+
+void mean_add_absent(struct mean *mean, const struct row *row, unsigned int runs)
+{
+	while (mean->figure.runs && runs--) {
+		spread_add(&mean->value, row->is_count ? 0 : NAN);
+		spread_add(&mean->total, row->total_unit ? 0 : NAN);
+		spread_add(&mean->seconds, 0);
+	}
+	take_means(mean);
+}
+
+struct mean mean_of_failed_runs(void)
+{
+	return (struct mean){ { NAN, NAN, .seconds = NAN, .doubts = BIT(DOUBT_FAILED_RUN) } };
+}

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* All that can be doubtful about a figure. Every format takes its names and words from here. */
+#include "events/events.h"
+
+const struct doubt_kind doubt_kinds[NR_DOUBTS] = {
+	[DOUBT_LATE_POLLS] = { "late_polls", "suspect: late_polls",
+		"read too late to rule out a missed wrap" },
+	[DOUBT_ACCESS_ERRORS] = { "access_errors", "suspect: access_errors",
+		"a register access or a firmware query failed" },
+	[DOUBT_INTERFERENCE] = { "interference", "suspect: interference",
+		"something else cleared, stopped or retargeted the counters" },
+	[DOUBT_STRANDED_EVENTS] = { "stranded_events", "suspect: stranded_events",
+		"events stopped when their CPU went offline" },
+	[DOUBT_DEVICE_GONE] = { "device_gone", "suspect: device_gone",
+		"the RDMA device was removed" },
+	[DOUBT_STALE] = { "stale", "suspect: stale",
+		"the firmware has not answered, so the counts are behind" },
+	[DOUBT_MISSING] = { "missing", "missing",
+		"it lacks a block that could not be counted" },
+	[DOUBT_STILL] = { "still", "stands still",
+		"it lacks a block that counted nothing and gave no sign of life" },
+	[DOUBT_ENDED] = { "ended", "a CPU or an interface went away",
+		"a CPU or an interface went away, and has not been counted since" },
+	[DOUBT_ESTIMATED] = { "estimated", "scaled",
+		"its events were multiplexed, and their counts are scaled up" },
+	[DOUBT_NOT_COUNTED] = { "not_counted", "not counted",
+		"an event never had a counter" },
+	[DOUBT_UNDEFINED] = { "undefined", "undefined",
+		"its formula has no value for these counts" },
+	[DOUBT_IMPOSSIBLE] = { "impossible", "impossible: check the peak, or give --dram-peak",
+		"no traffic can exceed the DRAM's peak, so the peak or the count is wrong" },
+	[DOUBT_TOO_SHORT] = { "too_short", "too short",
+		"the region is too short for the interval, so the time around it is blended in" },
+	[DOUBT_FEWER_RUNS] = { "fewer_runs", "from fewer runs",
+		"the runs that gave it no value are left out" },
+	[DOUBT_FAILED_RUN] = { "failed_run", "failed run",
+		"the command crashed, failed or was interrupted" },
+};
