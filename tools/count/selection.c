@@ -15,7 +15,10 @@ struct selector {
 /* Turn the error into a warning, and return 0 to go on. */
 static int leave_out(struct selector *selector, const char *what)
 {
-	vec_add_text(selector->warnings, "%s%s", what, selector->error->message);
+	const char *last = vec_at(selector->warnings, selector->warnings->len - 1);
+
+	if (!last || strcmp(last, selector->error->message))
+		vec_add_text(selector->warnings, "%s%s", what, selector->error->message);
 	error_clear(selector->error);
 	return 0;
 }
@@ -39,10 +42,7 @@ static bool is_faulty(const struct selector *selector, const struct metric *metr
 	return faulty;
 }
 
-/*
- * A board may lack a block or a module, which should cost only the metrics that need it. So a
- * built-in metric that cannot be resolved is left out, unless it is @required.
- */
+/* A metric that cannot be computed here should cost only itself, unless it is @required. */
 static int add_metric(struct selector *selector, const struct metric *metric, bool required)
 {
 	struct error *error = selector->error;
@@ -51,12 +51,11 @@ static int add_metric(struct selector *selector, const struct metric *metric, bo
 	ret = add_metric_rows(selector->measurement, metric, error);
 	if (ret != -EUNRESOLVED)
 		return ret;
-	if (!metric->builtin && is_faulty(selector, metric))
-		return ret;
-	if (required || !metric->builtin)
-		return lacking(selector, ret);
+	if (required)
+		return !metric->builtin && is_faulty(selector, metric) ? ret : lacking(selector, ret);
+	if (!metric->builtin)
+		return leave_out(selector, "leaving out ");
 
-	ret = 0;
 	/* Many machines lack what an optional metric needs, so that is not worth a warning. */
 	if (!metric_is_optional(metric)) {
 		const char *cause = strrchr(error->message, ':') + 1;
@@ -64,7 +63,7 @@ static int add_metric(struct selector *selector, const struct metric *metric, bo
 		vec_add_text(selector->warnings, "leaving out %s:%s", metric->name, cause);
 	}
 	error_clear(error);
-	return ret;
+	return 0;
 }
 
 /* A group that gives no row at all must not pass in silence, so tell why @metric gave none. */
@@ -104,6 +103,10 @@ static int select_metrics(struct selector *selector, const char *pattern)
 	}
 	if (first)
 		return any ? 0 : explain_absence(selector, first);
+	if (!elsewhere && (strchr(pattern, '/') || glob_matches("*.json", pattern)))
+		return error_input(selector->error, ENOENT,
+				   "no metric or group matches '%s'; a file of metrics is given with --metrics",
+				   pattern);
 	if (!elsewhere)
 		return error_input(selector->error, ENOENT,
 				   "no metric or group matches '%s'; see 'bfpmu list'", pattern);
@@ -266,14 +269,13 @@ int select_rows(struct measurement *measurement, const struct vec *metric_patter
 		const struct vec *event_patterns, struct vec *warnings, struct error *error)
 {
 	struct selector selector = { measurement, warnings, error };
+	bool has_driver = measurement->board->pmus.len;
 	int ret = 0;
 	size_t i;
 
 	measurement->session.partial = true;
-	if (!measurement->board->pmus.len)
-		return lacking(&selector, error_system(error, ENODEV, NO_DRIVER));
 	if (!metric_patterns->len && !event_patterns->len)
-		ret = select_defaults(&selector);
+		ret = has_driver ? select_defaults(&selector) : 0;
 	for (i = 0; !ret && i < metric_patterns->len; i++)
 		ret = select_metrics(&selector, metric_patterns->items[i]);
 	for (i = 0; !ret && i < event_patterns->len; i++) {
@@ -281,10 +283,14 @@ int select_rows(struct measurement *measurement, const struct vec *metric_patter
 		if (ret == -EUNRESOLVED || event_may_come(event_patterns->items[i], ret))
 			ret = lacking(&selector, ret);
 	}
+	/* The cores and the network need no module of ours, but most of what is asked for does. */
+	if (ret && !has_driver && error->bad_input)
+		return error_input(error, -ret, "%s (and " NO_DRIVER ")", error->message);
 	if (ret)
 		return ret;
 	if (!measurement->rows.len)
-		return lacking(&selector, error_system(error, ENODEV, NOTHING));
+		return lacking(&selector, error_system(error, ENODEV, "%s",
+						       has_driver ? NOTHING : NO_DRIVER));
 	finish_event_rows(measurement);
 	rows_set_units(&measurement->rows);
 	return 0;

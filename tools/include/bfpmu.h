@@ -98,25 +98,33 @@ struct bfpmu_process {
 	int watches_forks;
 };
 
+/* A name of which a thread has an open region whose begin was lost. */
+struct bfpmu_loss {
+	uint64_t hash;
+	uint64_t lost;		/* which of its open regions; bit 0 is the innermost */
+};
+
 struct bfpmu_thread {
-	uint64_t dropped;	/* open regions whose begin was lost; bit 0 is the innermost */
 	uint32_t tid;		/* 0 until it is needed */
+	uint32_t losses;
+	struct bfpmu_loss loss[16];
 };
 
 /* Weak, so that all the files of a program that include this header share them. */
-extern struct bfpmu_process bfpmu_process_v1;
-extern __thread struct bfpmu_thread bfpmu_thread_v1;
-__attribute__((weak)) struct bfpmu_process bfpmu_process_v1;
-__attribute__((weak)) __thread struct bfpmu_thread bfpmu_thread_v1;
+extern struct bfpmu_process bfpmu_process_v2;
+extern __thread struct bfpmu_thread bfpmu_thread_v2;
+__attribute__((weak)) struct bfpmu_process bfpmu_process_v2;
+__attribute__((weak)) __thread struct bfpmu_thread bfpmu_thread_v2;
 
 /* The recorder knows a process by its ring, so a child must get its own. */
 static inline void bfpmu_forked(void)
 {
-	if (bfpmu_process_v1.ring)
-		munmap(bfpmu_process_v1.ring, sizeof(struct bfpmu_ring));
-	bfpmu_process_v1.ring = BFPMU_NULL;
-	bfpmu_process_v1.next_check = 0;
-	bfpmu_thread_v1.tid = 0;
+	if (bfpmu_process_v2.ring)
+		munmap(bfpmu_process_v2.ring, sizeof(struct bfpmu_ring));
+	bfpmu_process_v2.ring = BFPMU_NULL;
+	bfpmu_process_v2.next_check = 0;
+	bfpmu_thread_v2.tid = 0;
+	bfpmu_thread_v2.losses = 0;
 }
 
 /* Returns a socket that is connected to a recorder, or -1. */
@@ -221,7 +229,7 @@ static inline int bfpmu_is_abandoned(struct bfpmu_ring *ring)
 /* No thread waits for another, so several may get here at once. The first to finish wins. */
 static inline void bfpmu_check(time_t now)
 {
-	struct bfpmu_process *process = &bfpmu_process_v1;
+	struct bfpmu_process *process = &bfpmu_process_v2;
 	struct bfpmu_ring *ring, *old = __atomic_load_n(&process->ring, __ATOMIC_ACQUIRE);
 	int error = errno;
 
@@ -257,11 +265,11 @@ static inline int bfpmu_put(struct bfpmu_ring *ring, const char *name, uint32_t 
 	} while (!__atomic_compare_exchange_n(&ring->claimed, &claimed, claimed + 1, 1,
 					      __ATOMIC_RELAXED, __ATOMIC_RELAXED));
 
-	if (!bfpmu_thread_v1.tid)
-		bfpmu_thread_v1.tid = BFPMU_CAST(uint32_t, syscall(SYS_gettid));
+	if (!bfpmu_thread_v2.tid)
+		bfpmu_thread_v2.tid = BFPMU_CAST(uint32_t, syscall(SYS_gettid));
 	slot = &ring->slots[claimed % BFPMU_RING_SLOTS];
 	slot->tid = flags & BFPMU_SLOT_SCRIPT ? BFPMU_CAST(uint32_t, getppid()) :
-						bfpmu_thread_v1.tid;
+						bfpmu_thread_v2.tid;
 	slot->flags = flags;
 	for (i = 0; i < sizeof(slot->name); i++) {
 		slot->name[i] = name[i];
@@ -275,17 +283,40 @@ static inline int bfpmu_put(struct bfpmu_ring *ring, const char *name, uint32_t 
 	return 1;
 }
 
+/* With @add, a new one if need be and there is room. Otherwise NULL. */
+static inline struct bfpmu_loss *bfpmu_find_loss(const char *name, int add)
+{
+	struct bfpmu_thread *thread = &bfpmu_thread_v2;
+	uint64_t hash = 0;
+	uint32_t i;
+
+	if (!thread->losses && !add)
+		return BFPMU_NULL;
+	for (i = 0; i <= BFPMU_NAME_MAX && name[i]; i++)
+		hash = 257 * hash + BFPMU_CAST(unsigned char, name[i]);
+	for (i = 0; i < thread->losses; i++)
+		if (thread->loss[i].hash == hash)
+			return &thread->loss[i];
+	if (!add || i == sizeof(thread->loss) / sizeof(thread->loss[0]))
+		return BFPMU_NULL;
+	thread->losses++;
+	thread->loss[i].hash = hash;
+	thread->loss[i].lost = 0;
+	return &thread->loss[i];
+}
+
 static inline void bfpmu_mark(const char *name, uint32_t flags)
 {
-	struct bfpmu_thread *thread = &bfpmu_thread_v1;
+	struct bfpmu_thread *thread = &bfpmu_thread_v2;
+	struct bfpmu_loss *loss;
 	struct bfpmu_ring *ring;
 	struct timespec now;
 	int taken;
 
 	clock_gettime(BFPMU_CLOCK_MONOTONIC_COARSE, &now);
-	if (now.tv_sec >= __atomic_load_n(&bfpmu_process_v1.next_check, __ATOMIC_ACQUIRE))
+	if (now.tv_sec >= __atomic_load_n(&bfpmu_process_v2.next_check, __ATOMIC_ACQUIRE))
 		bfpmu_check(now.tv_sec);
-	ring = __atomic_load_n(&bfpmu_process_v1.ring, __ATOMIC_ACQUIRE);
+	ring = __atomic_load_n(&bfpmu_process_v2.ring, __ATOMIC_ACQUIRE);
 	if (!ring)
 		return;
 
@@ -293,12 +324,18 @@ static inline void bfpmu_mark(const char *name, uint32_t flags)
 	if (!name)
 		name = "";
 	if (flags & BFPMU_SLOT_END) {
-		taken = !(thread->dropped & 1) && bfpmu_put(ring, name, flags, BFPMU_RING_SLOTS);
-		thread->dropped >>= 1;
+		loss = bfpmu_find_loss(name, 0);
+		taken = !(loss && loss->lost & 1) && bfpmu_put(ring, name, flags, BFPMU_RING_SLOTS);
+		if (loss)
+			loss->lost >>= 1;
 	} else {
 		taken = bfpmu_put(ring, name, flags, BFPMU_RING_CROWDED);
-		thread->dropped = thread->dropped << 1 | !taken;
+		loss = bfpmu_find_loss(name, !taken);
+		if (loss)
+			loss->lost = loss->lost << 1 | !taken;
 	}
+	if (loss && !loss->lost)
+		*loss = thread->loss[--thread->losses];
 	if (!taken)
 		__atomic_fetch_add(&ring->lost, 1, __ATOMIC_RELAXED);
 }

@@ -181,7 +181,9 @@ static void list_metric(struct listing *listing, const struct metric *metric)
 	char *groups = vec_join(&metric->groups, ", ");
 
 	begin_item(listing);
-	printf("  %s  [", metric->name);
+	fputs("  ", stdout);
+	terminal_put_padded(stdout, metric->name, 0);
+	fputs("  [", stdout);
 	terminal_put_padded(stdout, *metric->unit ? metric->unit : "no unit", 0);
 	if (metric->compat && !listing->board->chip) {
 		fputs(", ", stdout);
@@ -197,7 +199,7 @@ static void list_metric(struct listing *listing, const struct metric *metric)
 	put_paragraph("Groups: ", *groups ? groups : NULL);
 	put_paragraph("Confidence: ", metric->confidence);
 	put_paragraph("", metric->details);
-	if (listing->board->chip)
+	if (listing->board->chip || metric->problem)
 		put_unavailable(listing, metric);
 	free(groups);
 }
@@ -270,7 +272,7 @@ void list_names(const struct choice *choice, bool metrics)
 
 	context_open(&context, choice, false);
 	vec_for_each(metric, &context.catalogue.metrics)
-		if (metrics && is_listed(&listing, metric))
+		if (metrics && is_listed(&listing, metric) && !metric->problem)
 			puts(metric->name);
 	vec_for_each(pmu, &context.board.pmus)
 		if (!metrics && stands_for_its_kind(&listing, pmu))

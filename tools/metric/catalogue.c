@@ -5,6 +5,9 @@
 /* A recording may hold the metrics of several files. */
 #define MAX_RECORDED	(4 * CATALOGUE_MAX_PER_FILE)
 
+/* Any more is likely to be in bytes or cycles, and not in GB or MHz. */
+#define MAX_SCALED_NUMBER	10000
+
 /* What is the same for all the metrics of a JSON list. */
 struct document {
 	const char *source;
@@ -77,7 +80,8 @@ static int take_place(struct catalogue *catalogue, size_t index, struct error *e
 }
 
 /* Compile the newest metric, and give it its name. */
-static int admit(struct catalogue *catalogue, struct metric *metric, struct error *error)
+static int admit(struct catalogue *catalogue, struct metric *metric, struct vec *warnings,
+		 struct error *error)
 {
 	struct metric *other;
 	int ret;
@@ -88,9 +92,12 @@ static int admit(struct catalogue *catalogue, struct metric *metric, struct erro
 	vec_for_each(other, &catalogue->metrics) {
 		if (other == metric || !names_clash(metric, other))
 			continue;
-		if (!other->builtin && other->recorded == metric->recorded)
-			return error_input(error, EEXIST, "%s: the name is taken by %s",
-					   metric->place, other->place);
+		if (!other->builtin && other->recorded == metric->recorded) {
+			vec_add_text(warnings, "leaving out %s: the name is taken by %s",
+				     metric->place, other->place);
+			metric->replaced = true;
+			return 0;
+		}
 		/* A new release may bring a name that a user's file has already: the file wins. */
 		other->replaced = true;
 		if (metric->builtin && metric->on_this_chip && other->on_this_chip)
@@ -105,6 +112,7 @@ static int add_document(struct catalogue *catalogue, const struct document *docu
 {
 	size_t i, count, most = document->recorded ? MAX_RECORDED : CATALOGUE_MAX_PER_FILE;
 	const char *source = document->source;
+	size_t events = 0;
 	int ret;
 
 	if (!json_object_is_type(root, json_type_array)) {
@@ -118,18 +126,24 @@ static int add_document(struct catalogue *catalogue, const struct document *docu
 		return error_input(error, E2BIG, "%s: more than %zu metrics", source, most);
 
 	for (i = 0; i < count; i++) {
-		struct metric *metric = vec_add_new(&catalogue->metrics, sizeof(*metric));
+		struct json_object *entry = json_object_array_get_idx(root, i);
+		struct metric *metric;
 
+		if (entry_is_event(entry)) {
+			events++;
+			continue;
+		}
+		metric = vec_add_new(&catalogue->metrics, sizeof(*metric));
 		metric->builtin = document->builtin;
 		metric->recorded = document->recorded;
-		ret = metric_read(metric, source, i, json_object_array_get_idx(root, i), warnings,
-				  error);
-		if (ret)
-			return ret;
-		ret = admit(catalogue, metric, error);
+		ret = metric_read(metric, source, i, entry, warnings, error) ?:
+		      admit(catalogue, metric, warnings, error);
 		if (ret)
 			return ret;
 	}
+	if (events)
+		vec_add_text(warnings, "%s: passing over %zu event%s, as the kernel names the events",
+			     source, events, plural(events));
 	return 0;
 }
 
@@ -162,7 +176,7 @@ static int add_module_metric(struct catalogue *catalogue, const struct metric *d
 	metric->place = xstrdup(metric->name);
 	vec_add_text(&metric->groups, "%s", group);
 	vec_add_text(&metric->groups, "%s", metric->pmu);
-	return admit(catalogue, metric, error);
+	return admit(catalogue, metric, NULL, error);
 }
 
 int catalogue_init(struct catalogue *catalogue, const struct board *board, struct error *error)
@@ -226,17 +240,61 @@ static int check_terms(const struct catalogue *catalogue, struct error *error)
 	return 0;
 }
 
+/*
+ * As in perf, a formula sees another metric before its scale. A number beside that metric which
+ * suits only the scaled value, as in "100 - llc_hit_rate" or "dram_bw > 40", is surely a mistake.
+ */
+static void check_scales(const struct catalogue *catalogue, const struct metric *metric,
+			 struct vec *warnings)
+{
+	const struct expr_step *step = metric->expr.steps;
+	const struct metric *other;
+	double number;
+	size_t i;
+
+	for (i = 2; i < metric->expr.len; i++) {
+		bool number_first = step[i - 2].op == EXPR_NUMBER;
+		enum expr_op op = step[i].op;
+
+		if (op != EXPR_ADD && op != EXPR_SUBTRACT && op != EXPR_LESS &&
+		    op != EXPR_GREATER && op != EXPR_MIN && op != EXPR_MAX)
+			continue;
+		other = catalogue_follow(catalogue, metric, &step[i - 2 + number_first]);
+		number = step[i - 1 - number_first].number;
+		if (other && (other->scale > 1 ? number > 1 :
+			      other->scale < 1 && number && number <= MAX_SCALED_NUMBER)) {
+			vec_add_text(warnings,
+				     "%s: a formula sees %s before its ScaleUnit, so %g there stands for %g %s",
+				     metric->place, other->name, number, number * other->scale,
+				     other->unit);
+			return;
+		}
+	}
+}
+
 int catalogue_add_file(struct catalogue *catalogue, const char *path, struct vec *warnings,
 		       struct error *error)
 {
+	size_t i, first = catalogue->metrics.len;
+	const char *chip = catalogue->board->chip;
+	const struct metric *metric = NULL;
 	struct json_object *root;
+	bool any = false;
 	int ret;
 
-	ret = jsonfile_read(path, &root, error);
-	if (ret)
-		return ret;
-	ret = add_document(catalogue, &(struct document){ path }, root, warnings, error);
-	return ret ?: check_terms(catalogue, error);
+	ret = jsonfile_read(path, &root, error) ?:
+	      add_document(catalogue, &(struct document){ path }, root, warnings, error) ?:
+	      check_terms(catalogue, error);
+	for (i = first; !ret && i < catalogue->metrics.len; i++) {
+		metric = catalogue->metrics.items[i];
+		any |= metric->on_this_chip;
+		if (metric->on_this_chip)
+			check_scales(catalogue, metric, warnings);
+	}
+	if (metric && chip && !any)
+		vec_add_text(warnings, "leaving out %s: by their Compat, none of its metrics is for a %s",
+			     path, chip);
+	return ret;
 }
 
 void catalogue_save(const struct catalogue *catalogue, struct json_object *saved)
@@ -247,7 +305,8 @@ void catalogue_save(const struct catalogue *catalogue, struct json_object *saved
 
 	/* A built-in metric that the user has replaced still serves in other built-in formulas. */
 	vec_for_each(metric, &catalogue->metrics)
-		if (metric->entry && metric->on_this_chip && (metric->builtin || !metric->replaced))
+		if (metric->entry && metric->on_this_chip && !metric->problem &&
+		    (metric->builtin || !metric->replaced))
 			json_put(metric->builtin ? builtin : own, NULL,
 				 json_object_get(metric->entry));
 }

@@ -87,7 +87,8 @@ static bool unexpected(struct parser *p, const char *wanted)
 		return fail(p, "expected %s, but the formula ends", wanted);
 	if (c < ' ' || c > '~')
 		return fail(p, "expected %s, not a character outside printable ASCII", wanted);
-	if (strchr("%&|^", c))
+	p->error->unsupported = strchr("%&|^", c);
+	if (p->error->unsupported)
 		return fail(p, "perf's '%c' is not supported", c);
 	return fail(p, "expected %s, not '%c'", wanted, c);
 }
@@ -175,6 +176,7 @@ static bool parse_name(struct parser *p, enum expr_op op)
 	if (peek(p) != '(')
 		return true;
 	p->at = p->text + step.column - 1;
+	p->error->unsupported = true;
 	return fail(p, "unknown function '%.40s'", step.name);
 }
 
@@ -191,6 +193,7 @@ static bool parse_constant(struct parser *p)
 		step.op = constants[i].op;
 		return emit_step(p, &step);
 	}
+	p->error->unsupported = true;
 	return fail(p, "perf's '#' is not supported, but for #num_cpus and our #dram_peak");
 }
 
@@ -272,6 +275,7 @@ int expr_parse(const char *text, struct expr *expr, struct expr_error *error)
 	struct parser p = { .text = text, .at = text, .expr = expr, .error = error };
 
 	*expr = (struct expr){};
+	error->unsupported = false;
 	if (strlen(text) > EXPR_MAX_LENGTH) {
 		p.at += EXPR_MAX_LENGTH;
 		fail(&p, "longer than %d characters", EXPR_MAX_LENGTH);

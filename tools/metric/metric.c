@@ -2,14 +2,18 @@
 /* One metric, and its entry in a file of perf's pmu-events format. */
 #include <ctype.h>
 #include <math.h>
+#include <regex.h>
 
-#include "metric/internal.h"
+#include "metric/metric.h"
 
-#define MAX_UNIT	16
+#define MAX_UNIT		64
+#define MAX_COMPAT		64
+#define MAX_ANCHORS		6
+#define MAX_REPEATED_GROUP	20
 
 static const char *const known_keys[] = {
 	"MetricName", "MetricExpr", "MetricGroup", "ScaleUnit", "BriefDescription",
-	"PublicDescription", "Compat", "Unit", "Confidence",
+	"PublicDescription", "Compat", "Unit", "Confidence", "ArchStdEvent",
 	/* These mean something to perf alone. */
 	"MetricConstraint", "MetricThreshold", "MetricgroupNoGroup", "DefaultMetricgroupName",
 	"DefaultShowEvents", "AggregationMode", "PerPkg", "Deprecated",
@@ -86,6 +90,16 @@ static char *place_of(const char *source, size_t index, const char *name)
 	return xasprintf("%s: metric %zu", source, index + 1);
 }
 
+/* perf spells the events of ArchStdEvent in capitals, and the metrics not. */
+bool entry_is_event(struct json_object *entry)
+{
+	const char *standard = member(entry, "ArchStdEvent");
+
+	if (member(entry, "MetricName") || member(entry, "MetricExpr"))
+		return false;
+	return member(entry, "EventName") || (standard && isupper((unsigned char)*standard));
+}
+
 int metric_read(struct metric *metric, const char *source, size_t index,
 		struct json_object *entry, struct vec *warnings, struct error *error)
 {
@@ -95,7 +109,7 @@ int metric_read(struct metric *metric, const char *source, size_t index,
 		return error_input(error, EINVAL, "%s: metric %zu: expected an object, in braces",
 				   source, index + 1);
 	metric->entry = entry;
-	metric->name = member(entry, "MetricName");
+	metric->name = member(entry, "MetricName") ?: member(entry, "ArchStdEvent");
 	metric->place = place_of(source, index, metric->name);
 	json_object_object_foreach(entry, key, value) {
 		ret = check_member(metric->place, key, value, warnings, error);
@@ -104,13 +118,14 @@ int metric_read(struct metric *metric, const char *source, size_t index,
 	}
 
 	metric->formula = member(entry, "MetricExpr");
-	if (!metric->name || !metric->formula)
+	if (metric->name && !member(entry, "MetricName"))
+		metric->problem = xstrdup("ArchStdEvent takes the rest of it from another of perf's files; write it out, with a MetricName");
+	else if (!metric->name || !metric->formula)
 		return error_input(error, EINVAL, "%s: no %s", metric->place,
 				   metric->name ? "MetricExpr" : "MetricName");
-	if (!is_name(metric->name))
-		return error_input(error, EINVAL,
-				   "%s: MetricName must be a letter, then up to %d of A-Z a-z 0-9 _ .",
-				   metric->place, METRIC_MAX_NAME - 1);
+	else if (!is_name(metric->name))
+		metric->problem = xasprintf("MetricName must be a letter, then up to %d of A-Z a-z 0-9 _ .",
+					    METRIC_MAX_NAME - 1);
 	metric->brief = member(entry, "BriefDescription");
 	metric->details = member(entry, "PublicDescription");
 	metric->confidence = member(entry, "Confidence");
@@ -120,29 +135,66 @@ int metric_read(struct metric *metric, const char *source, size_t index,
 	return parse_scale(metric, member(entry, "ScaleUnit") ?: "1", error);
 }
 
+/*
+ * regcomp() has no limit of its own, and takes hours for a dozen characters that repeat a repeat
+ * or an anchor. The name of a chip needs none of that.
+ */
+static bool is_cheap(const char *pattern)
+{
+	bool repeats_group = strstr(pattern, ")*") || strstr(pattern, ")+");
+	size_t i, anchors = 0;
+
+	for (i = 0; pattern[i]; i++) {
+		anchors += pattern[i] == '$' || (pattern[i] == '^' && (!i || pattern[i - 1] != '['));
+		if (i && strchr("*+", pattern[i]) && strchr("*+?", pattern[i - 1]))
+			return false;
+	}
+	return !strpbrk(pattern, "{\\") && i <= (repeats_group ? MAX_REPEATED_GROUP : MAX_COMPAT) &&
+	       anchors <= (repeats_group ? 0 : MAX_ANCHORS);
+}
+
+static int match_chip(struct metric *metric, const char *chip, struct error *error)
+{
+	regmatch_t match;
+	char cause[128];
+	regex_t regex;
+	int ret;
+
+	if (!is_cheap(metric->compat))
+		return error_input(error, EINVAL,
+				   "%s: Compat may have %d characters, %d of '^' and '$', no '{' or '\\' and no repeated repeat; with ')*' or ')+', %d characters and no '^' or '$'",
+				   metric->place, MAX_COMPAT, MAX_ANCHORS, MAX_REPEATED_GROUP);
+	ret = regcomp(&regex, metric->compat, REG_EXTENDED | REG_ICASE);
+	if (ret) {
+		regerror(ret, &regex, cause, sizeof(cause));
+		return error_input(error, EINVAL, "%s: Compat: %s", metric->place, cause);
+	}
+	metric->on_this_chip = chip && !regexec(&regex, chip, 1, &match, 0) && !match.rm_so &&
+			       !chip[match.rm_eo];
+	regfree(&regex);
+	return 0;
+}
+
 int metric_compile(struct metric *metric, const char *chip, struct error *error)
 {
 	struct expr_error syntax;
-	int ret;
 
-	ret = expr_parse(metric->formula, &metric->expr, &syntax);
-	if (ret == -EINVAL)
-		return error_input(error, EINVAL, "%s: MetricExpr, column %d: %s", metric->place,
-				   syntax.column, syntax.cause);
-	if (ret)
-		return ret;
+	if (!metric->problem && expr_parse(metric->formula, &metric->expr, &syntax)) {
+		metric->problem = xasprintf("MetricExpr, column %d: %s", syntax.column,
+					    syntax.cause);
+		if (!syntax.unsupported)
+			return error_input(error, EINVAL, "%s: %s", metric->place, metric->problem);
+	}
+	/* A recording has only the metrics of its chip. */
 	metric->on_this_chip = true;
-	if (metric->compat)
-		ret = compat_match(metric->compat, chip, &metric->on_this_chip, error);
-	if (ret == -EINVAL)
-		return error_input(error, EINVAL, "%s: %s", metric->place, error->message);
-	return ret;
+	return metric->compat && !metric->recorded ? match_chip(metric, chip, error) : 0;
 }
 
 void metric_free(struct metric *metric)
 {
 	expr_free(&metric->expr);
 	vec_free_items(&metric->groups);
+	free(metric->problem);
 	free(metric->place);
 }
 

@@ -51,6 +51,7 @@ struct expr {
 struct expr_error {
 	int column;
 	char cause[128];
+	bool unsupported;	/* perf may well know what it means */
 };
 
 struct expr_operand {
@@ -103,13 +104,14 @@ struct metric {
 	const char *unit;
 	struct json_object *entry;	/* NULL unless it is a METRIC_FORMULA */
 	char *place;		/* the file and the entry, for messages */
+	char *problem;		/* why it cannot be computed on any board, or NULL */
 	double scale;
 	struct vec groups;	/* names */
 	struct expr expr;
 	bool builtin;
 	bool recorded;		/* it is from a recording */
 	bool on_this_chip;
-	bool replaced;		/* by one of the user's, or of a recording's */
+	bool replaced;		/* by another of its name */
 };
 
 /*
@@ -118,6 +120,8 @@ struct metric {
  */
 __must_check int metric_read(struct metric *metric, const char *source, size_t index,
 			     struct json_object *entry, struct vec *warnings, struct error *error);
+/* Whether an entry describes an event, as those beside the metrics in some of perf's files do. */
+bool entry_is_event(struct json_object *entry);
 /* Parse the formula, and see whether the metric is for @chip, which is NULL if there is none. */
 __must_check int metric_compile(struct metric *metric, const char *chip, struct error *error);
 void metric_free(struct metric *metric);

@@ -210,12 +210,36 @@ static const struct metric *outermost(const struct chain *chain)
 	return chain->metric;
 }
 
+/* A recording's metrics were computed when it was made, so they are taken as they are. */
+static int check_metric(const struct resolver *resolver, const struct metric *metric)
+{
+	struct vec pmus = {};
+	bool has_pmu;
+
+	if (metric->problem)
+		return error_input(resolver->error, EUNRESOLVED, "%s: %s", metric->place,
+				   metric->problem);
+	if (!metric->pmu || metric->builtin || metric->recorded)
+		return 0;
+	pmus_match(resolver->pmus, metric->pmu, &pmus);
+	if (!pmus.len)
+		board_find_foreign(resolver->catalogue->board, metric->pmu, &pmus);
+	has_pmu = pmus.len;
+	vec_free(&pmus);
+	if (has_pmu)
+		return 0;
+	resolver->binding->may_come = true;
+	return error_input(resolver->error, EUNRESOLVED,
+			   "%s: Unit names a PMU, and this board has no '%.64s'; the unit of a value goes in ScaleUnit",
+			   metric->place, metric->pmu);
+}
+
 /* Append the innermost metric's formula, with those of the metrics that it names written out. */
 static int write_out(const struct resolver *resolver, const struct chain *chain)
 {
 	const struct metric *metric = chain->metric;
 	struct error *error = resolver->error;
-	int ret = 0;
+	int ret = check_metric(resolver, metric);
 	size_t i;
 
 	for (i = 0; !ret && i < metric->expr.len; i++) {

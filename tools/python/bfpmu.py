@@ -119,16 +119,34 @@ class _Process:
 _process = _Process()
 
 
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        # For each name with a lost begin, which of its open regions; bit 0 is the innermost.
+        self.lost: "dict[str, int]" = {}
+
+
+_thread = _Thread()
+
+
 def begin(name: str) -> bool:
     """Begin a region. Returns whether a recorder will get the marker."""
     ring = _process.current_ring()
-    return ring is not None and ring.put(name, 0, _CROWDED)
+    if not ring:
+        return False
+    taken = ring.put(name, 0, _CROWDED)
+    if not taken or name in _thread.lost:
+        _thread.lost[name] = _thread.lost.get(name, 0) << 1 | (not taken)
+    return taken
 
 
 def end(name: str) -> None:
     ring = _process.current_ring()
+    lost = _thread.lost.pop(name, 0)
+    if lost > 1:
+        _thread.lost[name] = lost >> 1
+    # An end whose begin was lost could pass for that of an outer region, so it goes too.
     if ring:
-        ring.put(name, _END, _SLOTS)
+        ring.put(name, _END, 0 if lost & 1 else _SLOTS)
 
 
 class region(contextlib.ContextDecorator):
@@ -139,14 +157,9 @@ class region(contextlib.ContextDecorator):
         if not isinstance(name, str):
             raise TypeError(f"a region's name must be a str, not {type(name).__name__}")
         self.name = name
-        self.begun: "list[bool]" = []
 
     def __enter__(self) -> None:
-        self.begun.append(begin(self.name))
+        begin(self.name)
 
     def __exit__(self, *exception: Any) -> None:
-        # An end whose begin was lost could pass for that of an outer region, so it goes too.
-        ring = _process.current_ring()
-        limit = _SLOTS if self.begun.pop() else 0
-        if ring:
-            ring.put(self.name, _END, limit)
+        end(self.name)

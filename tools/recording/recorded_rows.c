@@ -24,7 +24,8 @@ static int restore(struct recording *recording, struct error *error)
 
 /* What was recorded, and what the options have made possible since: the metrics from @first on. */
 static void list_defaults(const struct recording *recording, const struct choice *choice,
-			  size_t first, struct vec *metrics, struct vec *events)
+			  size_t first, struct vec *metrics, struct vec *events,
+			  struct vec *warnings)
 {
 	const struct metric *metric;
 
@@ -32,9 +33,19 @@ static void list_defaults(const struct recording *recording, const struct choice
 	recording_header_list(recording->header, "events", events);
 	if (choice->dram_peak && catalogue_find(&recording->catalogue, SHARE_OF_PEAK))
 		vec_add(metrics, SHARE_OF_PEAK);
-	while ((metric = vec_at(&recording->catalogue.metrics, first++)))
-		if (metric->on_this_chip)
+	while ((metric = vec_at(&recording->catalogue.metrics, first++))) {
+		struct binding binding = {};
+		struct error error = {};
+
+		if (!metric->on_this_chip || metric->replaced)
+			continue;
+		if (resolve_with_stand_ins(&recording->catalogue, metric, &binding, &error))
+			vec_add_text(warnings, "leaving out %s", error.message);
+		else
 			vec_add(metrics, metric->name);
+		binding_free(&binding);
+		error_clear(&error);
+	}
 }
 
 static int select_chosen(struct recording *recording, const struct choice *choice,
@@ -55,7 +66,7 @@ static int select_chosen(struct recording *recording, const struct choice *choic
 	if (choice->metrics.len || choice->events.len) {
 		ret = select_rows(measurement, &choice->metrics, &choice->events, warnings, error);
 	} else {
-		list_defaults(recording, choice, first_added, &metrics, &events);
+		list_defaults(recording, choice, first_added, &metrics, &events, warnings);
 		ret = select_rows(measurement, &metrics, &events, warnings, error);
 	}
 	vec_free(&metrics);

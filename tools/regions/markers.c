@@ -51,6 +51,7 @@ static const char *const trouble_texts[NR_TROUBLES] = {
 struct open_regions {
 	struct marker *begins;	/* the oldest first */
 	size_t len;
+	uint32_t *refused;	/* begins that found no room, by name; NULL if none ever has */
 };
 
 /* A script's regions outlive the process that marks them, so they are kept by user. */
@@ -106,6 +107,8 @@ static void begin_region(struct markers *markers, struct open_regions *open,
 			 const struct marker *begin)
 {
 	if (open->len == MAX_OPEN) {
+		open->refused = open->refused ?: xcalloc(MARKERS_MAX_NAMES, sizeof(*open->refused));
+		open->refused[begin->name_id]++;
 		markers->troubles[TROUBLE_DEPTH]++;
 		return;
 	}
@@ -131,6 +134,12 @@ static void end_region(struct markers *markers, struct open_regions *open, const
 	struct marker *match = NULL;
 	size_t i = open->len;
 
+	/* The end of a begin that was refused must not close another region. */
+	if (open->refused && open->refused[end->name_id]) {
+		open->refused[end->name_id]--;
+		markers->troubles[TROUBLE_DEPTH]++;
+		return;
+	}
 	while (i-- && !(match && match->tid == end->tid))
 		if (open->begins[i].name_id == end->name_id)
 			match = &open->begins[i];
@@ -144,6 +153,8 @@ static void cut_regions(struct markers *markers, struct open_regions *open)
 {
 	uint64_t now = now_ns();
 
+	free(open->refused);
+	open->refused = NULL;
 	markers->troubles[TROUBLE_OPEN] += open->len;
 	while (open->len)
 		close_region(markers, open, &open->begins[open->len - 1], MARKER_CUT, now);
@@ -290,6 +301,7 @@ static void free_process(struct markers *markers, struct process *process)
 		stop_waiting(markers, process);
 	if (process->ring.shared)
 		marker_ring_close(&process->ring);
+	free(process->open.refused);
 	free(process->open.begins);
 	free(process);
 }
@@ -385,8 +397,10 @@ void markers_close(struct markers *markers)
 	vec_for_each(process, &markers->processes)
 		free_process(markers, process);
 	vec_free(&markers->processes);
-	for (i = 0; i < MAX_SCRIPT_USERS; i++)
+	for (i = 0; i < MAX_SCRIPT_USERS; i++) {
+		free(markers->users[i].open.refused);
 		free(markers->users[i].open.begins);
+	}
 	marker_names_free(&markers->names);
 	free(markers);
 }

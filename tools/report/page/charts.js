@@ -21,13 +21,13 @@ function spansIn(thing, start, end) {
 	return thing.spans.filter(span => span[1] >= start && span[0] <= end);
 }
 
-function explainMarks(side, incidents, start, end) {
+function explainMarks(side, troubles, start, end) {
 	const here = things => things.filter(thing => spansIn(thing, start, end).length).slice(0, 8);
 
 	return [
 		here(side.regions).map(region => el("div", swatch(region.colour), el("bdi", region.name))),
-		here(incidents).map(incident =>
-			el("div.bad", `${incident.block}: ${incident.kind}, ${incident.meaning}`)),
+		here(troubles).map(trouble =>
+			el("div.bad", `${trouble.block}: ${trouble.kind}, ${trouble.meaning}`)),
 	];
 }
 
@@ -142,7 +142,7 @@ class Lanes extends Chart {
 	constructor(view, side, onchoose) {
 		const depth = Math.min(MOST_LANES, Math.max(0, ...side.regions.map(r => r.depth + 1)));
 
-		super(view, LANE * depth + (side.incidents.length ? LANE / 2 : 0), "Regions and incidents");
+		super(view, LANE * depth + (side.troubles.length ? LANE / 2 : 0), "Regions and incidents");
 		Object.assign(this, { side, depth, onchoose });
 	}
 
@@ -179,14 +179,14 @@ class Lanes extends Chart {
 			this.paintName(pen, region, top);
 		}
 		this.ink("bad");
-		for (const incident of this.side.incidents)
+		for (const incident of this.side.troubles)
 			this.fillSpans(incident, LANE * this.depth, LANE / 2 - 2, 3);
 	}
 
 	explain(start, end) {
 		const reach = 2 * (end - start);
 
-		return explainMarks(this.side, this.side.incidents, start - reach, end + reach);
+		return explainMarks(this.side, this.side.troubles, start - reach, end + reach);
 	}
 
 	click(start, end, y) {
@@ -213,6 +213,24 @@ class Plot extends Chart {
 				this.fillSpans(region, 0, this.height);
 			}
 		}
+	}
+
+	// A dip would pass for less traffic, so it says which block is lacking, when and why.
+	paintLacking(pen) {
+		const lacking = this.row.troubles.filter(trouble => !("count" in trouble))
+			.map(trouble => [trouble, spansIn(trouble, this.view.start, this.view.end)[0]])
+			.filter(([, span]) => span);
+
+		lacking.slice(0, 2).forEach(([{ block, meaning }, span], i) => {
+			const times = span.map(time => clock(time, this.side.interval)).join(" to ");
+			const text = `${block}, ${times}: ${meaning}`, width = pen.measureText(text).width + 6;
+			const left = Math.max(0, Math.min(this.place(span)[0], this.width - width));
+
+			this.ink("paper", 0.8);
+			pen.fillRect(left, this.height - 19 - 13 * i, width, 13);
+			this.ink("bad");
+			pen.fillText(text, left + 3, this.height - 12 - 13 * i, this.width - 6);
+		});
 	}
 
 	paintLine(pen, columns, y) {
@@ -250,12 +268,13 @@ class Plot extends Chart {
 			pen.fillRect(0, Math.round(y(level)), this.width, 1);
 		this.paintRuns(this.side);
 		for (const incident of this.row.troubles) {
-			this.ink("bad", 0.25);
+			this.ink("bad", 0.15);
 			this.fillSpans(incident, 0, this.height, 3);
 			this.ink("bad");
 			this.fillSpans(incident, 0, 4, 3);
 		}
 		this.paintLine(pen, this.row.line.columns(this.view, this.width), y);
+		this.paintLacking(pen);
 
 		// The scale is beside the canvas, where it hides nothing of the line.
 		this.node.replaceChildren(this.canvas, ...levels.map(level => {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// A row's time line: unpacking what output/html.c wrote, and reducing it to pixels.
+// A row's time line: unpacking what format/html.c wrote, and reducing it to pixels.
 /* exported Line */
 
 // Each value is the three high bytes of a float, in base64.
@@ -14,9 +14,8 @@ function unpack(text) {
 }
 
 class Line {
-	constructor(packed, step) {
-		this.packed = packed;
-		this.step = step;
+	constructor(packed, step, seconds) {
+		Object.assign(this, { packed, step, seconds });
 	}
 
 	// Most lines are of single blocks and are never looked at, so each is unpacked when needed.
@@ -37,7 +36,9 @@ class Line {
 	// All the steps that touch a stretch of time, as one. Null if they have no sample.
 	over(start, end) {
 		const { min, mean, max, counted } = this.steps;
-		const first = Math.max(0, Math.floor(start / this.step + 1e-6));
+		// The last step ends with the recording, which may be a little before or after its edge.
+		const first = start >= this.seconds ? Infinity :
+			Math.min(mean.length - 1, Math.max(0, Math.floor(start / this.step + 1e-6)));
 		const last = Math.min(mean.length, Math.max(first + 1, Math.ceil(end / this.step - 1e-6)));
 		const all = { min: Infinity, mean: 0, max: -Infinity, counted: 1 };
 		let count = 0;

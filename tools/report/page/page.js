@@ -4,7 +4,7 @@
 /* global swatch, readReport, figureOf, changeOf, trust, meaning, marked, spread, change, verdict */
 /* global TOO_SHORT, figuresTable, regionsTable, incidentsTable, recordingsTable, link */
 
-const LEGEND = "~ marks an estimate, and ! a figure that an incident or a block puts in doubt.";
+const LEGEND = "~ marks an estimate, and ! a figure that may be wrong.";
 
 function sideName(side) {
 	return side.label && el("span.side", swatch(side.colour), `${side.label}: `);
@@ -39,10 +39,11 @@ function stripsTrack(page, rows, peers) {
 
 		bar.style.width = `${Math.max(0, 100 * meanOf(row) / most) || 0}%`;
 		bar.style.background = `var(--${row.side.colour})`;
-		return el("div.block", el("span.id", el("bdi", row.block), { title: row.link || row.block }),
+		return el(row.block === page.block ? "div.block.chosen" : "div.block", el("span.id", el("bdi", row.block), { title: row.link || row.block }),
 			el("span.bar", bar), el("span.value", compared && [change(compared.value), " "],
 				marked(quantity(meanOf(row), row.sample_unit), [figureOf(row, region)])));
-	})), strips.node, el("div.legend", sideName(rows[0].side), strips.legend));
+	})), el("div.ids", rows.map(row => el("div.block", el("span.id", el("bdi", row.block))))),
+	strips.node, el("div.legend", sideName(rows[0].side), strips.legend));
 }
 
 function stripsTracks(page, rowsOfSides) {
@@ -60,6 +61,7 @@ class Page {
 		this.onview = [];
 		this.onchoice = [];
 		this.tracks = new Map();
+		this.block = null;	// the name of the one to bring out
 		this.view.onchange = () => this.onview.forEach(update => update());
 	}
 
@@ -77,12 +79,24 @@ class Page {
 		this.view.redraw();
 	}
 
-	show(start, end, row) {
-		const margin = (end - start) / 10, track = row && this.tracks.get(row.name);
+	// Zoom to a time, and scroll to the block if there is one, or else to the metric.
+	show(start, end, { metric, block }) {
+		const margin = (end - start) / 10;
+		const reads = each => each.rows.flat().some(row => row.blocks.includes(block));
+		const readers = this.report.metrics.filter(each => !each.isQuiet && reads(each));
+		const name = metric || (readers[0] || {}).name;
+		const option = block && [...this.blockMetric.options].find(each => each.text === name &&
+			readers.some(reader => reader.name === name));
 
+		this.block = block;
+		if (option)
+			option.selected = true;
+		this.choose(this.view.region);
 		this.view.set(start - margin, end + margin);
-		if (track)
-			track.scrollIntoView({ block: "center" });
+		const target = option ? document.querySelector("#by-block .block.chosen") : this.tracks.get(name);
+
+		if (target)
+			target.scrollIntoView({ block: "center" });
 		else
 			document.getElementById("time-lines").scrollIntoView();
 	}
@@ -117,9 +131,9 @@ class Page {
 			button("\u2192", "Later", () => view.pan(0.25)),
 			button("+", "Zoom in", () => view.zoom(0.5)),
 			button("\u2212", "Zoom out", () => view.zoom(2)), all, range), new Axis(view).node),
-		this.report.sides.filter(side => side.regions.length || side.incidents.length).map(side =>
+		this.report.sides.filter(side => side.regions.length || side.troubles.length).map(side =>
 			el("div.track", el(`div.label.small.dim${side.label && ".named"}`, sideName(side),
-				[side.regions.length && "regions", side.incidents.length && "incidents"]
+				[side.regions.length && "regions", side.troubles.length && "incidents"]
 					.filter(Boolean).join(" and ")),
 			new Lanes(view, side, region => this.choose(region)).node)));
 	}
@@ -131,7 +145,7 @@ class Page {
 			el("div.finding", el("p", sideName(side), finding.text),
 				el("p.dim", finding.remedy, " ", link("Show", () => {
 					this.choose(side.regionNamed.has(finding.region) ? finding.region : null);
-					this.show(finding.start, finding.end, { name: finding.metric });
+					this.show(finding.start, finding.end, finding);
 				})))) : el("p", sideName(side), "No findings.")),
 		el("p.small.dim", sides.map(side => side.findings_note).find(Boolean))];
 	}
@@ -155,7 +169,7 @@ class Page {
 			const figures = rows.map(row => figureOf(row, this.view.region));
 
 			return [metric.isSingle && rows.map(row => this.headline(row)),
-				meaning(first, figures), trust(first, figures)];
+				meaning(metric, figures), trust(metric, figures)];
 		}));
 		const track = metric.isSingle ?
 			el("div.track.row", label,
@@ -175,7 +189,7 @@ class Page {
 			"The line is the mean; the band reaches the lowest and the highest sample, so every peak shows. ",
 			coarse && [`The finest step here is ${duration(coarse.step)}, and a region's calls that are `,
 				"closer are drawn as one; --format trace has every sample and call. "],
-			"Red marks are incidents, and amber dots an estimate."),
+			"Red marks an incident or a block that did not count, and amber dots an estimate."),
 		el("div.controls", this.chooser()), this.ruler(),
 		metrics.filter(metric => !metric.isQuiet).map(metric => this.timeLine(metric)),
 		quiet.length && el("p.small.dim", `Zero throughout: ${quiet.join(", ")}.`)];
@@ -185,7 +199,7 @@ class Page {
 		const partsOf = metric => metric.rows.map(rows => rows.flatMap(row => row.parts));
 		const metrics = this.report.metrics.filter(metric =>
 			metric.isSingle && partsOf(metric).flat().length);
-		const select = el("select", { onchange: () => this.choose(this.view.region) },
+		const select = this.blockMetric = el("select", { onchange: () => this.choose(this.view.region) },
 			metrics.map(metric => el("option", metric.name)));
 
 		return metrics.length && [el("div.controls", el("label", "Metric ", select), this.chooser()),
@@ -194,7 +208,7 @@ class Page {
 				const figures = parts.flat().map(row => figureOf(row, this.view.region));
 
 				return [this.regionCaveats(), stripsTracks(this, parts),
-					meaning(metric.first, figures), trust(metric.first, figures)];
+					meaning(metric, figures), trust(metric, figures)];
 			})];
 	}
 
@@ -236,7 +250,7 @@ class Page {
 		const sections = [
 			["Findings", this.findings()], ...comparison ? [...tables, lines] : [lines, ...tables],
 			["By block", this.blocks()],
-			["Incidents", sides.some(side => side.incidents.length) && incidentsTable(this)],
+			["Incidents", sides.some(side => side.troubles.length) && incidentsTable(this)],
 			[comparison ? "Recordings" : "Recording", recordingsTable(sides)],
 		].filter(section => section[1]);
 		const id = title => title.toLowerCase().replace(" ", "-");

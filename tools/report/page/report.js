@@ -22,7 +22,7 @@ function linkRegions(side, colours) {
 	side.regionNamed = new Map(side.regions.map(region => [region.name, region]));
 	for (const region of side.regions) {
 		const parent = side.regionNamed.get(region.parent) || { depth: -1 };
-		
+
 		if (!colours.has(region.name))
 			colours.set(region.name, `region${colours.size % REGION_COLOURS}`);
 		region.colour = colours.get(region.name);
@@ -37,14 +37,11 @@ function linkRegions(side, colours) {
 }
 
 function linkRows(side, lines) {
+	side.troubles = [...side.incidents, ...side.lacking];
 	withParts(side.metrics).forEach((row, i) => {
-		const blocks = new Set([row.block, ...(row.parts || []).map(part => part.block)]);
-
 		row.side = side;
-		row.line = new Line(lines[i], side.step);
-		// A row need not have a part for each of its blocks, so then the kind must do.
-		row.troubles = side.incidents.filter(incident => row.incidents.includes(incident.kind) &&
-			(blocks.has(incident.block) || blocks.size === 1 && row.block === "all"));
+		row.line = new Line(lines[i], side.step, side.seconds);
+		row.troubles = side.troubles.filter(trouble => row.blocks.includes(trouble.block));
 	});
 }
 
@@ -62,7 +59,7 @@ function gatherMetrics(sides) {
 		isSingle: metric.rows.flat().every(row => row.block === metric.first.block),
 		// A port has dozens of error counters, and most stay at zero.
 		isQuiet: metric.rows.flat().every(row => row.value === 0 && !row.peak && !row.min &&
-			!(row.incidents.length + row.missing.length + row.still.length)),
+			row.doubts.every(kind => kind === "estimated")),
 	}));
 }
 
@@ -84,12 +81,14 @@ function readReport(json, lines) {
 }
 
 // Over the region of that name, or over the whole recording for null. Undefined if it has none.
+// A region leaves out the rows of a port that are zero throughout.
 function figureOf(row, name) {
 	const region = row.side.regionNamed.get(name);
 
-	return name === null ? row : region && region.figures.get(keyOf(row));
+	return name === null ? row : region && (region.figures.get(keyOf(row)) || row);
 }
 
 function changeOf(report, row, name) {
-	return report.scopes.get(name).changes.get(keyOf(row));
+	return report.scopes.get(name).changes.get(keyOf(row)) ||
+		report.comparison.changes.get(keyOf(row));
 }

@@ -22,7 +22,8 @@ function cells(...contents) {
 function ownCells(page, row) {
 	const figure = figureOf(row, page.view.region), unit = row.sample_unit;
 	const when = isNumber(row.peak_time) && link(`at ${clock(row.peak_time, row.side.interval)}`,
-		() => page.show(row.peak_time - 20 * row.side.step, row.peak_time + 20 * row.side.step, row));
+		() => page.show(row.peak_time - 20 * row.side.step, row.peak_time + 20 * row.side.step,
+			{ metric: row.name }));
 
 	return [
 		cells(quantity(figure.total, figure.total_unit),
@@ -49,14 +50,14 @@ function metricRows(page, metric) {
 	const region = page.view.region, blocks = new Map();
 	const figures = rows => rows.map(row => figureOf(row, region));
 	const all = metric.rows.flat().filter(row => figureOf(row, region));
-	const title = [el("div.name", metric.name), meaning(metric.first, figures(all))];
+	const title = [el("div.name", metric.name), meaning(metric, figures(all))];
 
 	for (const row of all)
 		blocks.set(row.block, [...blocks.get(row.block) || [], row]);
 	const lines = [...blocks].map(([block, rows]) => el("tr",
 		el("td", metric.isSingle && title, block !== "all" && el("div.small", block)),
 		page.report.comparison ? comparedCells(page, rows) : ownCells(page, rows[0]),
-		el("td", trust(metric.first, figures(rows)))));
+		el("td", trust(metric, figures(rows)))));
 
 	if (metric.isSingle || !lines.length)
 		return lines;
@@ -66,7 +67,7 @@ function metricRows(page, metric) {
 		fold();
 	return [el("tr", el("td", title), el("td", { colSpan: lines[0].cells.length - 2 },
 		link(`Show or hide its ${plural(lines.length, "row")}`, fold)),
-	el("td", trust(metric.first, figures(all)))), lines];
+	el("td", trust(metric, figures(all)))), lines];
 }
 
 function figuresTable(page, metrics) {
@@ -76,22 +77,25 @@ function figuresTable(page, metrics) {
 		["Total", "Mean", ...percentiles, "Peak"];
 
 	return table([el("th", "Metric"), heads(...columns), el("th", "How sure")],
-		metrics.map(metric => metricRows(page, metric)));
+		metrics.map(metric => metricRows(page, metric)), page.report.comparison);
 }
 
-// Each region follows the one that it is within.
+// Each region follows the one that it is within, if that is the same in both recordings.
 function regionOrder(sides) {
 	const all = new Map(), order = [];
-	const visit = parent => all.forEach(region => {
+	const visit = (parent, depth) => all.forEach(region => {
 		if (region.parent === parent) {
-			order.push(region);
-			visit(region.name);
+			order.push({ ...region, depth });
+			visit(region.name, depth + 1);
 		}
 	});
 
-	for (const region of sides.flatMap(side => side.regions))
-		all.set(region.name, all.get(region.name) || region);
-	visit(null);
+	for (const region of sides.flatMap(side => side.regions)) {
+		const known = all.get(region.name) || region;
+
+		all.set(region.name, known.parent === region.parent ? known : { ...known, parent: null });
+	}
+	visit(null, 0);
 	return order;
 }
 
@@ -130,23 +134,23 @@ function regionsTable(page) {
 	const metrics = report.metrics.filter(metric => metric.isSingle && !metric.isQuiet);
 	const names = metrics.map(({ name, first }) => el("span", { title: first.description || "" },
 		name.split(/(_)/).map(piece => piece === "_" ? [piece, el("wbr")] : piece),
-		el("div.unit", report.comparison ? first.unit : first.sample_unit)));
+		" ", el("div.unit", report.comparison ? first.unit : first.sample_unit)));
 
 	return table([el("th", "Region"),
 		heads(...report.comparison ? ["Base time", "New time", "Change"] : ["Calls", "Time"], ...names)],
 	regionOrder(report.sides).map(region => el("tr", { region: region.name },
-		regionTitle(page, region), regionCells(report, region, metrics))));
+		regionTitle(page, region), regionCells(report, region, metrics))), report.comparison);
 }
 
 function incidentsTable(page) {
-	const rows = page.report.sides.flatMap(side => side.incidents.map(incident => {
+	const rows = page.report.sides.flatMap(side => side.troubles.map(incident => {
 		const { spans } = incident, start = spans[0][0], end = spans[spans.length - 1][1];
 
 		return el("tr", el("td", side.label && `${side.label}: `, incident.block),
 			el("td.bad", incident.kind), el("td.prose", incident.meaning),
-			cells(number(incident.count),
+			cells(incident.count ? number(incident.count) : "",
 				link(`${clock(start, side.interval)} to ${clock(end, side.interval)}`,
-					() => page.show(start, end))));
+					() => page.show(start, end, { block: incident.block }))));
 	}));
 
 	return table([["Block", "Kind", "Meaning"].map(name => el("th", name)), heads("Count", "When")], rows);

@@ -2,6 +2,9 @@
 // Elements, numbers and times.
 /* exported el, table, isNumber, number, quantity, duration, clock, signed, ticks, plural */
 
+// A dash would pass for a minus sign.
+const NO_VALUE = "n/a";
+
 // The only way in which anything gets into the page: a string becomes text, never markup.
 // "tag" is as in "td.number.dim".
 function el(tag, ...children) {
@@ -18,10 +21,15 @@ function el(tag, ...children) {
 	return node;
 }
 
-// It scrolls sideways by itself, so that the page need not.
-function table(heads, rows) {
-	return el("div.scroll", { tabIndex: 0 },
-		el("table", el("thead", el("tr", heads)), el("tbody", rows)));
+// It scrolls sideways by itself, so that the page need not. A narrow screen stacks the cells of a
+// comparison instead, each under its heading.
+function table(heads, rows, isCompared) {
+	const node = el(isCompared ? "table.compared" : "table",
+		el("thead", el("tr", heads)), el("tbody", rows));
+
+	for (const cell of isCompared ? node.querySelectorAll("td.number") : [])
+		cell.dataset.head = node.rows[0].cells[cell.cellIndex].textContent;
+	return el("div.scroll", { tabIndex: 0 }, node);
 }
 
 function isNumber(value) {
@@ -33,7 +41,7 @@ function number(value) {
 	const size = Math.abs(value);
 
 	if (!isNumber(value))
-		return "\u2013";
+		return NO_VALUE;
 	if (size >= 1e15 || (size && size < 1e-4))
 		return value.toExponential(2);
 	for (const [factor, prefix] of [[1e12, "T"], [1e9, "G"], [1e6, "M"], [1e3, "k"]]) {
@@ -51,7 +59,7 @@ function signed(percent) {
 	const size = Math.abs(percent);
 
 	if (!isNumber(percent))
-		return "\u2013";
+		return NO_VALUE;
 	return (size < 0.05 ? "" : percent < 0 ? "\u2212" : "+") +
 		(size < 100 ? size.toFixed(1) : number(size)) + "%";
 }
@@ -62,7 +70,7 @@ function plural(count, noun) {
 
 function duration(seconds) {
 	if (!isNumber(seconds))
-		return "\u2013";
+		return NO_VALUE;
 	if (seconds >= 120)
 		return clock(seconds, 1);
 	if (seconds && seconds < 1e-3)

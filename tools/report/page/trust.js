@@ -15,22 +15,25 @@ function badge(kind, text, title = "") {
 	return el(`span.badge.${kind}`, text, { title });
 }
 
-// What weakens this very figure, each as a colour, a word and a sentence.
-function doubts(figure) {
-	const { counted, incidents, missing, still } = figure;
+// bfpmu's own words for each kind of doubt, so that the page can forget none.
+const DOUBTS = new Map(Object.entries(JSON.parse(document.getElementById("doubts").textContent)));
+const MILD = new Map([["estimated", "warn"], ["too_short", "warn"], ["fewer_runs", "warn"],
+	["undefined", "dim"]]);
 
-	return [
-		!isNumber(figure.value) && ["dim", "no value",
-			"Its events were not counted, or its formula has no value for their counts."],
-		isNumber(figure.value) && counted < 100 && ["warn", `estimate, ${number(counted)}% counted`,
-			"Its events took turns on the counters, and their counts are scaled up."],
-		incidents.length && ["bad", "incidents",
-			`Its counts may be wrong: ${incidents.join(", ")}.`],
-		missing.length && ["bad", `${missing.length} missing`,
-			`It leaves out blocks that could not be counted: ${missing.join(", ")}.`],
-		still.length && ["bad", `${still.length} still`,
-			`These blocks counted nothing and showed no sign of life: ${still.join(", ")}.`],
-	].filter(Boolean);
+// What weakens any of these figures: for each kind a colour, a word and a sentence, of the worst.
+function doubts(figures) {
+	const all = figures.filter(Boolean);
+
+	return [...DOUBTS].map(([kind, { words, meaning }]) => {
+		const doubted = all.filter(figure => figure.doubts.includes(kind));
+		const blocks = [...new Set(doubted.flatMap(figure => figure[kind] || []))].join(", ");
+		const least = Math.min(...doubted.map(figure => figure.counted));
+
+		return doubted.length && [MILD.get(kind) || "bad",
+			kind === "estimated" ? `estimate, ${number(least)}% counted` :
+				blocks ? `${words}: ${blocks}` : words,
+			`${meaning[0].toUpperCase()}${meaning.slice(1)}${blocks && `: ${blocks}`}.`];
+	}).filter(Boolean);
 }
 
 function confidence(row) {
@@ -42,38 +45,40 @@ function confidence(row) {
 	return ["dim", row.formula && row.block === "all" ? "confidence not stated" : "direct count", ""];
 }
 
-// Of all that weakens some figures of a metric, the first of each kind.
-function weaknesses(row, figures) {
-	const kinds = new Map();
+// Two recordings may be of different chips or peaks. Where they agree, it is said once.
+function bySide(metric, describe) {
+	const rows = metric.rows.map(ofSide => ofSide[0]).filter(Boolean);
+	const alike = rows.every(row => String(describe(row)) === String(describe(rows[0])));
 
-	for (const figure of figures.filter(Boolean).reverse()) {
-		for (const doubt of doubts(figure))
-			kinds.set(doubt[1].replace(/[\d.]/g, ""), doubt);
-	}
-	return [confidence(row), ...kinds.values()];
+	return (alike ? rows.slice(0, 1) : rows).map(row =>
+		[alike ? "" : `${row.side.label}: `, describe(row)]);
 }
 
-function trust(row, figures) {
-	return weaknesses(row, figures).map(each => badge(...each));
+function trust(metric, figures) {
+	return [bySide(metric, confidence).map(([side, [kind, text, basis]]) =>
+		badge(kind, side + text, basis)), doubts(figures).map(each => badge(...each))];
 }
 
 // The short description, which opens into all that is known.
-function meaning(row, figures) {
-	const more = [row.details, row.basis, row.link, row.note,
-		...weaknesses(row, figures).map(each => each[2])].filter(Boolean);
-	const brief = row.description || (row.formula ? "Its formula" : "An event's count");
+function meaning(metric, figures) {
+	const said = (describe, tag = "span") => bySide(metric, describe).filter(([, text]) => text)
+		.map(([side, text]) => el("p", side, el(tag, text)));
+	const brief = bySide(metric, row =>
+		row.description || (row.formula ? "Its formula" : "An event's count"))
+		.map(pair => pair.join("")).join("; ");
+	const more = [said(row => row.details), said(row => row.link), said(row => row.note),
+		said(row => confidence(row)[2]), doubts(figures).map(each => el("p", each[2])),
+		said(row => row.formula, "code")].flat();
 
-	if (!more.length && !row.formula)
-		return el("div.small.dim", brief);
-	return el("details.small.dim", el("summary", brief),
-		more.map(text => el("p", text)), row.formula && el("p", el("code", row.formula)));
+	return more.length ? el("details.small.dim", el("summary", brief), more) :
+		el("div.small.dim", brief);
 }
 
 // For a cell that has no room for badges: "~" before an estimate, and "!" after a doubtful figure.
 function marked(content, figures) {
-	const all = figures.filter(Boolean).flatMap(doubts), has = kind => all.some(d => d[0] === kind);
+	const all = doubts(figures), has = kind => all.some(doubt => doubt[0] === kind);
 
-	return el("span", { title: [...new Set(all.map(doubt => doubt[2]))].join("\n") },
+	return el("span", { title: all.map(doubt => doubt[2]).join("\n") },
 		has("warn") && el("span.warn", "~"), content, has("bad") && el("b.bad", "!"));
 }
 

@@ -26,8 +26,15 @@ class View {
 		}, { rootMargin: "300px" });
 		addEventListener("resize", () => this.redraw());
 		addEventListener("scroll", () => this.point(null));
-		addEventListener("beforeprint", () => this.charts.forEach(chart => chart.draw()));
+		addEventListener("beforeprint", () => this.print(true));
+		addEventListener("afterprint", () => this.print(false));
 		matchMedia("(prefers-color-scheme: dark)").addListener(() => this.redraw());
+	}
+
+	// A canvas keeps the colours and the width that it was drawn with, so those of paper come first.
+	print(isPrinting) {
+		document.documentElement.classList.toggle("printing", isPrinting);
+		this.charts.forEach(chart => chart.draw());
 	}
 
 	get length() {
