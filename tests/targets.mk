@@ -41,7 +41,7 @@ demo: example
 	@$(EMULATE) --script tests/demo.sh --put=dist/flows --get='$(DEMO_FILES)' --into=dist/demo
 	@printf '\n# Open the report on ./flows in a browser:\n%s\n' "$$PWD/dist/demo/report.html"
 
-report-picture: demo all-deps
+report-picture: demo test-deps
 	PYTHONPATH=tests /usr/bin/python3 -m bfpmu.browser dist/demo/report.html docs/report.png
 
 shell: board-deps

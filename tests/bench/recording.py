@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bfpmu.common import IDLE, TOOLS
-from bfpmu.synthetic import Take, chunk, numbers
+from bfpmu.synthetic import BEGIN, END, Take, chunk, numbers
 from emulator import boards, cache
 from emulator.machine import Setup
 from emulator.session import DRIVER, Guest
@@ -23,6 +23,7 @@ Row = tuple[str, float, float | None]
 
 OWNER_PERCENT = 10
 HOUR_SECONDS, HOUR_MB = 10, 200
+LARGE_SECONDS, LARGE_MB = 2, 200
 PEAK = 80e9
 
 
@@ -107,6 +108,40 @@ def reports(program: Path, path: Path, board: str, hours: int, styles: str) -> I
             yield f"  {style}: % lost of a peak of one interval", lost, 0.01
 
 
+def many_ports(regions: int) -> Take:
+    take = Take(ports=[f"mlx5_{port}/1" for port in range(512)], interval=0.1)
+    for i in range(regions):
+        take.marker(BEGIN, f"region {i}", i * 10**6, i * 10**6)
+        take.marker(END, f"region {i}", i * 10**6, (i + 1) * 10**6)
+    take.play(1, take.traffic(read=1e9))
+    return take
+
+
+def many_calls(calls: int, begin: int, end: int) -> Take:
+    """Each is in a thread of its own, and all are stored before the first interval."""
+    take = Take()
+    for kind, ns in (BEGIN, begin), (END, end):
+        for call in range(calls):
+            take.marker(kind, "call", begin + call, ns + call, tid=call)
+    take.play(0.01, take.traffic(read=1e9))
+    take.chunks += take.chunks[-1:] * 5999
+    return take
+
+
+def large() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory(dir=cache.ROOT) as folder:
+        cache.run("make", "-C", TOOLS, f"O={folder}")
+        for title, take, sides in (
+                ("512 ports with 1,000 regions", many_ports(1000), 1),
+                ("50,000 open calls", many_calls(50_000, 0, 10**9), 1),
+                ("200,000 markers dated a minute ahead", many_calls(100_000, *[59 * 10**9] * 2), 1),
+                ("comparing 512 ports", many_ports(0), 2)):
+            path = take.save(Path(folder, "large.rec"))
+            seconds, memory, _ = report(Path(folder, "bfpmu"), path, *[str(path)] * (sides - 1))
+            yield f"{title}: seconds", seconds, LARGE_SECONDS
+            yield "  MB of memory", memory, LARGE_MB
+
+
 def on_board() -> Iterator[Row]:
     with Guest(Setup(boards.get("bf3"), cpus=1, cmdline="nowatchdog")) as guest:
         for board, access_ns in ("bf3", 2000), ("bf3", 20000), ("bf2", 2000):
@@ -123,7 +158,7 @@ def on_host() -> Iterator[Row]:
 
 
 def main() -> int:
-    parts = {"record": on_board, "report": on_host}
+    parts = {"record": on_board, "report": on_host, "large": large}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", nargs="+", choices=list(parts), default=list(parts))
     met = True

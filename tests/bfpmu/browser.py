@@ -21,7 +21,7 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--d
 def program(name):
     path = shutil.which(name)
     if not path:
-        raise cache.Error(f"{name} is missing: 'make all-deps' installs it")
+        raise cache.Error(f"{name} is missing: 'make test-deps' installs it")
     return path
 
 

@@ -12,6 +12,8 @@ from emulator.session import Guest
 TOOLS = cache.CHECKOUT / "tools"
 IDLE, RDMA = "bluefield_pmu_idle", "bluefield_pmu_rdma"
 FAKE_RDMA = "/sys/kernel/debug/fake_rdma"
+# For each kind of doubt, what people are told.
+WORDS = dict(re.findall(r'\] = \{ "(\w+)", "(.*?)",', (TOOLS / "events/doubts.c").read_text()))
 
 # One boot serves all the tests that need more programs. They must match bfpmu's C library.
 EQUIPPED: dict[str, Any] = {"packages": ("strace", "tmux"), "perf": "6.1"}

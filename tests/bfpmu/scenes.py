@@ -3,7 +3,7 @@
 
 import random
 
-from .synthetic import Take
+from .synthetic import INCIDENTS, MARKS, Take
 
 HOSTILE = ["</script><script>window.ran=1</script>", "<img src=x onerror=window.ran=1>",
            "<!--<script>", "__proto__", "\"'`${ran=1}&amp;\\", "\u202eright to left\u2028",
@@ -61,3 +61,46 @@ def spiked(seconds, whole_chip=True):
     half = [quiet] * round(seconds * 50)
     take.chunks = [*half, spike, *half[1:]]
     return take
+
+
+DOUBTS = [*INCIDENTS, *MARKS, "ended", "estimated", "not_counted", "undefined", "impossible",
+          "too_short", "fewer_runs", "failed_run"]
+
+
+def doubted(kind):
+    """Three regions with that doubt in the second, if it can be so brief; and a metric with it."""
+    take = Take("bf2" if kind == "estimated" else "bf3", ports=["mlx5_0/1"],
+                peak=1e9 if kind == "impossible" else 89.6e9)
+    name = {"device_gone": "rdma_errors", "stale": "rdma_errors", "undefined": "llc_hit_rate",
+            "impossible": "dram_utilization", "ended": "net_rx_bw"}.get(kind, "dram_read_bw")
+    rates = take.traffic(read=0 if kind == "undefined" else 4e9)
+    if name == "rdma_errors":
+        rates |= {"out_of_buffer": 1000}
+    if kind == "ended":
+        rates |= {"rx_bytes": 1e9}
+        take.add_uplinks("p0", "p1")
+    if kind in ("not_counted", "fewer_runs"):
+        take.groups[take.index("mss_0")].turn = 1
+    if kind == "fewer_runs":
+        take.play(0.6, rates)
+        take.end_run()
+        take.groups[take.index("mss_0")].turn = 0
+
+    with take.region("before"):
+        take.play(0.2, rates)
+    with take.region("during"):
+        if kind in MARKS:
+            take.mark("mss_1", kind, "it counted nothing")
+        if kind == "ended":
+            take.groups[take.index("p1")].gone = True
+        for _ in range(20):
+            if kind in INCIDENTS:
+                take.incident("rdma_0" if name == "rdma_errors" else "mss_1", kind)
+            take.play(0.01, rates | ({"mss_1/skylib_ddn_tx_flits": 0} if kind in MARKS else {}))
+        if kind in MARKS:
+            take.mark("mss_1", kind, "")
+    with take.region("blip" if kind == "too_short" else "after"):
+        take.play(0.002 if kind == "too_short" else 0.2, rates)
+    take.play(0.02, rates)
+    take.end_run(status=128 + 11 if kind == "failed_run" else 0)
+    return take, name

@@ -70,6 +70,7 @@ class Group:
     # It has the hardware in one turn of every `turns`, starting with this one.
     turn: int = 0
     turns: int = 1
+    gone: bool = False
     # Of the present interval, but for the fractions of events that earlier ones left over.
     running: int = 0
     counts: Counter[str] = field(default_factory=Counter)
@@ -125,6 +126,13 @@ class Take:
         self.board["pmus"].append({"name": f"bf_pmc_{block}", "origin": "ours", "width": 64,
                                    "counters": counters,
                                    "files": self.board["files"].index(files), **members})
+
+    def add_uplinks(self, *names: str) -> None:
+        self.header["metrics"].append("net_rx_bw")
+        for name in names:
+            self._add_pmu(name, {}, 0, {"statistics/rx_bytes": ""}, name=f"net:{name}",
+                          origin="uplink")
+            self.groups.append(Group(name, {"rx_bytes": 0}))
 
     def _add_blocks(self, board: boards.Board, metrics: list[dict[str, str]]) -> None:
         for block in board.counting():
@@ -194,7 +202,8 @@ class Take:
         values = [self.gap, length]
         for group in self.groups:
             whole = {event: int(group.counts[event] + 1e-6) for event in group.configs}
-            values += [length, length - group.running, *whole.values()]
+            values += [0] * (2 + len(whole)) if group.gone else \
+                [length, length - group.running, *whole.values()]
             group.counts.subtract(whole)
             group.running = 0
         self.chunks.append(chunk("INTV", numbers(*values)))
@@ -222,22 +231,24 @@ class Take:
         yield
         self.marker(END, name, begin, self.now, tid)
 
-    def _index(self, block: str) -> int:
+    def index(self, block: str) -> int:
         return [group.block for group in self.groups].index(block)
 
     def incident(self, block: str, kind: str, count: int = 1, unaudited: float | None = 0) -> None:
         """In the interval that ends next. Interference may date from `unaudited` s before that."""
         told = kind == "interference" and unaudited is not None
-        self.chunks.append(chunk("INCI", numbers(self._index(block), INCIDENTS.index(kind), count,
+        self.chunks.append(chunk("INCI", numbers(self.index(block), INCIDENTS.index(kind), count,
                                                  *[round((unaudited or 0) * 1e9)] * told)))
 
     def mark(self, block: str, mark: str, why: str) -> None:
         """From the interval that ends next, until it is given with no reason."""
-        self.chunks.append(chunk("MARK", numbers(self._index(block), MARKS.index(mark))
+        self.chunks.append(chunk("MARK", numbers(self.index(block), MARKS.index(mark))
                                  + why.encode()))
 
     def head(self) -> bytes:
-        groups = [{"pmu": f"bf_pmc_{group.block}", "closed": False,
+        pmus = {re.sub("^(bf_pmc_|net:)", "", pmu["name"]): pmu["name"]
+                for pmu in self.board["pmus"]}
+        groups = [{"pmu": pmus[group.block], "closed": False,
                    "counters": [{"name": name, "config": f"{config:x},0,0"}
                                 for name, config in group.configs.items()]}
                   for group in self.groups]

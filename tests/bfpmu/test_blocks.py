@@ -73,7 +73,7 @@ def test_a_sum_that_lacks_a_block_is_marked_in_every_format(boot, how, why):
     assert not marks(stat(guest, "-e mss_0/clock_cycles/ true"))
 
     _, line, note = table(guest, "-M dram_read_bw true")
-    assert line.endswith("GB/s (missing: mss_1)")
+    assert line.endswith(" GB (missing: mss_1)")
     assert note.startswith(f"bf_pmc_mss_1: missing ({why}")
     assert [row["missing"] for row in csv_rows(guest, "-M dram_read_bw true")] == ["mss_1"]
     assert {name: value for name, value in prometheus(guest, "-M dram_read_bw true").items()
@@ -105,7 +105,7 @@ def test_a_type_that_is_missing_costs_only_its_own_figures(boot, how):
     for arguments in "-M dram_bw", "-e mss":
         done = guest.run(f"bfpmu stat {arguments}")
         assert done.status == 1 and "nothing was counted" in done.stderr
-        assert "(not counted; missing: mss_0, mss_1)" in done.stdout
+        assert "(missing: mss_0, mss_1; not counted)" in done.stdout
     assert "Missing: mss_0" in guest.sh("bfpmu list bf_pmc_mss")
 
 

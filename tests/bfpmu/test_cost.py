@@ -14,7 +14,7 @@ LIMIT_KB = 10_000
 def test_an_interval_is_one_read_of_each_group(boot):
     guest = boot(**EQUIPPED)
     trace = guest.sh("strace -y bfpmu stat -I 1000 -n 3 -o /dev/null 2>&1")
-    second = trace.split("ppoll(")[2].splitlines()[1:]
+    second = trace.split("timerfd_settime(")[2].splitlines()[2:]
     calls = Counter(re.match(r"(\w+)\(\d+<(?:.*?/)*(.*?)>", line).groups() for line in second)
     assert calls == {
         ("read", "anon_inode:[perf_event]"): len(guest.board.counting("llt", "llt_miss", "mss")),

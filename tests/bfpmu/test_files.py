@@ -48,18 +48,14 @@ BAD_FILES = {
     "m.json: expected a list of metrics": json.dumps(GOOD),
     "expected a list of metrics": "null",
     "m.json: metric 2: expected an object": json.dumps([GOOD, None]),
-    "metric 2 (mine): the name is taken by m.json: metric 1": json.dumps([GOOD, GOOD]),
     "metric 1: no MetricName": changed(MetricName=None),
     "metric 1 (mine): no MetricExpr": changed(MetricExpr=""),
-    "MetricName must be a letter": changed(MetricName="my metric"),
-    "(\\x1b[2J): MetricName must": changed(MetricName="\x1b[2J"),
     "metric 1 (mine): MetricExpr, column 5: expected a number": changed(MetricExpr="a * * b"),
     "MetricExpr holds a NUL": changed(MetricExpr="a\0 + b"),
     "ScaleUnit must be a string": changed(ScaleUnit=100),
     "ScaleUnit 'GB/s' is not a positive number": changed(ScaleUnit="GB/s"),
     "ScaleUnit '0,5GB/s' is not": changed(ScaleUnit="0,5GB/s"),
     "ScaleUnit '1,5GB/s' is not": changed(ScaleUnit="1,5GB/s"),
-    "unit is longer than 16": changed(ScaleUnit="1" + "x" * 17),
     "'scaleunit' must be spelled 'ScaleUnit'": changed(scaleunit="1"),
     "Compat: Unmatched": changed(Compat="bf[3"),
     "Compat may have": changed(Compat="a{999}{999}"),
@@ -71,6 +67,26 @@ def test_a_bad_file_gets_the_place_and_the_cause(listed, message):
     done = listed(BAD_FILES[message])
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+# As perf's own files have them: the cause, and an entry that cannot be used here.
+PASSED_OVER = {
+    "MetricName must be a letter": {"MetricName": "my metric", "MetricExpr": "1"},
+    "(\\x1b[2J): MetricName must": {"MetricName": "\x1b[2J", "MetricExpr": "1"},
+    "then up to 63 of": {"MetricName": "m" * 65, "MetricExpr": "1"},
+    "metric 2 (mine): the name is taken by m.json: metric 1": {**GOOD, "MetricExpr": "2"},
+    "ArchStdEvent takes the rest of it from another": {"ArchStdEvent": "frontend_bound"},
+    "#slots": {"MetricName": "other", "MetricExpr": "a / #slots"},
+    "passing over 1 event": {"EventName": "cycles", "EventCode": "0x11"},
+    "passing over 1 event,": {"ArchStdEvent": "CPU_CYCLES"},
+}
+
+
+@pytest.mark.parametrize("cause", PASSED_OVER)
+def test_an_entry_that_is_of_no_use_here_costs_the_file_nothing(listed, cause):
+    done = listed(json.dumps([GOOD, PASSED_OVER[cause]]), "*")
+    assert done.returncode == 0 and "Formula: a / duration_time" in done.stdout
+    assert cause in " ".join((done.stderr + done.stdout).split())
 
 
 def test_an_unknown_key_is_pointed_out(listed):
@@ -104,6 +120,10 @@ def test_descriptions_cannot_steer_the_terminal(listed):
     ("stat --format xml", "table, csv, json or prometheus, not 'xml'"),
     ("stat --metrics /", "cannot read /: Is a directory"),
     ("stat --metrics /absent", "cannot read /absent: No such file"),
+    ("stat --metric m.json", "a file of metrics is given with --metrics"),
+    ("stat --form csv", "if you mean '--format', write that in full"),
+    ("doctor --all", "there is no option '--all'"),
+    ("help frob", "'frob' is not a command"),
     ("doctor now", "doctor takes no argument"),
     ("top", "top needs a terminal"),
 ])
@@ -111,6 +131,10 @@ def test_a_bad_argument_is_named(bfpmu, arguments, message):
     done = bfpmu(*arguments.split())
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+def test_help_takes_a_command(bfpmu):
+    assert "--repeat" in bfpmu("help", "stat").stdout == bfpmu("stat", "--help").stdout
 
 
 def test_a_full_disk_is_an_error(bfpmu):

@@ -13,7 +13,6 @@ from emulator.session import DRIVER
 from .common import FAKE_RDMA, RDMA, TOOLS
 from .synthetic import INCIDENTS, Take
 
-RULES = json.loads((TOOLS / "data/advice.json").read_text())
 WITH_PORT = [DRIVER, "fake_rdma models=mlx5", RDMA]
 
 
@@ -241,10 +240,14 @@ class TestOnTheHost:
         assert found["rule"] == kind and "llt_0, llt_1, llt_2 and 2 more" in found["text"]
         assert (found["start"], found["end"]) == pytest.approx((0.3, 0.31))
 
-    def test_the_manual_has_each_rule_with_its_thresholds(self):
+    def test_the_manual_has_each_rule_and_threshold(self):
         manual = (cache.CHECKOUT / "docs/findings.md").read_text()
-        for rule in RULES:
-            row = re.search(rf"^\| [^|]*`{rule['Name']}`[^|]*\|(.*)", manual, re.M)[1]
-            assert {100 * value if key == "Share" else value for key, value in rule.items()
-                    if isinstance(value, (int, float))} <= set(
-                map(float, re.findall(r"\d+(?:\.\d+)?", row)))
+        table = "".join(re.findall(r"^\| `.*", manual, re.M))
+        source = "".join((TOOLS / f"report/findings/{name}.c").read_text()
+                         for name in ("findings", "traffic", "rdma", "trust"))
+        rules = re.findall(r'rule \w+ = \{\s+(?:\{ )?"(\w+)"', source)
+        limits = re.findall(r"^#define \w+_(?:PERCENT|POINTS|SECONDS|GB_S|FACTOR)\s+(\S+)",
+                            source, re.M)
+        assert {*rules, *INCIDENTS} == set(re.findall(r"`(\w+)`", "".join(
+            re.findall(r"^\| (`[^|]*)", manual, re.M))))
+        assert len(limits) > 10 and set(limits) <= set(re.findall(r"\d+(?:\.\d+)?", table))

@@ -54,10 +54,10 @@ LIMITS = {
     "longer than 4096 characters": (metrics("1" + " " * 4095), metrics("1" + " " * 4096)),
     "nested more than 32 deep": tuple(metrics("(" * n + "1" + ")" * n) for n in (32, 33)),
     "more than 65536 terms": (shared(15), shared(16)),
-    "then up to 63 of": tuple(metrics("1", MetricName="m" * n) for n in (64, 65)),
-    "longer than 16 bytes": tuple(metrics("1", ScaleUnit="1" + "u" * n) for n in (16, 17)),
+    "longer than 64 bytes": tuple(metrics("1", ScaleUnit="1" + "u" * n) for n in (64, 65)),
     "may have 64 characters": tuple(metrics("1", Compat="b" * n) for n in (64, 65)),
-    "may have 6 of '^' and '$'": tuple(metrics("1", Compat="^" * n + "bf3") for n in (6, 7)),
+    "6 of '^' and '$'": tuple(metrics("1", Compat="^" * n + "bf3") for n in (6, 7)),
+    "20 characters": tuple(metrics("1", Compat="(b)*".ljust(n, "f")) for n in (20, 21)),
 }
 
 
@@ -70,14 +70,20 @@ def test_a_limit_can_be_reached_and_not_passed(capped, message):
 
 @pytest.mark.parametrize("pattern", [
     "(" * 21 + "a" + "+)" * 21, "a" + "+" * 63, "^" + "a**" * 21, "^" + "(|a)*" * 12,
-    "^" + "(a?)+" * 12, "(^)*", "(a+[)]b)+", "(a+[^])]b)+", "(a+[[:alpha:])]b)+", ")(a+)+"])
-def test_a_compat_with_nested_repeats_is_refused(capped, pattern):
+    "^" + "(a?)+" * 12, "(^)*"])
+def test_a_compat_that_regcomp_takes_hours_for_is_refused(capped, pattern):
     done = capped(metrics("1", Compat=pattern))
-    assert done.returncode == 2 and "metric 1 (m0): Compat has nested repeats" in done.stderr
+    assert done.returncode == 2 and "metric 1 (m0): Compat may have" in done.stderr
+
+
+@pytest.mark.parametrize("pattern", [
+    "(" * 6 + "a" + "+)" * 6 + "+", "(|a)*" * 4, "(a?)+" * 4, "(a+[[:alpha:])]b)+"])
+def test_the_nested_repeats_that_fit_are_cheap(capped, pattern):
+    assert capped(metrics(*"1" * 20, Compat=pattern)).returncode == 0
 
 
 SANE = ["bf3", "BF[13]", "bf.", "bf.*", ".*?", "bf[0-9]+", "bf[[:digit:]]+(-.*)?", "(bf2|bf3)",
-        "^bf1$|^bf2$|^bf3$", "(bf)+3", "bf(3|)", "(b|f|[^+*])*", "(bf3.*)?"]
+        "^bf1$|^bf2$|^bf3$", "(bf)+3", "bf(3|)", "(b|f|[^+])*", "(bf3.*)?"]
 
 
 def test_sane_compats_still_choose_the_chip(boot):

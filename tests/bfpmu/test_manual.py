@@ -99,8 +99,6 @@ def test_completion_knows_the_arguments(complete, line, expected):
     assert complete(line) == expected
 
 
-def test_the_readme_names_every_source():
-    named = set(re.findall(r"`([^`]+)`", (TOOLS / "README.md").read_text()))
-    for folder in "lib", "output", "cmd":
-        assert not {path.name for path in (TOOLS / folder).glob("*.[ch]")
-                    if not {path.name, path.stem} & named}
+def test_the_readme_names_every_folder():
+    named = set(re.findall(r"`([^`]+)/`", (TOOLS / "README.md").read_text()))
+    assert {str(path.parent.relative_to(TOOLS)) for path in TOOLS.glob("*/**/*.[ch]")} <= named

@@ -46,14 +46,28 @@ def as_json(bfpmu, *arguments):
 def test_it_has_the_figures_and_lines_of_both_recordings(bfpmu, tmp_path):
     paths = [scenes.phases().save(tmp_path / "base"),
              scenes.phases(30e9, 0.2).save(tmp_path / "new")]
-    page = Page(bfpmu, *paths)
-    assert page.report == as_json(bfpmu, *paths) and page.report["base"]["findings"]
+    page = Page(bfpmu, "--with-origin", *paths)
+    whole = as_json(bfpmu, *paths)
+    # A port that had no error at all is not repeated for each region.
+    for region in (region for part in whole.values() for region in part["regions"]):
+        region["metrics"] = [row for row in region["metrics"] if row["block"] != "mlx5_0/1"]
+    assert page.report == whole and page.report["base"]["findings"]
     for lines, path in zip(page.lines, paths, strict=True):
         rows = [each for row in as_json(bfpmu, "--timeline", path)["metrics"]
                 for each in (row, *row["parts"])]
         for line, row in zip(lines, rows, strict=True):
             for key, values in row["timeline"].items():
                 assert unpack(line, key) == pytest.approx(values, rel=2e-5)
+
+
+def test_it_tells_the_host_and_the_arguments_only_when_asked(bfpmu, tmp_path):
+    take = scenes.spiked(1)
+    take.header |= {"host": "secret-host", "command": ["/home/secret/app", "--key=secret"]}
+    path = take.save(tmp_path / "rec")
+    for paths in [path], [path, path]:
+        assert "secret" not in Page(bfpmu, *paths).text
+    assert Page(bfpmu, path).report["command"] == "app"
+    assert Page(bfpmu, "--with-origin", path).report["command"] == "/home/secret/app --key=secret"
 
 
 def test_a_peak_of_one_interval_survives_longer_steps(bfpmu, tmp_path):
@@ -75,7 +89,8 @@ def test_a_line_says_where_it_is_an_estimate(bfpmu, tmp_path):
 
 def test_names_stay_text_and_nothing_is_loaded(bfpmu, tmp_path):
     path = scenes.hostile().save(tmp_path / "<script>\udcff")
-    page, plain = Page(bfpmu, path), Page(bfpmu, scenes.spiked(1).save(tmp_path / "plain"))
+    page = Page(bfpmu, "--with-origin", path)
+    plain = Page(bfpmu, scenes.spiked(1).save(tmp_path / "plain"))
     assert [region["name"] for region in page.report["regions"]] == scenes.HOSTILE
     assert page.report["host"] == scenes.HOSTILE[0]
     assert page.tags == plain.tags and "<" not in page.contents["report"]

@@ -1,15 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The HTML report in Chromium."""
 
+import re
+
 import pytest
 
 from emulator import cache
 
 from . import scenes
-from .common import TOOLS
+from .browser import Browser
+from .common import TOOLS, WORDS
 from .synthetic import Take
 
-pytestmark = [pytest.mark.slow, pytest.mark.once]
+pytestmark = [pytest.mark.browser, pytest.mark.once]
 
 CSS = "css selector"
 PLOT = "#time-lines .plots .chart"
@@ -17,8 +20,6 @@ PLOT = "#time-lines .plots .chart"
 
 @pytest.fixture(scope="module")
 def chromium():
-    # Only the slow tests install Selenium, but every run collects this file.
-    from .browser import Browser
     with Browser() as browser:
         yield browser
 
@@ -32,13 +33,13 @@ def optimised(tmp_path_factory):
 
 
 @pytest.fixture
-def show(chromium, optimised, tmp_path):
+def show(chromium, host_build, tmp_path):
     """Opens the report of some takes. Afterwards it must have logged and requested nothing."""
     page = tmp_path / "report.html"
 
-    def show(*takes, **options):
+    def show(*takes, program=host_build / "bfpmu", **options):
         paths = [take.save(tmp_path / f"{i}.rec") for i, take in enumerate(takes)]
-        cache.run(optimised, "report", "--format", "html", "-o", page, *paths)
+        cache.run(program, "report", "--with-origin", "-o", page, *paths)
         for path in paths:
             path.unlink()
         chromium.open(page, **options)
@@ -116,8 +117,8 @@ def test_figures_come_with_their_meaning_and_their_doubts(show):
     read = 64e-9 * sum(n for key, n in take.truth.items() if key.endswith("ddn_tx_flits"))
     assert row(browser, "figures", "dram_read_bw").startswith(
         f"dram_read_bw Data read from DRAM {read:.1f} GB {read / 1.701:.1f} GB/s!")
-    assert row(browser, "figures", "dram_read_bw").endswith("high confidenceincidents")
-    assert "incidents" not in row(browser, "figures", "llc_read_bw")
+    assert row(browser, "figures", "dram_read_bw").endswith("confidencesuspect: interference")
+    assert "suspect" not in row(browser, "figures", "llc_read_bw")
     assert row(browser, "regions", "tiny").startswith("tiny too short 1 1 ms")
     assert "whole chip, not the thread" in texts(browser, "#regions")[0]
     assert row(browser, "incidents", "mss_0 interference").endswith("1.10 s to 1.11 s")
@@ -170,14 +171,15 @@ def test_a_finding_leads_to_its_region_and_blocks(show):
     browser = show(scenes.phases())
     assert "'stream'" in texts(browser, ".finding")[0]
     click(browser, ".finding button", "Show")
-    assert in_view(browser) == pytest.approx([0.74, 1.46], abs=0.02)
+    # Of the stretches on either side of the incident, the first.
+    assert in_view(browser) == pytest.approx([0.77, 1.13], abs=0.02)
     assert texts(browser, "#figures option:checked") == ["stream"]
     assert " 10.1 % " in row(browser, "figures", "llc_hit_rate")
 
     click(browser, "#regions button", "cached")
     click(browser, "#by-block option", "llc_read_bw")
     blocks = {text.split()[0]: float(text.split()[1])
-              for text in texts(browser, "#by-block .block")}
+              for text in texts(browser, "#by-block .blocks .block")}
     assert len(blocks) == 8 and blocks["llt_3"] == pytest.approx(1.5 * blocks["llt_0"], rel=0.01)
     assert sum(blocks.values()) == pytest.approx(1.9 / 0.05 * 17 / 16, rel=0.02)
 
@@ -231,10 +233,53 @@ def test_the_charts_follow_the_colour_scheme(show):
         assert browser.picture().getpixel((2, 2)) == paper
 
 
+def test_each_kind_of_doubt_is_shown(show):
+    for kind in scenes.DOUBTS:
+        take, name = scenes.doubted(kind)
+        browser = show(take)
+        click(browser, "#regions button", "blip" if kind == "too_short" else "during")
+        words = "estimate" if kind == "estimated" else WORDS[kind]
+        assert words in row(browser, "figures", name), kind
+
+
+def test_a_block_that_stops_is_marked_at_its_time_and_leads_to_it(show):
+    browser = show(scenes.doubted("still")[0])
+    reads, _, cache_reads = browser.find_elements(CSS, PLOT)[:3]
+    assert [0.2 / 0.62, 0.4 / 0.62] == extent(inked(browser, reads, "bad"))
+    assert not inked(browser, cache_reads, "bad")
+    mouse(browser, reads, ("Moved", 0.5, {}))
+    assert all(text in texts(browser, ".tip")[0] for text in ("mss_1", "it counted nothing"))
+    click(browser, "#by-block option", "llc_read_bw")
+    click(browser, ".finding button", "Show")
+    assert [text.split()[0] for text in texts(browser, "#by-block .blocks .block")] == ["mss_0", "mss_1"]
+
+
+def test_each_side_has_its_own_formula_and_peak(show):
+    takes = [Take(), Take("bf2", peak=25.6e9)]
+    for take in takes:
+        take.play(0.3, take.traffic(read=5e9))
+    browser = show(*takes)
+    browser.execute_script("document.querySelectorAll('details').forEach(node => node.open = true)")
+    assert all(text in row(browser, "figures", "dram_read_bw") for text in (
+        "skylib_ddn_tx_flits", "total_emem_rd_req", "high confidence", "medium confidence"))
+    assert all(peak in row(browser, "figures", "dram_utilization") for peak in ("89.6", "25.6"))
+
+
+def test_a_phone_has_the_changes_and_the_blocks_figures_on_screen(show):
+    browser = show(scenes.phases(), scenes.phases(30e9), width=360, height=700)
+    for selector in "#figures .change", "#by-block .blocks .block":
+        boxes = browser.execute_script("""return [...document.querySelectorAll(arguments[0])]
+            .filter(node => node.offsetParent).map(node => node.getBoundingClientRect())""",
+                                       selector)
+        assert boxes and all(0 < box["width"] and box["right"] <= 360 for box in boxes)
+    assert all(re.search(r" \d", text) for text in texts(browser, "#by-block .blocks .block"))
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("hours", [1, 10])
-def test_a_long_recording_gives_a_small_page_that_shows_its_peak(show, tmp_path, hours):
+def test_a_long_recording_gives_a_small_page_that_shows_its_peak(show, optimised, tmp_path, hours):
     # Ten hours of the whole chip would be a gigabyte.
-    browser = show(scenes.spiked(3600 * hours, whole_chip=hours == 1))
+    browser = show(scenes.spiked(3600 * hours, whole_chip=hours == 1), program=optimised)
     assert (tmp_path / "report.html").stat().st_size < 3e6
     plot = browser.find_element(CSS, PLOT)
     high = [pixel for pixel in inked(browser, plot, "base") if pixel[1] < 0.35]

@@ -238,6 +238,6 @@ def test_a_report_goes_to_dev_stdout_be_it_a_pipe_or_a_file(take, bfpmu, tmp_pat
     path = take.save(tmp_path / "x.rec")
     text = bfpmu("report", path).stdout
     assert "dram_read_bw" in text and bfpmu("report", "-o", "/dev/stdout", path).stdout == text
-    with open(tmp_path / "out", "w+") as file:
+    with open(tmp_path / "out", "w") as file:
         bfpmu("report", "-o", "/dev/stdout", path, stdout=file)
-        assert file.read() == text
+    assert (tmp_path / "out").read_text() == text

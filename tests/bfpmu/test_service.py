@@ -52,7 +52,7 @@ def test_modules_that_come_later_are_followed(boot, options):
     # Nothing is lost or doubled when the events are opened anew.
     seconds = (more[READ] - chip[READ]) / (64 * guest.model.rate("mss0", 1))
     assert round(seconds) >= 3 and seconds == pytest.approx(round(seconds), abs=0.1)
-    assert "no BlueField counters found" in log[0] and len(set(log)) == len(log)
+    assert "no BlueField counters found" in log[0] and sorted(set(log)) == sorted(log)
     guest.sh(f"rmmod {DRIVER} {IDLE}")
 
 

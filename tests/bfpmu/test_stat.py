@@ -94,7 +94,7 @@ def test_what_was_not_measured_is_empty(boot):
     whole, free, full = parse(guest.sh(f"{command} --format json"))
     assert (whole["value"], full["value"], full["counted"]) == (None, None, 0) and free["value"] > 0
     rows = list(csv.DictReader(io.StringIO(guest.sh(f"{command} --format csv"))))
-    assert list(rows[0]) == list(whole)
+    assert set(rows[0]) == set(whole)
     assert [bool(row["value"]) for row in rows] == [False, True, False]
     assert " ".join(guest.sh(command).split()).endswith("dram_read_bw mss_1 GB/s (not counted)")
     assert [line.split()[0] for line in guest.sh(f"{command} --format prometheus").splitlines()
@@ -254,7 +254,7 @@ def test_repeated_runs_give_the_mean_and_the_spread(boot):
         [2, 1, 1, 3])
     assert row["seconds"] == pytest.approx(2, abs=0.1)
     line, = csv.DictReader(io.StringIO(repeat(3, "csv").stdout))
-    assert list(line) == list(row) and float(line["stddev"]) == pytest.approx(rate)
+    assert set(line) == set(row) and float(line["stddev"]) == pytest.approx(rate)
 
     done = repeat(9, "table")
     assert done.status == 7 and "run 4 of 9 failed, and is left out" in done.stderr

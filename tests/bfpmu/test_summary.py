@@ -101,7 +101,7 @@ def test_a_long_time_line_keeps_a_peak_of_one_interval(report):
     take.chunks = [usual] * 5001 + [peak, usual, usual, usual, dip] + [usual] * 5000
     found = report("json", take, options=["--timeline", "-M", "dram_read_bw"])
     line = read_bw(found)["timeline"]
-    assert (found["step"], len(line["max"])) == (0.03, 3335)
+    assert (found["step"], len(line["max"])) == (0.03, 3336)
     assert [(i, value) for i, value in enumerate(line["max"]) if value > 1.1] \
         == [(1667, approx(50))]
     assert (min(line["min"]), max(line["mean"])) == approx((0.5, 52 / 3), rel=1e-4)
@@ -191,6 +191,35 @@ def test_a_recorder_that_was_held_up_says_so(report):
     assert "held up in 1 of the intervals, so they are longer, up to 40 ms" in found["notes"][0]
 
 
+def test_a_region_is_averaged_over_the_runs_that_lack_it_too(report):
+    take = Take()
+    for name in "rare", None, None, None:
+        add_phases(take, (name, 0.1, 10), ("usual", 0.1, 1))
+        take.end_run()
+    rare, usual = report("json", take)["regions"]
+    assert (rare["seconds"], read_bw(rare)["total"], read_bw(rare)["value"]) \
+        == approx((0.025, 0.25, 10))
+    assert (usual["seconds"], read_bw(usual)["total"]) == approx((0.1, 0.1))
+
+
+def test_a_region_lies_at_its_own_time_however_late_it_was_stored(report):
+    take = phases((None, 0.1, 9), (None, 3, 1))
+    take.marker(BEGIN, "early", 0, 0)
+    take.marker(END, "early", 0, 100_000_000)
+    take.play(0.1)
+    (region,) = report("json", take)["regions"]
+    assert (region["spans"], read_bw(region)["value"]) == ([[0, 0.1]], approx(9))
+
+
+def test_a_region_with_two_parents_is_nested_under_neither(report):
+    take = Take()
+    for parent in "first", "second":
+        with take.region(parent):
+            add_phases(take, ("shared", 0.05, 1), (f"in {parent}", 0.05, 1))
+    assert {region["name"]: region["parent"] for region in report("json", take)["regions"]} == {
+        "first": None, "second": None, "shared": None, "in first": "first", "in second": "second"}
+
+
 def test_a_region_that_is_open_at_a_cut_ends_there(report):
     take = phases((None, 0.1, 1))
     take.marker(BEGIN, "open", take.now, take.now)
@@ -273,8 +302,10 @@ def test_which_changes_are_beyond_the_noise(report, base, new, verdict):
 
 
 def test_a_comparison_in_each_format(report, bfpmu):
-    base, new = runs(10, 10.1, 9.9, seconds=0.1), runs(10, 10.1, 9.9)
-    add_phases(new, ("added", 0.05, 10))
+    base, new = runs(10, 10.1, 9.9, seconds=0.1), Take()
+    for rate in 10, 10.1, 9.9:
+        add_phases(new, ("work", 0.05, rate), ("added", 0.05, 10))
+        new.end_run()
     new.header["metrics"].remove("llc_hit_rate")
     lines = {(line["region"], line["name"], line["quantity"]): line
              for line in report("csv", base, new)}
@@ -288,6 +319,16 @@ def test_a_comparison_in_each_format(report, bfpmu):
     assert "total 1.000 +-1.0% 0.500 +-1.0% GB -50.0% beyond the noise" in text
     assert "Region added, not in the base:" in text
     assert "cannot compare two" in bfpmu("report", "--format=trace", "a", "b").stderr
+
+
+@pytest.mark.parametrize("status", [128 + 11, 1])
+def test_a_run_that_failed_is_no_improvement(report, status):
+    new = phases(("work", 0.01, 10))
+    new.end_run(status=status)
+    found = report("json", runs(10, seconds=0.1), new)["comparison"]
+    assert found["time"]["change"] is read_bw(found)["total"]["change"] is None
+    text = report("text", runs(10, seconds=0.1), new)
+    assert "-90" not in text and "new" in " ".join(found["notes"])
 
 
 def test_a_comparison_says_if_its_sides_are_unlike(report):

@@ -49,7 +49,7 @@ def test_narrow_resized_and_without_unicode(boot):
     assert re.fullmatch(r" mss_0 +\d\.\d{3} \|+\.*", screen[2])
     assert "Down: more" in screen[-1]
     last = terminal.press("End")
-    assert line_of(last, "dram_utilization") and last[-2].endswith("SMBIOS")
+    assert line_of(last, "dram_utilization") and last[-2].endswith("SMBIOS)")
     assert terminal.press("Up")[2:-1] == last[1:-2]
 
     screen = terminal.resize(160, 40)

@@ -27,11 +27,10 @@ BREAKS = [
         "hrtimer_set_expires(&bf_pmc_context(pmu, cpu)->hrtimer, 0)")),
     ("pool/pool.h", "static inline int f(void)\n{\n}", "belongs in a .c file"),
     ("stray.c", "", "belongs to no layer"),
-    ("tools/lib/expr.c", "void f(void) { exit(1); }", "must not mention exit("),
-    ("tools/lib/expr.c", "void f(void) { fputs(s, stderr); }", "must not mention stderr"),
-    ("tools/lib/expr.c", "static int calls;", "no state"),
-    ("tools/lib/expr.c", '#include "output/format.h"', "lib must not include"),
-    ("tools/output/csv.c", '#include "cmd/options.h"', "output must not include"),
+    ("tools/metric/expr.c", "void f(void) { malloc(1); }", "must not mention malloc("),
+    ("tools/metric/expr.c", '#include "count/count.h"', "metric must not include"),
+    ("tools/stat/csv.c", '#include "events/internal.h"', "private to events"),
+    ("tools/stat/csv.c", "void f(void) { report_run(); }", "must not use report_run"),
 ]
 
 

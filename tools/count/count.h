@@ -250,7 +250,7 @@ void figure_put_json(struct json_object *object, const struct figure *figure);
 #define EXIT_SIGNAL	128
 
 struct workload {
-	int signals;		/* a signalfd */
+	int signals, timer;	/* a signalfd and a timerfd */
 	sigset_t old_signals;
 	struct rlimit old_files;
 	pid_t child;		/* 0 if no program is running */

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/signalfd.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -37,7 +38,8 @@ void workload_init(struct workload *workload)
 	if (hangup.sa_handler != SIG_IGN)
 		sigaddset(&signals, SIGHUP);
 	workload->signals = signalfd(-1, &signals, SFD_CLOEXEC);
-	if (workload->signals < 0)
+	workload->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	if (workload->signals < 0 || workload->timer < 0)
 		die("cannot wait for signals: %m");
 	/* A closed pipe or a limit on a file's size must fail the write, and not kill us. */
 	sigaddset(&signals, SIGPIPE);
@@ -101,15 +103,21 @@ static enum workload_event take_signal(struct workload *workload,
 	return WORKLOAD_WOKEN;
 }
 
+/* The timeout of poll() would come up to a thousandth late, and a timer does not. */
 enum workload_event workload_wait(struct workload *workload, uint64_t deadline, int input)
 {
-	struct pollfd files[] = { { workload->signals, POLLIN }, { input, POLLIN } };
-	uint64_t now = now_ns(), left = deadline > now ? deadline - now : 0;
-	struct timespec timeout = { left / NSEC_PER_SEC, left % NSEC_PER_SEC };
+	struct pollfd files[] = {
+		{ workload->signals, POLLIN }, { workload->timer, POLLIN }, { input, POLLIN },
+	};
+	struct itimerspec timer = {};
 	struct signalfd_siginfo info;
 
-	if (ppoll(files, ARRAY_SIZE(files), deadline == NO_DEADLINE ? NULL : &timeout, NULL) > 0 &&
-	    files[0].revents && read(workload->signals, &info, sizeof(info)) > 0)
+	if (deadline != NO_DEADLINE)
+		timer.it_value = (struct timespec){ deadline / NSEC_PER_SEC,
+						    deadline % NSEC_PER_SEC };
+	timerfd_settime(workload->timer, TFD_TIMER_ABSTIME, &timer, NULL);
+	if (poll(files, ARRAY_SIZE(files), -1) > 0 && files[0].revents &&
+	    read(workload->signals, &info, sizeof(info)) > 0)
 		return take_signal(workload, &info);
 	return WORKLOAD_WOKEN;
 }

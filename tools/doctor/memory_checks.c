@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Checking the DRAM metrics against known amounts of memory traffic. */
 #include <math.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "doctor/internal.h"
@@ -272,10 +273,11 @@ int check_memory(struct findings *findings, struct error *error)
 	if (!catalogue_find(findings->catalogue, copy_rows[DRAM_READ]))
 		return error_system(error, EUNRESOLVED, "this chip is newer than bfpmu");
 	/* A card may not have this much to spare, which should cost only this check. */
-	memory = malloc(2 * BUFFER_SIZE);
-	if (!memory)
+	memory = mmap(NULL, 2 * BUFFER_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+		      -1, 0);
+	if (memory == MAP_FAILED)
 		return error_system(error, ENOMEM, "it takes %d MiB: %m", 2 * CHECK_BUFFER_MIB);
 	ret = run_checks(findings, memory, error);
-	free(memory);
+	munmap(memory, 2 * BUFFER_SIZE);
 	return ret;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* bfpmu report: from one recording or two to a format. */
-#include "report/format/format.h"
+#include "report/report.h"
 
 typedef void write_fn(struct summary *summary, FILE *file);
 

@@ -3,18 +3,10 @@
 #ifndef BFPMU_REPORT_H
 #define BFPMU_REPORT_H
 
-#include "count/count.h"
+#include "report/format/format.h"
 
 /* The first is the default, and NULL ends them. */
 extern const char *const report_formats[];
-
-struct report_style {
-	size_t format;		/* an index of those */
-	const char *path;	/* "-" for standard output */
-	bool per_unit;		/* show the parts */
-	bool timeline;
-	bool with_origin;	/* a page names the host and the command's arguments too */
-};
 
 /* @paths are those of one recording or two, and end with NULL. It exits if it fails. */
 void report_run(const struct choice *choice, char *const *paths, const struct report_style *style);

@@ -33,7 +33,7 @@ const struct region *scope_region(const struct scope *scope);
 /* Such as "from 1.20 to 1.85 s", to be freed. */
 char *scope_describe(const struct scope *scope);
 
-/* findings.c: the wording of a finding. */
+/* wording.c: the wording of a finding. */
 
 /* Findings are to be few, so a rule stops at this many. */
 #define RULE_MAX_FINDINGS	3
@@ -59,7 +59,7 @@ struct subject {
 
 /* Pieces of a sentence, which last as long as the finder. */
 const char *where(struct finder *finder, const struct scope *scope);
-const char *amount(struct finder *finder, double value, const struct series *series);
+const char *in_unit(struct finder *finder, double value, const struct series *series);
 /* As in "a, b, c and 4 more". */
 const char *some_of(struct finder *finder, const struct vec *names);
 

@@ -117,8 +117,8 @@ static bool blame_bursts(struct finder *finder, struct port *port, const char *m
 	    "%s had %.0f of its %.0f RDMA error%s during a burst %s, when %s was %s against a median of %s. The commonest was %s.",
 	    port->name, count, port->total, plural(round(port->total)),
 	    where(finder, &subject.scope), metric,
-	    amount(finder, scope_mean(&subject.scope, series), series),
-	    amount(finder, series->p50, series), port->commonest);
+	    in_unit(finder, scope_mean(&subject.scope, series), series),
+	    in_unit(finder, series->p50, series), port->commonest);
 	return true;
 }
 

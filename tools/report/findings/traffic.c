@@ -134,7 +134,7 @@ static const char *meanwhile(struct finder *finder, const struct subject *subjec
 		if (!isnan(other_mean(subject, *name)))
 			text = vec_add_text(&finder->phrases, "%s %s %s was %s", text,
 					    *text ? "and" : "Meanwhile", *name,
-					    amount(finder, other_mean(subject, *name),
+					    in_unit(finder, other_mean(subject, *name),
 						   analysis_find(finder->analysis, *name,
 								 ALL_BLOCKS)));
 	return *text ? vec_add_text(&finder->phrases, "%s.", text) : "";
@@ -149,7 +149,7 @@ static void tell_near_peak(struct finder *finder, const struct rule *rule,
 			   const struct subject *subject)
 {
 	say(finder, rule, subject, "DRAM traffic was %s of the card's peak %s.%s",
-	    amount(finder, own_mean(subject), subject->series), where(finder, &subject->scope),
+	    in_unit(finder, own_mean(subject), subject->series), where(finder, &subject->scope),
 	    meanwhile(finder, subject, "dram_read_bw", "dram_write_bw"));
 }
 
@@ -171,8 +171,8 @@ static void tell_fall(struct finder *finder, const struct rule *rule, const stru
 {
 	say(finder, rule, subject,
 	    "The last-level cache's hit rate fell to %s %s, against %s at other times.%s",
-	    amount(finder, own_mean(subject), subject->series), where(finder, &subject->scope),
-	    amount(finder, subject->series->p90, subject->series),
+	    in_unit(finder, own_mean(subject), subject->series), where(finder, &subject->scope),
+	    in_unit(finder, subject->series->p90, subject->series),
 	    meanwhile(finder, subject, "dram_read_bw", NULL));
 }
 
@@ -218,8 +218,8 @@ static void tell_uneven(struct finder *finder, const struct rule *rule,
 	say(finder, rule, subject,
 	    "%s was far busier than its peers %s: its %s was %s, against %s for each of the others on average.",
 	    subject->block, where(finder, &subject->scope), subject->series->row->name,
-	    amount(finder, own_mean(subject), subject->series),
-	    amount(finder, mean_of_peers(subject), subject->series));
+	    in_unit(finder, own_mean(subject), subject->series),
+	    in_unit(finder, mean_of_peers(subject), subject->series));
 }
 
 static const struct level_rule uneven = {

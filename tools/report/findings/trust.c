@@ -141,7 +141,7 @@ static void find_impossible(struct finder *finder)
 		if (series->whole.mean.figure.doubts & BIT(DOUBT_IMPOSSIBLE))
 			say(finder, &impossible, &(struct subject){ { finder->analysis }, series },
 			    "%s reached %s, which is impossible. It rests on the %s.",
-			    series->row->name, amount(finder, series->whole.peak, series),
+			    series->row->name, in_unit(finder, series->whole.peak, series),
 			    series->row->basis);
 }
 

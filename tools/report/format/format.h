@@ -4,12 +4,19 @@
 #define BFPMU_REPORT_FORMAT_H
 
 #include "report/findings/findings.h"
-#include "report/report.h"
 
 #define NOTE_WHOLE_CHIP	\
 	"The counters see the whole chip, not the thread: a region's figures include all else that ran meanwhile."
 #define NOTE_TOO_SHORT	\
 	"Too short for the interval: its figures are blended with those of the time around it."
+
+struct report_style {
+	size_t format;		/* an index of report_formats */
+	const char *path;	/* "-" for standard output */
+	bool per_unit;		/* show the parts */
+	bool timeline;
+	bool with_origin;	/* a page names the host and the command's arguments too */
+};
 
 /* All that there is to say about one recording, or about two. */
 struct summary {
