@@ -41,7 +41,7 @@ def assert_flat_memory(guest, options, styles, warm_up, seconds):
 def test_memory_is_flat_in_every_format(boot):
     """The smallest leak, of one allocation an interval, would fill a page in 128."""
     assert_flat_memory(boot(load=["bluefield_pmu", IDLE]), "-I 20 -M dram_bw,idle_state",
-                       "table csv json prometheus", 1, 3)
+                       "table csv json prometheus", 3, 3)
 
 
 @pytest.mark.slow

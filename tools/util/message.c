@@ -49,17 +49,21 @@ void show_warnings(struct vec *warnings)
 	vec_free_items(warnings);
 }
 
+static bool is_among(const char *text, const struct vec *texts, size_t len)
+{
+	while (len--)
+		if (!strcmp(text, texts->items[len]))
+			return true;
+	return false;
+}
+
 void show_new_warnings(struct vec *told, struct vec *warnings)
 {
-	const char *text, *old;
+	const char *text;
 
-	vec_for_each(text, warnings) {
-		vec_for_each(old, told)
-			if (!strcmp(old, text))
-				break;
-		if (!old)
+	vec_for_each(text, warnings)
+		if (!is_among(text, told, told->len) && !is_among(text, warnings, text_i))
 			warning("%s", text);
-	}
 	vec_free_items(told);
 	*told = *warnings;
 	*warnings = (struct vec){};
