@@ -245,7 +245,7 @@ class TestOnTheHost:
         table = "".join(re.findall(r"^\| `.*", manual, re.M))
         source = "".join((TOOLS / f"report/findings/{name}.c").read_text()
                          for name in ("findings", "traffic", "rdma", "trust"))
-        rules = re.findall(r'rule \w+ = \{\s+(?:\{ )?"(\w+)"', source)
+        rules = re.findall(r'rule \w+ = \{\s+(?:\{\s+)?"(\w+)"', source)
         limits = re.findall(r"^#define \w+_(?:PERCENT|POINTS|SECONDS|GB_S|FACTOR)\s+(\S+)",
                             source, re.M)
         assert {*rules, *INCIDENTS} == set(re.findall(r"`(\w+)`", "".join(

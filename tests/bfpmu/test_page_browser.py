@@ -251,7 +251,8 @@ def test_a_block_that_stops_is_marked_at_its_time_and_leads_to_it(show):
     assert all(text in texts(browser, ".tip")[0] for text in ("mss_1", "it counted nothing"))
     click(browser, "#by-block option", "llc_read_bw")
     click(browser, ".finding button", "Show")
-    assert [text.split()[0] for text in texts(browser, "#by-block .blocks .block")] == ["mss_0", "mss_1"]
+    assert [text.split()[0] for text in texts(browser, "#by-block .blocks .block")] \
+        == ["mss_0", "mss_1"]
 
 
 def test_each_side_has_its_own_formula_and_peak(show):

@@ -58,7 +58,8 @@ def test_a_crash_is_in_no_mean(bfpmu):
     assert (done.returncode, row["value"], row["doubts"]) == (139, None, ["failed_run"])
     done = bfpmu("stat", *COUNT, "--format=json", "-r", "3", "--", "sh", "-c",
                  "if test -e once; then kill -SEGV $$; fi; touch once")
-    assert parse(done.stdout)[0]["runs"] == 1 and "run 2 of 3 failed, and is left out" in done.stderr
+    assert parse(done.stdout)[0]["runs"] == 1
+    assert "run 2 of 3 failed, and is left out" in done.stderr
 
 
 def test_a_crash_is_compared_with_nothing(bfpmu):

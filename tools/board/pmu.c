@@ -176,9 +176,8 @@ int pmu_read(struct pmu *pmu, const char *name, struct error *error)
 	ret = read_numbers(pmu, error);
 	if (ret)
 		return ret;
-	if (pmu->counters) {
+	if (pmu->counters)
 		read_string(pmu, "identifier", &pmu->chip);
-	}
 	read_string(pmu, "rdma_port", &pmu->port);
 	read_idle_states(pmu);
 	pmu_read_events(pmu);

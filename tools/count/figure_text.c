@@ -6,8 +6,8 @@
 
 const char *value_rounded(char *buffer, const struct row *row, long double value)
 {
-	int decimals = strcmp(row_unit(row), "%") ? 3 : 1;
 	long double size = fabsl(value);
+	int decimals = strcmp(row_unit(row), "%") ? 3 : 1;
 
 	if (isnan(value))
 		return "";

@@ -15,7 +15,8 @@ static void pass_on_doubts(const struct measurement *measurement, enum window wi
 	int mark;
 
 	vec_for_each(group, &measurement->session.groups)
-		group->doubts[window] = incidents_mask(&measurement->incidents, group->pmu, window) |
+		group->doubts[window] = incidents_mask(&measurement->incidents, group->pmu,
+						       window) |
 					(group->ended ? BIT(DOUBT_ENDED) : 0);
 	vec_for_each(block, &measurement->health.blocks)
 		for (mark = 0; mark < NR_MARKS; mark++)
@@ -34,9 +35,8 @@ int measurement_start(struct measurement *measurement, struct error *error)
 		if (ret)
 			return ret;
 	}
-	if (measurement->session.partial) {
+	if (measurement->session.partial)
 		health_watch(&measurement->health, measurement->board, &measurement->session);
-	}
 	ret = session_start(&measurement->session, error);
 	if (ret)
 		return ret;

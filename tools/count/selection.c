@@ -52,7 +52,8 @@ static int add_metric(struct selector *selector, const struct metric *metric, bo
 	if (ret != -EUNRESOLVED)
 		return ret;
 	if (required)
-		return !metric->builtin && is_faulty(selector, metric) ? ret : lacking(selector, ret);
+		return !metric->builtin && is_faulty(selector, metric) ?
+		       ret : lacking(selector, ret);
 	if (!metric->builtin)
 		return leave_out(selector, "leaving out ");
 

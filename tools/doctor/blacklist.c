@@ -50,7 +50,8 @@ void blacklist_find(struct vec *places)
 		glob(settings[i].files, GLOB_BRACE, NULL, &files);
 		for (n = 0; n < files.gl_pathc; n++)
 			if (has_line(files.gl_pathv[n], &pattern))
-				vec_add_text(places, "%s in %s", settings[i].what, files.gl_pathv[n]);
+				vec_add_text(places, "%s in %s", settings[i].what,
+					     files.gl_pathv[n]);
 		globfree(&files);
 		regfree(&pattern);
 	}

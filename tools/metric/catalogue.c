@@ -142,7 +142,8 @@ static int add_document(struct catalogue *catalogue, const struct document *docu
 			return ret;
 	}
 	if (events)
-		vec_add_text(warnings, "%s: passing over %zu event%s, as the kernel names the events",
+		vec_add_text(warnings,
+			     "%s: passing over %zu event%s, as the kernel names the events",
 			     source, events, plural(events));
 	return 0;
 }
@@ -292,7 +293,8 @@ int catalogue_add_file(struct catalogue *catalogue, const char *path, struct vec
 			check_scales(catalogue, metric, warnings);
 	}
 	if (metric && chip && !any)
-		vec_add_text(warnings, "leaving out %s: by their Compat, none of its metrics is for a %s",
+		vec_add_text(warnings,
+			     "leaving out %s: by their Compat, none of its metrics is for a %s",
 			     path, chip);
 	return ret;
 }

@@ -11,6 +11,10 @@
 #define MAX_ANCHORS		6
 #define MAX_REPEATED_GROUP	20
 
+#define BAD_NAME	"MetricName must be a letter, then up to %d of A-Z a-z 0-9 _ ."
+#define IN_ANOTHER_FILE	\
+	"ArchStdEvent takes the rest of it from another of perf's files; write it out, with a MetricName"
+
 static const char *const known_keys[] = {
 	"MetricName", "MetricExpr", "MetricGroup", "ScaleUnit", "BriefDescription",
 	"PublicDescription", "Compat", "Unit", "Confidence", "ArchStdEvent",
@@ -119,13 +123,12 @@ int metric_read(struct metric *metric, const char *source, size_t index,
 
 	metric->formula = member(entry, "MetricExpr");
 	if (metric->name && !member(entry, "MetricName"))
-		metric->problem = xstrdup("ArchStdEvent takes the rest of it from another of perf's files; write it out, with a MetricName");
+		metric->problem = xstrdup(IN_ANOTHER_FILE);
 	else if (!metric->name || !metric->formula)
 		return error_input(error, EINVAL, "%s: no %s", metric->place,
 				   metric->name ? "MetricExpr" : "MetricName");
 	else if (!is_name(metric->name))
-		metric->problem = xasprintf("MetricName must be a letter, then up to %d of A-Z a-z 0-9 _ .",
-					    METRIC_MAX_NAME - 1);
+		metric->problem = xasprintf(BAD_NAME, METRIC_MAX_NAME - 1);
 	metric->brief = member(entry, "BriefDescription");
 	metric->details = member(entry, "PublicDescription");
 	metric->confidence = member(entry, "Confidence");
@@ -145,7 +148,8 @@ static bool is_cheap(const char *pattern)
 	size_t i, anchors = 0;
 
 	for (i = 0; pattern[i]; i++) {
-		anchors += pattern[i] == '$' || (pattern[i] == '^' && (!i || pattern[i - 1] != '['));
+		anchors += pattern[i] == '$' ||
+			   (pattern[i] == '^' && (!i || pattern[i - 1] != '['));
 		if (i && strchr("*+", pattern[i]) && strchr("*+?", pattern[i - 1]))
 			return false;
 	}

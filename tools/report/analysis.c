@@ -246,8 +246,8 @@ static void prepare(struct analyser *analyser, struct recording *recording)
 		if (row->kind != ROW_IDLE_STATE)
 			add_series(analyser, row, NULL);
 	if (!analysis->all.len)
-		die_usage("%s: idle_state is the state at one moment, so it has no statistics; use idle_residency",
-			  recording->path);
+		die_usage("%s: %s", recording->path,
+			  "idle_state is the state at one moment, so it has no statistics; use idle_residency");
 	analyser->histograms = xcalloc(analysis->all.len, sizeof(*analyser->histograms));
 	analyser->troubles = xcalloc(replay->blocks.len, sizeof(*analyser->troubles));
 	analysis->axis = axis_of(recording, analysis->all.len);

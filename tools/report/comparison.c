@@ -129,7 +129,8 @@ static void add_notes(struct comparison *comparison)
 	const struct pair *pair;
 
 	if (!same_chip)
-		vec_add_text(notes, "The base is of a %s and the new of a %s, whose formulas differ.",
+		vec_add_text(notes,
+			     "The base is of a %s and the new of a %s, whose formulas differ.",
 			     base_chip, other_chip);
 	vec_for_each(pair, &comparison->pairs)
 		if (same_chip && formulas_differ(pair))

@@ -28,6 +28,7 @@ struct call {
 	int last_key;		/* that a search for it goes by */
 	struct covered_region *covered;
 	struct thread *thread;	/* its open calls, the innermost last */
+
 	TAILQ_ENTRY(call) link;
 };
 

@@ -101,7 +101,8 @@ static void search(struct finder *finder, const struct level_rule *rule,
 	/* One finding is kept for the rest. */
 	while (found < RULE_MAX_FINDINGS - 1 &&
 	       (region = take_longest(&analysis->regions, regions))) {
-		found += tell_if_it_holds(finder, rule, subject, (struct scope){ analysis, region });
+		found += tell_if_it_holds(finder, rule, subject,
+					  (struct scope){ analysis, region });
 		scope_flag_spans(&analysis->axis, &region->spans, steps, false);
 	}
 	if (steps_suffice(&rest))
@@ -128,15 +129,15 @@ static double other_mean(const struct subject *subject, const char *name)
 static const char *meanwhile(struct finder *finder, const struct subject *subject,
 			     const char *first, const char *second)
 {
-	const char *names[] = { first, second, NULL }, **name, *text = "";
+	const char *text = "", **name, *names[] = { first, second, NULL };
 
 	for (name = names; *name; name++)
 		if (!isnan(other_mean(subject, *name)))
 			text = vec_add_text(&finder->phrases, "%s %s %s was %s", text,
 					    *text ? "and" : "Meanwhile", *name,
 					    in_unit(finder, other_mean(subject, *name),
-						   analysis_find(finder->analysis, *name,
-								 ALL_BLOCKS)));
+						    analysis_find(finder->analysis, *name,
+								  ALL_BLOCKS)));
 	return *text ? vec_add_text(&finder->phrases, "%s.", text) : "";
 }
 
@@ -154,8 +155,10 @@ static void tell_near_peak(struct finder *finder, const struct rule *rule,
 }
 
 static const struct level_rule near_peak = {
-	{ "dram_near_peak",
-	  "More threads will not help here, so move fewer bytes: make fewer passes over the data, work on it in pieces that fit the cache, and avoid copies." },
+	{
+		"dram_near_peak",
+		"More threads will not help here, so move fewer bytes: make fewer passes over the data, work on it in pieces that fit the cache, and avoid copies.",
+	},
 	is_near_peak, tell_near_peak,
 };
 
@@ -177,8 +180,10 @@ static void tell_fall(struct finder *finder, const struct rule *rule, const stru
 }
 
 static const struct level_rule hit_rate_falls = {
-	{ "hit_rate_falls",
-	  "The data in use there probably outgrows the cache. Keep the fields that a loop reads together and apart from the rest, or finish with one piece of the data before the next." },
+	{
+		"hit_rate_falls",
+		"The data in use there probably outgrows the cache. Keep the fields that a loop reads together and apart from the rest, or finish with one piece of the data before the next.",
+	},
 	has_fallen, tell_fall,
 };
 
@@ -223,8 +228,10 @@ static void tell_uneven(struct finder *finder, const struct rule *rule,
 }
 
 static const struct level_rule uneven = {
-	{ "uneven_blocks",
-	  "Addresses choose the block, so look for a few hot lines, such as a shared lock, counter or ring index, or for a stride that is a large power of two. Give each thread its own copy, or pad the stride." },
+	{
+		"uneven_blocks",
+		"Addresses choose the block, so look for a few hot lines, such as a shared lock, counter or ring index, or for a stride that is a large power of two. Give each thread its own copy, or pad the stride.",
+	},
 	is_uneven, tell_uneven,
 };
 

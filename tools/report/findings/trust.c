@@ -11,7 +11,8 @@ static const struct rule estimates = {
 };
 
 static const struct rule brief_estimates = {
-	"brief_estimates", "Record one group at a time, such as -M dram, or repeat the run with -r.",
+	"brief_estimates",
+	"Record one group at a time, such as -M dram, or repeat the run with -r.",
 };
 
 static const struct rule not_counted = {

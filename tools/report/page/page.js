@@ -39,7 +39,8 @@ function stripsTrack(page, rows, peers) {
 
 		bar.style.width = `${Math.max(0, 100 * meanOf(row) / most) || 0}%`;
 		bar.style.background = `var(--${row.side.colour})`;
-		return el(row.block === page.block ? "div.block.chosen" : "div.block", el("span.id", el("bdi", row.block), { title: row.link || row.block }),
+		return el(row.block === page.block ? "div.block.chosen" : "div.block",
+			el("span.id", el("bdi", row.block), { title: row.link || row.block }),
 			el("span.bar", bar), el("span.value", compared && [change(compared.value), " "],
 				marked(quantity(meanOf(row), row.sample_unit), [figureOf(row, region)])));
 	})), el("div.ids", rows.map(row => el("div.block", el("span.id", el("bdi", row.block))))),
