@@ -95,6 +95,16 @@ def test_a_block_that_stops_for_a_while_is_lacking_only_then(report):
         == pytest.approx([0.2 + i / 100 for i in range(20)])
 
 
+def test_a_block_that_stopped_does_not_make_its_peer_look_busy(report):
+    take = scenes.doubted(None)[0]
+    with take.region("half"):
+        take.play(0.3, take.traffic(read=8e9))
+        take.mark("mss_1", "still", "it counted nothing")
+        take.play(0.5, take.traffic(read=8e9) | {"mss_1/skylib_ddn_tx_flits": 0})
+    document = json.loads(report("--format", "json", takes=[take]))
+    assert [finding["rule"] for finding in document["findings"]] == ["lacking_blocks"]
+
+
 def test_a_share_over_the_peak_is_not_believed(report):
     take, _ = scenes.doubted("impossible")
     document = json.loads(report("--format", "json", takes=[take]))

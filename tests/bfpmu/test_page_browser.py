@@ -237,7 +237,8 @@ def test_each_kind_of_doubt_is_shown(show):
     for kind in scenes.DOUBTS:
         take, name = scenes.doubted(kind)
         browser = show(take)
-        click(browser, "#regions button", "blip" if kind == "too_short" else "during")
+        if kind != "fewer_runs":
+            click(browser, "#regions button", "blip" if kind == "too_short" else "during")
         words = "estimate" if kind == "estimated" else WORDS[kind]
         assert words in row(browser, "figures", name), kind
 
@@ -264,6 +265,24 @@ def test_each_side_has_its_own_formula_and_peak(show):
     assert all(text in row(browser, "figures", "dram_read_bw") for text in (
         "skylib_ddn_tx_flits", "total_emem_rd_req", "high confidence", "medium confidence"))
     assert all(peak in row(browser, "figures", "dram_utilization") for peak in ("89.6", "25.6"))
+
+
+def test_a_mark_is_on_its_own_side(show):
+    browser = show(scenes.doubted("still")[0], scenes.doubted("estimated")[0])
+    assert " 2! \u2192 ~4" in row(browser, "regions", "during")
+    assert all(words in row(browser, "figures", "dram_read_bw")
+               for words in ("base: stands still", "new: estimate"))
+
+
+def test_a_region_with_two_parents_hides_neither(show):
+    take = Take()
+    for parent in "first", "second":
+        with take.region(parent), take.region("shared"):
+            take.play(0.2, take.traffic(read=1e9))
+    browser = show(take)
+    lanes = browser.find_elements(CSS, "#time-lines .ruler .chart")[1]
+    first, shared, second = (inked(browser, lanes, f"region{i}") for i in range(3))
+    assert max(y for _, y in first + second) < min(y for _, y in shared)
 
 
 def test_a_phone_has_the_changes_and_the_blocks_figures_on_screen(show):

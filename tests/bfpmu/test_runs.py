@@ -69,6 +69,23 @@ def test_a_crash_is_compared_with_nothing(bfpmu):
     assert "The run of the new crashed" in text and "%" not in text
 
 
+def test_a_command_that_ends_well_when_interrupted_is_no_faster(bfpmu):
+    bfpmu("record", *COUNT, "-o", "whole.rec", "--", "sleep", "0.1")
+    done = bfpmu("record", *COUNT, "-o", "short.rec", "--", "sh", "-c",
+                 "trap 'exit 0' TERM; kill $PPID; while :; do :; done")
+    assert done.returncode == 0
+    for base, note in ("whole.rec", "the new was interrupted"), ("short.rec", "Both commands were"):
+        found = json.loads(bfpmu("report", "--format=json", base, "short.rec").stdout)
+        assert found["comparison"]["time"]["change"] is None
+        assert note in found["comparison"]["notes"][0] and found["new"]["runs"][0]["status"] == 0
+
+
+def test_a_recording_that_the_command_makes_is_not_replaced(bfpmu, host_build):
+    done = bfpmu("stat", *COUNT, "-o", "a.rec", "--", host_build / "bfpmu", "record", *COUNT,
+                 "-n", "1", "-o", "a.rec")
+    assert done.returncode == 1 and bfpmu("report", "a.rec").returncode == 0
+
+
 @pytest.mark.parametrize("command", [["stat", *COUNT], ["record", *COUNT, "--force"]])
 def test_nothing_is_replaced_unless_the_command_starts(bfpmu, folder, command):
     (folder / "old").write_text("precious")

@@ -45,8 +45,7 @@ def test_what_a_pmu_shows(boot, board):
         generation = guest.board.generation
         for name, (event, size) in TRAFFIC[generation].get(block.family, {}).items():
             events |= {name: events[event], f"{name}.scale": str(size), f"{name}.unit": "Bytes"}
-        event = HEADLINES[generation].get(block.family)
-        if event and not guest.kernel.release.startswith("5.10."):
+        if event := HEADLINES[generation].get(block.family):
             events["bf_pmc_*"] = f"{events[event]},name={block.pmu.split('_')[2]}_{event}"
 
         assert files(guest, f"{block.pmu}/events") == events

@@ -44,7 +44,7 @@ static int run(int argc, char **argv)
 		return EXIT_USAGE;
 	}
 	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
-		if (argv[2])
+		if (argv[2] && strcmp(argv[2], "help"))
 			print_help(find_command(argv[2]));
 		else
 			print_overview(stdout);

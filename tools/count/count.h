@@ -258,7 +258,8 @@ struct workload {
 	int status;		/* the program's, as a shell would give it */
 };
 
-/* Whether a program with that status was killed, other than by somebody who asked it to stop. */
+/* Whether a program with that status was asked to stop; and whether it was killed otherwise. */
+bool status_is_interruption(int status);
 bool status_is_crash(int status);
 
 /*

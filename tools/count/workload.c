@@ -12,12 +12,17 @@
 #define EXIT_CANNOT_RUN	126
 #define EXIT_NOT_FOUND	127
 
-bool status_is_crash(int status)
+bool status_is_interruption(int status)
 {
 	int signal = status - EXIT_SIGNAL;
 
-	return signal > 0 && signal < NSIG && signal != SIGINT && signal != SIGTERM &&
-	       signal != SIGHUP;
+	return signal == SIGINT || signal == SIGTERM || signal == SIGHUP;
+}
+
+bool status_is_crash(int status)
+{
+	return status > EXIT_SIGNAL && status < EXIT_SIGNAL + NSIG &&
+	       !status_is_interruption(status);
 }
 
 void workload_init(struct workload *workload)

@@ -136,7 +136,8 @@ static void end_run(struct run *run, int status)
 {
 	struct take *take = run->arg;
 
-	recorder_end_run(&take->recorder, status);
+	recorder_end_run(&take->recorder, run->workload.status,
+			 run->plan.command[0] && run->workload.interrupted);
 }
 
 static void close_markers(int status, void *markers)

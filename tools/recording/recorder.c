@@ -238,9 +238,11 @@ void recorder_set_interval(struct recorder *recorder, uint64_t interval_ns)
 	add_number(recorder, CHUNK_PACE, interval_ns);
 }
 
-void recorder_end_run(struct recorder *recorder, int status)
+void recorder_end_run(struct recorder *recorder, int status, bool interrupted)
 {
-	add_number(recorder, CHUNK_RUN_END, status);
+	chunk_put_number(begin(recorder, CHUNK_RUN_END), status);
+	chunk_put_number(&recorder->writer, interrupted);
+	chunk_end(&recorder->writer);
 }
 
 void recorder_end(struct recorder *recorder)

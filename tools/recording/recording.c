@@ -138,6 +138,7 @@ static const char *scan_run_end(struct recording *recording, struct chunk *chunk
 	if (!run)
 		return "ends a run without intervals";
 	run->status = status;
+	run->interrupted = chunk->at < chunk->end && chunk_get_number(chunk);
 	return chunk->malformed || status > MAX_STATUS ? MALFORMED : NULL;
 }
 
@@ -201,25 +202,42 @@ static int scan_chunk(struct recording *recording, struct chunk *chunk, struct e
 }
 
 /* A run that did not end well is unlike those that did. If none did, they are all that there is. */
+const char *status_words(int status)
+{
+	if (status < 0)
+		return "was cut off";
+	return status_is_crash(status) ? "crashed" :
+	       status_is_interruption(status) ? "was interrupted" : "failed";
+}
+
+/* A program may end well when it is interrupted, but that run is not a whole one. */
+static int ending_of(const struct recorded_run *run)
+{
+	return run->interrupted && !status_is_crash(run->status) ? EXIT_SIGNAL + SIGINT :
+								   run->status;
+}
+
+/* A run that did not end well is unlike those that did. If none did, they are all that there is. */
 static void judge_runs(struct recording *recording)
 {
 	struct recorded_run *run;
 
 	recording->status = -1;
 	vec_for_each(run, &recording->runs)
-		recording->status = recording->status ? run->status : 0;
+		recording->status = recording->status ? ending_of(run) : 0;
 	vec_for_each(run, &recording->runs) {
-		run->left_out = run->status && !recording->status;
+		run->left_out = ending_of(run) && !recording->status;
 		if (run->left_out)
 			vec_add_text(&recording->notes,
 				     "Run %zu %s, so it is left out of the figures and findings.",
-				     run_i + 1,
-				     run->status < 0 ? "was cut off" : "failed or was interrupted");
+				     run_i + 1, status_words(ending_of(run)));
 	}
 	if (status_is_crash(recording->status))
 		vec_add_text(&recording->notes,
 			     "The command crashed (%s), so the figures are not of a whole run.",
 			     strsignal(recording->status - EXIT_SIGNAL));
+	if (status_is_interruption(recording->status))
+		vec_add_text(&recording->notes, "The command was interrupted.");
 }
 
 static void add_notes(struct recording *recording)

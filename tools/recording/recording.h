@@ -76,6 +76,7 @@ struct stored_group {
 struct recorded_run {
 	uint64_t start_ns, end_ns;
 	int status;		/* the command's; -1 if the run was cut off */
+	bool interrupted;	/* the command was asked to stop, whatever its status */
 	bool left_out;		/* of the figures: it failed or was cut off, unlike others */
 };
 
@@ -92,7 +93,7 @@ struct recording {
 	uint64_t intervals;
 	uint64_t late, longest_ns;	/* those of twice their time or more */
 	struct vec runs;	/* at least one */
-	int status;		/* 0 if any run has that, and otherwise the last one's */
+	int status;		/* 0 if any run was whole, and otherwise how the last ended */
 	char *region_names[MARKERS_MAX_NAMES];
 	size_t regions;		/* how many of those there are */
 	bool cut_off;
@@ -124,6 +125,8 @@ __must_check int recording_open(struct recording *recording, const char *path,
 				const struct choice *choice, struct vec *warnings,
 				struct error *error);
 void recording_close(struct recording *recording);
+/* How a run ended that was not whole, in words such as "crashed". */
+const char *status_words(int status);
 
 /*
  * recorder.c: writing a running measurement to a recording.
@@ -155,7 +158,7 @@ void recorder_skip(struct recorder *recorder);
 void recorder_add_marker(struct recorder *recorder, const struct marker *marker);
 void recorder_add_note(struct recorder *recorder, const char *sentence);
 void recorder_set_interval(struct recorder *recorder, uint64_t interval_ns);
-void recorder_end_run(struct recorder *recorder, int status);
+void recorder_end_run(struct recorder *recorder, int status, bool interrupted);
 void recorder_end(struct recorder *recorder);
 void recorder_flush(struct recorder *recorder);
 

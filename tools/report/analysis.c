@@ -138,7 +138,7 @@ static void take_sample(void *arg, struct series *series, uint64_t start_ns,
 	add_gap(analysis, series, start_ns, 0);
 	series->measured_ns = analysis->replay.end_ns;
 	series->longest_ns = MAX(series->longest_ns, series->measured_ns - start_ns);
-	if (run->status && (run->left_out || status_is_crash(run->status)))
+	if (run->left_out || status_is_crash(run->status))
 		doubts |= BIT(DOUBT_FAILED_RUN);
 	if (doubts)
 		add_doubts(analysis, series, doubts, when);

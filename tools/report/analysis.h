@@ -73,7 +73,7 @@ struct region {
 	const char *name;
 	size_t index;		/* in analysis->regions */
 	const struct region *parent;	/* the innermost that all its calls began within, or NULL */
-	uint64_t calls;		/* in all runs */
+	uint64_t calls;		/* in all the runs that are not left out */
 	uint64_t unfinished;	/* of those: the process or the recording ended first */
 	struct spread seconds;	/* in each run that is not left out */
 	unsigned int runs;	/* those of them that had it */
@@ -184,6 +184,7 @@ struct compared_row {
 struct comparison {
 	const struct analysis *sides[NR_SIDES];
 	bool failed[NR_SIDES];	/* its run is left out, so that it has no figures */
+	bool stopped;		/* both were interrupted, so only their rates tell anything */
 	struct vec pairs;	/* parts included */
 	struct vec scopes;	/* the whole, and then the regions */
 	struct vec notes;	/* sentences: the chips differ, or a formula does, ... */

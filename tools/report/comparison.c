@@ -5,6 +5,8 @@
 #include "report/analysis.h"
 
 #define NO_CHIP		"machine without counters"
+#define STOPPED		\
+	"Both commands were interrupted, so their times and totals are not compared."
 #define NO_SPREAD	\
 	"A single run shows no spread, so any change may be noise. Record both with -r 5 to tell."
 
@@ -28,6 +30,12 @@ static struct change change_between(const struct spread *base, const struct spre
 	return change;
 }
 
+static void withhold(struct change *change)
+{
+	change->percent = NAN;
+	change->noise = NOISE_UNKNOWN;
+}
+
 struct compared_row compare_pair(const struct comparison *comparison,
 				 const struct compared_scope *scope, const struct pair *pair)
 {
@@ -46,6 +54,11 @@ struct compared_row compare_pair(const struct comparison *comparison,
 	}
 	row.value = change_between(&means[SIDE_BASE].value, &means[SIDE_NEW].value);
 	row.total = change_between(&means[SIDE_BASE].total, &means[SIDE_NEW].total);
+	if (comparison->stopped) {
+		withhold(&row.total);
+		if (pair->either->row->is_count)
+			withhold(&row.value);
+	}
 	return row;
 }
 
@@ -83,6 +96,8 @@ static void add_scope(struct comparison *comparison, const struct region *base,
 			seconds[side] = scope->regions[side]->seconds;
 	}
 	scope->seconds = change_between(&seconds[SIDE_BASE], &seconds[SIDE_NEW]);
+	if (comparison->stopped)
+		withhold(&scope->seconds);
 }
 
 static bool formulas_differ(const struct pair *pair)
@@ -110,12 +125,11 @@ static void judge_side(struct comparison *comparison, int side)
 	int status = recording->status, other = comparison->sides[!side]->recording->status;
 
 	comparison->failed[side] = *recording->command && status &&
-				   (status != other || status_is_crash(status));
+				   !comparison->stopped && (status != other || status_is_crash(status));
 	if (comparison->failed[side])
 		vec_add_text(&comparison->notes,
 			     "The run of the %s %s, so it is left out and nothing is compared.",
-			     side_names[side], status < 0 ? "was cut off" :
-			     status_is_crash(status) ? "crashed" : "failed or was interrupted");
+			     side_names[side], status_words(status));
 }
 
 static void add_notes(struct comparison *comparison)
@@ -128,6 +142,11 @@ static void add_notes(struct comparison *comparison)
 	struct vec *notes = &comparison->notes;
 	const struct pair *pair;
 
+	if (comparison->stopped)
+		vec_add_text(notes, STOPPED);
+	else if (base->recording->status > 0 && !comparison->failed[SIDE_BASE])
+		vec_add_text(notes, "Both commands failed, with status %d.",
+			     base->recording->status);
 	if (!same_chip)
 		vec_add_text(notes,
 			     "The base is of a %s and the new of a %s, whose formulas differ.",
@@ -149,6 +168,8 @@ void compare_analyses(struct comparison *comparison, const struct analysis *base
 
 	comparison->sides[SIDE_BASE] = base;
 	comparison->sides[SIDE_NEW] = other;
+	comparison->stopped = status_is_interruption(base->recording->status) &&
+			      status_is_interruption(other->recording->status);
 	judge_side(comparison, SIDE_BASE);
 	judge_side(comparison, SIDE_NEW);
 	vec_for_each(series, &base->all)

@@ -79,17 +79,18 @@ static void cover(const struct coverage *coverage, struct covered_region *covere
 
 static void begin_call(struct coverage *coverage, const struct marker *marker)
 {
+	bool is_first = !coverage->by_name[marker->name_id];
 	struct covered_region *covered = coverage->by_name[marker->name_id] ?:
 					 add_region(coverage, marker);
 	struct region *region = covered->region;
 	struct call *call = xzalloc(sizeof(*call));
 	const struct call *sibling = find_call(coverage, marker, region, BY_THREAD);
 
-	if (sibling && !region->calls)
+	if (sibling && is_first)
 		region->parent = TAILQ_LAST(sibling->thread, thread)->covered->region;
 	while (region->parent && !find_call(coverage, marker, region->parent, BY_REGION))
 		region->parent = region->parent->parent;
-	region->calls++;
+	region->calls += !coverage->analysis->replay.run->left_out;
 	if (!covered->depth++)
 		covered->entered_ns = marker->ns;
 	if (!covered->tally) {
@@ -127,7 +128,7 @@ static void end_call(struct coverage *coverage, struct call *call, uint64_t ns, 
 		free(call->thread);
 	free(call);
 
-	covered->region->unfinished += unfinished;
+	covered->region->unfinished += unfinished && !coverage->analysis->replay.run->left_out;
 	if (--covered->depth)
 		return;
 	cover(coverage, covered, ns);

@@ -19,7 +19,8 @@ static __attribute__((destructor)) void remove_unfinished(void)
 static int cannot_write(const struct outfile *out, struct error *error)
 {
 	return error_system(error, errno, "cannot write %s: %s", out->name,
-			    errno == ENOENT ? "its folder does not exist" : strerror(errno));
+			    errno == ENOENT ? "its folder does not exist" :
+			    errno == EINVAL ? "it is not open for writing" : strerror(errno));
 }
 
 static bool is_same(const struct stat *a, const struct stat *b)
@@ -44,6 +45,13 @@ static bool is_recording(const char *path)
 	if (file)
 		fclose(file);
 	return found;
+}
+
+static int keep_recording(const struct outfile *out, struct error *error)
+{
+	return error_input(error, EEXIST,
+			   "%s is a recording, which only 'bfpmu record --force' replaces",
+			   out->name);
 }
 
 /* Returns false if the owner could not be set, which leaves the file of use all the same. */
@@ -99,9 +107,7 @@ static int check_replaceable(struct outfile *out, const struct stat *old, struct
 		return error_input(error, EEXIST, "%s exists; remove it or choose another name",
 				   out->name);
 	if (!(out->flags & OUT_FORCE) && is_recording(out->path))
-		return error_input(error, EEXIST,
-				   "%s is a recording, which only 'bfpmu record --force' replaces",
-				   out->name);
+		return keep_recording(out, error);
 	/* A rename would get round the file's protection. */
 	return out->flags & OUT_PLAIN || !access(out->path, W_OK) ? 0 : cannot_write(out, error);
 }
@@ -143,6 +149,9 @@ int outfile_open(struct outfile *out, const char *path, unsigned int flags, stru
 
 int outfile_commit(struct outfile *out, struct error *error)
 {
+	/* The command that was measured may have made one meanwhile. */
+	if (out->temporary && !(out->flags & (OUT_NEW | OUT_FORCE)) && is_recording(out->path))
+		return keep_recording(out, error);
 	if (fflush(out->file) || ferror(out->file) ||
 	    (out->temporary && rename(out->temporary, out->path)))
 		return cannot_write(out, error);

@@ -5,15 +5,14 @@
 void find_findings(const struct analysis *analysis, bool failed, struct vec *findings)
 {
 	static const struct rule failed_run = {
-		"failed_run", "See why it ended so, and record it again.",
+		"failed_run", "Record a whole run.",
 	};
 	struct finder finder = { analysis, findings };
 
 	if (failed) {
 		say(&finder, &failed_run, &(struct subject){ { analysis } },
-		    "The command %s after %.2f s, so its run is left out of the findings.",
-		    status_is_crash(analysis->recording->status) ? "crashed" : "was cut short",
-		    analysis->seconds);
+		    "The run %s after %.2f s, so it is left out of the findings.",
+		    status_words(analysis->recording->status), analysis->seconds);
 	} else {
 		find_traffic(&finder);
 		find_rdma_errors(&finder);

@@ -50,14 +50,17 @@ static struct point merge_points(const struct scope *scope, const struct series 
 	return (struct point){ .mean = sum / seconds, .counted = counted / seconds };
 }
 
+/* One block's figure is no match for its peers' if it did not count all the time. */
 double scope_mean(const struct scope *scope, const struct series *series)
 {
+	unsigned int unfit = BIT(DOUBT_INTERFERENCE) |
+			     (series->parent ? BIT(DOUBT_MISSING) | BIT(DOUBT_STILL) : 0);
 	struct result result;
 
 	if (scope->end)
 		return merge_points(scope, series).mean;
 	result = series_result(scope->analysis, series, scope->region);
-	return result.mean.figure.doubts & BIT(DOUBT_INTERFERENCE) ? NAN : result.rate;
+	return result.mean.figure.doubts & unfit ? NAN : result.rate;
 }
 
 double scope_counted(const struct scope *scope, const struct series *series)

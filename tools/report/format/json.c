@@ -190,7 +190,7 @@ static void add_origin(const struct writer *writer, struct json_object *to,
 	const struct recorded_run *run;
 	struct json_object *runs;
 
-	json_put_text(to, "file", recording->path);
+	json_put_text(to, "file", discreet ? basename(recording->path) : recording->path);
 	json_put_text(to, "chip", recording->board.chip);
 	json_put_text(to, "product", recording->product);
 	json_put_text(to, "firmware", recording->firmware);

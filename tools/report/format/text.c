@@ -164,7 +164,7 @@ static void put_region(FILE *file, const struct summary *summary, const struct r
 		spread_text(spread, " ", spread_percent(&region->seconds)),
 		100 * spread_mean(&region->seconds) / spread_mean(&analysis->run_seconds),
 		region->calls, plural(region->calls),
-		analysis->recording->runs.len > 1 ? " over all runs" : "");
+		analysis->run_seconds.runs > 1 ? " over all runs" : "");
 	if (region->runs < region->seconds.runs)
 		para(file, 2,
 		     "It came in %u of the %u runs. Its time and totals are means of them all.",
@@ -291,6 +291,11 @@ static void put_scope(FILE *file, const struct summary *summary, const struct co
 		fputc(':', file);
 	}
 	fputc('\n', file);
+	if (scope->name && isnan(scope->seconds.values[SIDE_BASE]) &&
+	    isnan(scope->seconds.values[SIDE_NEW])) {
+		para(file, 2, "It has no figures but those of runs that are left out.");
+		return;
+	}
 	if (scope_is_too_short(scope))
 		para(file, 2, NOTE_TOO_SHORT);
 	add_headings(&grid, headings);

@@ -137,17 +137,41 @@ class Axis extends Chart {
 	}
 }
 
+function overlap(some, others) {
+	for (let i = 0, j = 0; i < some.length && j < others.length;) {
+		if (Math.min(some[i][1], others[j][1]) > Math.max(some[i][0], others[j][0]))
+			return true;
+		some[i][1] < others[j][1] ? i++ : j++;
+	}
+	return false;
+}
+
+// Each region gets the first free lane below its parent's, or else shares the last.
+function assignLanes(side) {
+	const lanes = new Map(), taken = Array.from({ length: MOST_LANES }, () => []);
+
+	for (const region of [...side.regions].sort((a, b) => a.depth - b.depth)) {
+		let lane = region.depth && lanes.get(side.regionNamed.get(region.parent)) + 1;
+
+		while (lane < MOST_LANES - 1 && taken[lane].some(spans => overlap(spans, region.spans)))
+			lane++;
+		lanes.set(region, lane = Math.min(lane, MOST_LANES - 1));
+		taken[lane].push(region.spans);
+	}
+	return lanes;
+}
+
 // A recording's regions, each below the one that it is within, and then its incidents.
 class Lanes extends Chart {
 	constructor(view, side, onchoose) {
-		const depth = Math.min(MOST_LANES, Math.max(0, ...side.regions.map(r => r.depth + 1)));
+		const lanes = assignLanes(side), depth = Math.max(-1, ...lanes.values()) + 1;
 
 		super(view, LANE * depth + (side.troubles.length ? LANE / 2 : 0), "Regions and incidents");
-		Object.assign(this, { side, depth, onchoose });
+		Object.assign(this, { side, lanes, depth, onchoose });
 	}
 
 	laneOf(region) {
-		return Math.min(region.depth, MOST_LANES - 1);
+		return this.lanes.get(region);
 	}
 
 	paintName(pen, region, top) {
@@ -227,9 +251,9 @@ class Plot extends Chart {
 			const left = Math.max(0, Math.min(this.place(span)[0], this.width - width));
 
 			this.ink("paper", 0.8);
-			pen.fillRect(left, this.height - 19 - 13 * i, width, 13);
+			pen.fillRect(left, 13 * i, width, 13);
 			this.ink("bad");
-			pen.fillText(text, left + 3, this.height - 12 - 13 * i, this.width - 6);
+			pen.fillText(text, left + 3, 7 + 13 * i, this.width - 6);
 		});
 	}
 

@@ -24,8 +24,8 @@ function facts(side) {
 
 function timeChange(time) {
 	return el("p", "Time: ", duration(time.base), spread(time.base_spread), " \u2192 ",
-		duration(time.new), spread(time.new_spread), ", ", change(time),
-		el("span.dim", `, ${verdict(time)}`));
+		duration(time.new), spread(time.new_spread),
+		isNumber(time.change) && [", ", change(time), el("span.dim", `, ${verdict(time)}`)]);
 }
 
 // Each block's name and mean beside its strip. The bars of both recordings have one scale.
@@ -157,7 +157,7 @@ class Page {
 
 		return figure && el("div", sideName(row.side),
 			el("b", marked(quantity(figure.mean, row.sample_unit), [figure])),
-			compared && [" ", change(compared.value)],
+			compared && isNumber(compared.value.change) && [" ", change(compared.value)],
 			isNumber(figure.peak) && el("span.small.dim", ` \u00b7 peak ${number(figure.peak)}`),
 			region !== null && el("span.small.dim", " in ", el("bdi", region)));
 	}

@@ -27,6 +27,7 @@ function linkRegions(side, colours) {
 			colours.set(region.name, `region${colours.size % REGION_COLOURS}`);
 		region.colour = colours.get(region.name);
 		region.depth = parent.depth + 1;
+		withParts(region.metrics).forEach(figure => { figure.side = side; });
 		region.covered = region.spans.reduce((sum, span) => sum + span[1] - span[0], 0);
 		region.figures = byKey(withParts(region.metrics));
 		// The charts are tinted by the outermost regions that tell one time from another.

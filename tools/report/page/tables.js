@@ -122,10 +122,10 @@ function regionCells(report, region, metrics) {
 	return cells(...["base", "new"].map(label => [duration(time[label]), spread(time[`${label}_spread`])]),
 		[change(time), el("div.small.dim", verdict(time))], ...metrics.map(metric => {
 			const { value } = changeOf(report, metric.first, region.name) || {};
+			const side = (label, i) =>
+				marked(number(value[label]), metric.rows[i].map(row => figureOf(row, region.name)));
 
-			return value && [change(value), el("div.small.dim",
-				marked(`${number(value.base)} \u2192 ${number(value.new)}`,
-					metric.rows.flat().map(row => figureOf(row, region.name))))];
+			return value && [change(value), el("div.small.dim", side("base", 0), " \u2192 ", side("new", 1))];
 		}));
 }
 

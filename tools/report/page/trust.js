@@ -28,10 +28,12 @@ function doubts(figures) {
 		const doubted = all.filter(figure => figure.doubts.includes(kind));
 		const blocks = [...new Set(doubted.flatMap(figure => figure[kind] || []))].join(", ");
 		const least = Math.min(...doubted.map(figure => figure.counted));
+		const sides = [...new Set(doubted.map(figure => figure.side.label))];
+		const whose = sides.length === 1 && sides[0] ? `${sides[0]}: ` : "";
 
 		return doubted.length && [MILD.get(kind) || "bad",
-			kind === "estimated" ? `estimate, ${number(least)}% counted` :
-				blocks ? `${words}: ${blocks}` : words,
+			whose + (kind === "estimated" ? `estimate, ${number(least)}% counted` :
+				blocks ? `${words}: ${blocks}` : words),
 			`${meaning[0].toUpperCase()}${meaning.slice(1)}${blocks && `: ${blocks}`}.`];
 	}).filter(Boolean);
 }
