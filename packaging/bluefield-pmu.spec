@@ -31,6 +31,7 @@ Makes each cache, memory and PCIe counter block of a BlueField DPU a perf PMU.
 From the next boot on, it drives the device in place of mlxbf-pmc.
 
 %package tools
+License:        GPL-2.0-only AND (GPL-2.0-only OR MIT)
 Summary:        Bandwidths and hit rates from BlueField performance counters
 
 %description tools
@@ -70,7 +71,7 @@ systemctl daemon-reload && systemctl try-restart bfpmu-prometheus.service || :
 /usr/lib/modprobe.d/bluefield-pmu-first.conf
 
 %files tools
-%license LICENSE
+%license LICENSE tools/LICENSE.MIT
 %doc docs/*
 %{_bindir}/bfpmu
 %{_datadir}/bash-completion/completions/bfpmu

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Measures the instructions that a region's marker takes, and fails if a target is missed."""
+"""Measures the instructions that a marker takes, and fails if a target is missed."""
 
 import json
 import sys
@@ -8,28 +8,37 @@ from emulator import boards, cache
 from emulator.machine import Setup
 from emulator.session import Guest
 
-# Enough to go round the ring, whose pages are faulted in on the first lap.
-PAIRS = 10000
-# A microsecond, at the emulator's one instruction a nanosecond.
-MOST_RECORDING, MOST_IDLE = 1000, 100
+# Enough to go round the ring twice, and to last over a second.
+ROUNDS = 20000
+MEAN_RECORDING, MEAN_IDLE, MOST = 200, 20, 1000
+
+
+def meter(guest: Guest, length: int, recorded: bool) -> list[float]:
+    command = f"meter-markers {length} {ROUNDS}"
+    if recorded:
+        command = f"bfpmu record --force -M dram_read_bw -o /tmp/markers.rec -- {command}"
+    figures = [float(word) for word in guest.sh(command).split()]
+    if recorded:
+        lines = guest.sh("bfpmu report --format json /tmp/markers.rec", timeout=None)
+        if (calls := sum(region["calls"] for region in json.loads(lines)["regions"])) != ROUNDS:
+            raise cache.Error(f"{calls} of {ROUNDS} regions were recorded")
+    return figures
 
 
 def main() -> int:
-    command = f"mark-regions meter={PAIRS}"
     with Guest(Setup(boards.get("bf3"), cpus=1, cmdline="nowatchdog")) as guest:
         guest.load()
-        idle = float(guest.sh(command))
-        guest.sh(f"bfpmu record -o /tmp/markers.rec -- sh -c '{command} >/tmp/figure'")
-        recording = float(guest.read("/tmp/figure"))
-        (region,) = json.loads(guest.sh("bfpmu report --format json /tmp/markers.rec"))["regions"]
-        if region["calls"] != PAIRS:
-            raise cache.Error(f"{region['calls']} of {PAIRS} regions were recorded")
+        idle, short = meter(guest, 16, False), meter(guest, 16, True)
+        long = meter(guest, 120, True)
 
-    rows = [("instructions per marker, recording", recording, MOST_RECORDING),
-            ("  with no recorder", idle, MOST_IDLE)]
+    rows = [("instructions per marker of 16 bytes, recording", short[0], MEAN_RECORDING),
+            ("  per count of work", short[2], MEAN_RECORDING),
+            ("  the most of any, with 120 bytes too", max(short[1::2] + long[1::2]), MOST),
+            ("with no recorder", max(idle[::2]), MEAN_IDLE),
+            ("  the most of any", max(idle[1::2]), MOST)]
     for name, figure, most in rows:
-        print(f"{name:42}{figure:>12,.0f}  under {most:,}{'  MISSED' * (figure >= most)}")
-    return any(figure >= most for _, figure, most in rows)
+        print(f"{name:50}{figure:>12,.0f}  at most {most:,}{'  MISSED' * (figure > most)}")
+    return any(figure > most for _, figure, most in rows)
 
 
 if __name__ == "__main__":

@@ -63,6 +63,23 @@ def spiked(seconds, whole_chip=True):
     return take
 
 
+def working(read=8e9, runs=1):
+    """Steady work in one region, and a lump at the very end of the next."""
+    take = Take()
+    for run in range(runs):
+        with take.region("forward"):
+            for _ in range(50):
+                take.play(0.005, take.traffic(read * (1 + run / 1000)))
+                take.work("packets", 20000)
+                take.play(0.005, take.traffic(read * (1 + run / 1000)))
+        with take.region("flush"):
+            take.play(0.205, take.traffic(read=1e9))
+            take.work("files", 41)
+        take.play(0.095, take.traffic(read=1e9))
+        take.end_run(gap=0.01)
+    return take
+
+
 DOUBTS = [*INCIDENTS, *MARKS, "ended", "estimated", "not_counted", "undefined", "impossible",
           "too_short", "fewer_runs", "failed_run"]
 

@@ -216,13 +216,20 @@ class Take:
         self.gap, self.in_run = round(gap * 1e9), False
         self.now = self.read = self.now + self.gap
 
-    def marker(self, kind: int, name: str, begin: int, ns: int, tid: int = 100) -> None:
+    def _named(self, name: str) -> int:
         if name not in self.names:
             self.names[name] = len(self.names)
             text = name.encode(errors="surrogateescape")
             self.chunks.append(chunk("NAME", numbers(self.names[name]) + text))
-        self.chunks.append(chunk("REGN", numbers(kind, self.names[name], 100, tid, begin,
-                                                 ns - begin)))
+        return self.names[name]
+
+    def marker(self, kind: int, name: str, begin: int, ns: int, tid: int = 100) -> None:
+        data = numbers(kind, self._named(name), 100, tid, begin, ns - begin)
+        self.chunks.append(chunk("REGN", data))
+
+    def work(self, unit: str, amount: int) -> None:
+        data = numbers(self._named(unit), self.now, amount)
+        self.chunks.append(chunk("work", data))
 
     @contextmanager
     def region(self, name: str, tid: int = 100) -> Iterator[None]:

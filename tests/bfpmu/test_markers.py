@@ -1,19 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The markers of C, C++, Python and scripts, as the recorder's library receives them."""
 
-import array
-import fcntl
-import mmap
 import os
-import random
-import socket
-import struct
+import resource
 import subprocess
 import sys
-import threading
 import time
 from collections import Counter, namedtuple
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -23,8 +17,8 @@ from emulator.products import SANITIZE
 
 from .common import TOOLS
 
-SLOTS, CROWDED, HEADER, SLOT = 16384, 15360, 32, 88
-Marker = namedtuple("Marker", "kind ns begin_ns pid tid name")
+CROWDED = 15360
+Marker = namedtuple("Marker", "kind ns begin_ns pid tid amount name")
 
 # What tests/guest/mark-regions.c does, in Python.
 PYTHON = f"""
@@ -41,6 +35,7 @@ def pairs(count, start=None):
     start and start.wait()
     for _ in range(count):
         pair()
+    start and bfpmu.work("threads")
 
 def run(count, target, *args):
     threads = [threading.Thread(target=target, args=args) for _ in range(count)]
@@ -50,6 +45,7 @@ for word in sys.argv[1:]:
     verb, _, n = word.partition("=")
     if word[0] in "+-": (bfpmu.begin if word[0] == "+" else bfpmu.end)(word[1:])
     elif word[0] == "@": run(1, bfpmu.end, word[1:])
+    elif verb == "work": [bfpmu.work("items", 1) for _ in range(int(n))]
     elif verb == "pairs": pairs(int(n))
     elif verb == "threads": run(int(n), pairs, 100, threading.Barrier(int(n)))
     elif verb == "fork": assert not os.fork() or not os.wait()[1]
@@ -61,7 +57,8 @@ for word in sys.argv[1:]:
 @pytest.fixture(scope="module")
 def programs(host_build, tmp_path_factory):
     folder = tmp_path_factory.mktemp("markers")
-    objects = [*host_build.glob("regions/*.o"), *host_build.glob("util/*.o")]
+    objects = [path for folder in ("regions", "util") for path in host_build.glob(f"{folder}/*.o")
+               if path.stem != "script"]
     cache.run("gcc", *SANITIZE, "-D_GNU_SOURCE", f"-I{TOOLS}", "-o", folder / "listen",
               Path(__file__).parent / "listen.c", *objects, "-ljson-c", "-lm")
     cache.run("gcc", "-O2", "-fsanitize=undefined", "-fno-sanitize-recover=all", "-pthread",
@@ -76,52 +73,47 @@ def program(request, programs):
 
 
 class Recorder:
-    def __init__(self, programs):
-        self.process = subprocess.Popen(programs / "listen", encoding="utf-8",
-                                        stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self.path = self.process.stdout.readline().strip().removeprefix("BFPMU_MARKERS=")
-        self.env = {"BFPMU_MARKERS": self.path}
-        self.warnings = self.lines()
+    """Of this test's own descendants, unless it is given other processes."""
 
-    def lines(self):
+    def __init__(self, programs, pids):
+        self.process = subprocess.Popen([programs / "listen", *map(str, pids or [os.getpid()])],
+                                        encoding="utf-8", stdin=subprocess.PIPE,
+                                        stdout=subprocess.PIPE)
+        assert not self.read()
+
+    def read(self, command="read"):
+        print(command, file=self.process.stdin, flush=True)
         lines = []
         while (line := self.process.stdout.readline()) != ".\n":
             assert line, "the recorder has died"
             lines.append(line[:-1])
-        return lines
-
-    def read(self, command="read"):
-        print(command, file=self.process.stdin, flush=True)
-        lines = self.lines()
         troubles = (line[2:].rsplit(": ", 1) for line in lines if line[0] == "!")
-        self.troubles = {text: int(count) for text, count in troubles if count != "0"}
-        fields = (line.split(" ", 5) for line in lines if line[0] != "!")
+        self.troubles = {text: int(count) for text, count in troubles}
+        fields = (line.split(" ", 6) for line in lines if line[0] != "!")
         return [Marker(kind, *map(int, numbers), name) for kind, *numbers, name in fields]
 
     def trouble(self, words):
         return sum(count for text, count in self.troubles.items() if words in text)
 
     def run(self, *command, **options):
-        subprocess.run(command, **{"env": self.env, "check": True, "timeout": 120, **options})
+        subprocess.run(command, **{"env": {}, "check": True, "timeout": 120, **options})
         return self.read("finish")
 
     def close(self):
         if self.process.returncode is None:
             self.process.communicate(timeout=120)
-            assert self.process.returncode == 0 and not os.path.exists(Path(self.path).parent)
+            assert self.process.returncode == 0
 
     def kill(self):
         self.process.kill()
         self.process.communicate()
-        os.unlink(self.path)
-        Path(self.path).parent.rmdir()
 
 
 @pytest.fixture
 def listen(programs):
     with ExitStack() as stack:
-        def start():
-            recorder = Recorder(programs)
+        def start(*pids):
+            recorder = Recorder(programs, pids)
             stack.callback(recorder.close)
             return recorder
         yield start
@@ -133,12 +125,18 @@ def recorder(listen):
 
 
 def story(markers):
-    return " ".join({"begin": "+", "end": "-", "cut": "!"}[m.kind] + m.name for m in markers)
+    return " ".join({"begin": "+", "end": "-", "cut": "!", "work": f"{m.amount}*"}[m.kind] + m.name
+                    for m in markers)
 
 
-def start(*command, env):
+def segments_of(pid):
+    return [line for line in Path("/proc/sysvipc/shm").read_text().splitlines()[1:]
+            if int(line.split()[4]) == pid]
+
+
+def start(*command):
     """Run a program up to its first "wait"."""
-    process = subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    process = subprocess.Popen(command, env={}, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     assert process.stdout.readline()
     return process
 
@@ -166,6 +164,8 @@ def test_regions_nest_recur_and_overlap(program, recorder):
 
 def test_threads_that_start_together_lose_nothing(program, recorder):
     markers = recorder.run(*program, "threads=32")
+    assert sum(marker.amount for marker in markers) == 32
+    markers = [marker for marker in markers if marker.kind != "work"]
     assert list(Counter(marker.tid for marker in markers).values()) == [200] * 32
     assert len({marker.pid for marker in markers}) == 1 and not recorder.troubles
     for tid in {marker.tid for marker in markers}:
@@ -187,8 +187,8 @@ def test_a_child_has_regions_of_its_own(program, recorder):
 
 
 def test_a_region_is_cut_when_its_process_or_the_recording_ends(program, recorder):
-    living = start(*program, "+living", "wait", env=recorder.env)
-    subprocess.run([*program, "+outer", "+inner"], env=recorder.env, check=True)
+    living = start(*program, "+living", "wait")
+    subprocess.run([*program, "+outer", "+inner"], check=True)
     assert story(recorder.read()) == "+living +outer +inner !inner !outer"
     assert story(recorder.read("finish")) == "!living"
     assert recorder.trouble("never ended") == 3
@@ -198,29 +198,41 @@ def test_a_region_is_cut_when_its_process_or_the_recording_ends(program, recorde
 def test_a_slow_recorder_loses_whole_regions_and_counts_them(program, recorder):
     markers = recorder.run(*program, "+main", "pairs=20000", "-main")
     assert story(markers) == " ".join(["+main", *["+pair -pair"] * (CROWDED // 2), "-main"])
-    assert recorder.trouble("faster than") == recorder.troubles["lost"] == 40002 - len(markers)
+    assert recorder.trouble("faster than") == 40002 - len(markers)
 
 
 def test_threads_race_with_the_recorder(programs, recorder):
-    process = subprocess.Popen([programs / "mark", *["threads=16"] * 10], env=recorder.env)
+    process = subprocess.Popen([programs / "mark", *["threads=16"] * 10])
     markers = []
     while process.poll() is None:
         markers += recorder.read()
     kinds = Counter(marker.kind for marker in markers + recorder.read("finish"))
-    assert kinds["begin"] == kinds["end"] == 16000 - recorder.troubles.get("lost", 0) / 2
+    assert kinds["begin"] == kinds["end"] == 16000 - recorder.trouble("lost") / 2
     assert process.returncode == 0 and not kinds["cut"]
 
 
-@pytest.mark.slow
-def test_a_flood_from_many_processes_is_limited(programs, recorder):
-    for _ in range(20):
-        subprocess.run([programs / "mark", "pairs=7000"], env=recorder.env, check=True)
-    taken = sum(marker.kind != "cut" for marker in recorder.read())
-    assert 240000 < taken <= 250000 and taken + recorder.troubles["lost"] == 280000
+def test_a_lost_begin_swallows_no_other_end(program, recorder):
+    process = start(*program, "+a", "+b", f"pairs={CROWDED}", "+a", "+c", "wait",
+                    "-b", "+c", "-c", "-a", "wait", "-c", "-a")
+    recorder.read()
+    resume(process)
+    assert story(recorder.read()) == "-b +c -c"
+    finish(process)
+    assert story(recorder.read()) == "-a" and not recorder.trouble("ignored")
+
+
+def test_work_is_placed_between_its_markers(program, recorder):
+    markers = recorder.run(*program, "work=3", "+a", "work=20000", "-a", "+b", "-b", "work=1")
+    assert story(markers) == "3*items +a 20000*items -a +b -b 1*items" and not recorder.troubles
+
+
+def test_no_work_is_lost_to_a_full_ring(program, recorder):
+    markers = recorder.run(*program, f"pairs={CROWDED}", "work=7")
+    assert [marker.amount for marker in markers if marker.kind == "work"] == [7]
 
 
 def test_the_ring_is_reused(program, recorder):
-    process = start(*program, *["pairs=5000", "wait"] * 4, env=recorder.env)
+    process = start(*program, *["pairs=5000", "wait"] * 4)
     for _ in range(4):
         assert len(recorder.read()) == 10000 and not recorder.troubles
         resume(process)
@@ -228,31 +240,96 @@ def test_the_ring_is_reused(program, recorder):
 
 
 @pytest.mark.parametrize("ending", ["kill", "close"])
-def test_a_program_outlives_its_recorder_and_finds_the_next(program, listen, ending):
+def test_a_program_outlives_its_recorder_and_serves_the_next(program, listen, ending):
     first = listen()
-    process = start(*program, "+a", "-a", "wait", "pairs=10000", "wait",
-                    "sleep=1100", "+b", "-b", env=first.env)
-    assert story(first.read()) == "+a -a"
+    process = start(*program, "+a", "work=2", "-a", "wait", "work=5", "pairs=10000", "wait",
+                    "+b", "work=3", "-b")
+    assert story(first.read()) == "+a 2*items -a"
     getattr(first, ending)()
     assert resume(process)
-    second = listen()
+    second = listen(process.pid)
     finish(process)
-    assert story(second.read()) == "+b -b"
+    assert story(second.read()) == "+b 3*items -b" and not second.troubles
+    assert not segments_of(process.pid)
 
 
-def test_a_program_without_the_environment_finds_the_first_recorder(program, listen):
-    first, second = listen(), listen()
-    assert not first.warnings and "another recording is under way" in second.warnings[0]
-    assert story(first.run(*program, "+a", "-a", env={})) == "+a -a"
-    assert story(second.run(*program, "+b", "-b")) == "+b -b"
-    assert not first.run(*program, "+c", "-c", env={"BFPMU_MARKERS": "off"})
+def test_only_the_named_processes_count_even_if_they_have_yet_to_mark(program, listen):
+    named, other = (start(*program, "wait", f"+{name}", f"-{name}") for name in "ab")
+    recorder = listen(named.pid)
+    finish(other), finish(named)
+    assert story(recorder.read()) == "+a -a" and not recorder.troubles
+    assert not segments_of(other.pid)
 
 
-@pytest.mark.parametrize("value", ["", "/nowhere", "/dev/null", "x" * 500])
-def test_nothing_happens_without_a_recorder(program, value):
-    done = subprocess.run([*program, "+a", "pairs=1000", "-a"], env={"BFPMU_MARKERS": value},
-                          capture_output=True, timeout=120)
-    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+def test_the_nearest_recorder_gets_the_markers_and_another_says_so(program, listen):
+    outer = listen()
+    process = start(*program, "wait", "+a", "-a", "wait")
+    inner = listen(process.pid)
+    resume(process)
+    assert not outer.read() and outer.trouble("another recording") == 1
+    assert story(inner.read()) == "+a -a"
+    finish(process)
+
+
+def test_markers_can_be_turned_off(program, recorder):
+    assert not recorder.run(*program, "+c", "-c", env={"BFPMU_MARKERS": "off"})
+
+
+def test_nothing_is_said_or_left_without_a_recorder(program):
+    process = subprocess.Popen([*program, "+a", "pairs=1000", "work=9", "-a"],
+                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    assert (process.communicate(timeout=120)[0], process.returncode) == (b"", 0)
+    assert not segments_of(process.pid)
+
+
+@pytest.mark.parametrize("limit, most, expected", [
+    (resource.RLIMIT_FSIZE, 0, "+a -a"), (resource.RLIMIT_NOFILE, 4, "+a -a"),
+    (resource.RLIMIT_MEMLOCK, 0, "+a -a"), (resource.RLIMIT_NPROC, 0, "+a -a"),
+    (resource.RLIMIT_STACK, 65536, "+a -a"), (resource.RLIMIT_AS, None, "")])
+def test_no_limit_makes_a_marker_fatal(programs, recorder, limit, most, expected):
+    process = start(programs / "mark", "wait", "+a", "-a")
+    size = int(Path(f"/proc/{process.pid}/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.prlimit(process.pid, limit, (size if most is None else most,) * 2)
+    finish(process)
+    assert story(recorder.read()) == expected and not segments_of(process.pid)
+
+
+def test_a_signal_handler_may_mark_within_a_marker(programs, recorder):
+    calls = Counter(story(recorder.run(programs / "mark", "signals=6000")).split())
+    assert calls["+pair"] == calls["-pair"] == 6000 and calls["+signal"] == calls["-signal"] > 0
+    assert not recorder.troubles
+
+
+def test_a_region_may_last_over_an_exec(programs, recorder):
+    markers = recorder.run(programs / "mark", "+a", "exec", "+b", "-b", "-a")
+    assert story(markers) == "+a +b -b -a" and not recorder.troubles
+
+
+def test_a_process_has_one_ring_however_its_libraries_are_built(tmp_path, recorder):
+    sources = {
+        "lib.c": '__attribute__((visibility("default"))) void go(void) { bfpmu_begin("job"); }',
+        "main.c": """#include <dlfcn.h>
+            void go(void);
+            int main(void) {
+                for (int i = 0; i < 3000; i++) {
+                    void *plugin = dlopen("./plugin.so", RTLD_NOW);
+                    ((void (*)(void))dlsym(plugin, "go"))();
+                    bfpmu_end("job");
+                    dlclose(plugin);
+                }
+                go(); bfpmu_end("job"); return write(1, "\\n", 1) + read(0, (char[1]){}, 1) != 2;
+            }"""}
+    for name, text in sources.items():
+        (tmp_path / name).write_text(f'#include "bfpmu.h"\n{text}\n')
+    (tmp_path / "map").write_text("{ global: go; local: *; };")
+    for command in ("-shared -fPIC -fvisibility=hidden lib.c -o libhidden.so",
+                    "-shared -fPIC -Wl,--version-script=map lib.c -o plugin.so",
+                    "main.c -L. -lhidden -ldl -Wl,-rpath,$ORIGIN"):
+        cache.run("gcc", f"-I{TOOLS}/include", *command.split(), cwd=tmp_path)
+    process = start("env", "-C", tmp_path, "./a.out")
+    assert len(segments_of(process.pid)) == 1
+    finish(process)
+    assert story(recorder.read()) == " ".join(["+job -job"] * 3001) and not recorder.troubles
 
 
 def test_names_become_text(programs, recorder):
@@ -260,38 +337,62 @@ def test_names_become_text(programs, recorder):
         b"<b>&\"x\" \\": "<b>&\"x\" \\", "größe 大 🙂".encode(): "größe 大 🙂", b"": "(no name)",
         b"\x1b[2J\n\x7f": r"\x1b[2J\x0a\x7f", b"caf\xe9": r"caf\xe9", b"\xc2\x9b": r"\xc2\x9b",
         b"\xc0\xaf\xed\xa0\x80\xf8\x90\x80\x80": r"\xc0\xaf\xed\xa0\x80\xf8\x90\x80\x80",
-        b"x" * 63: "x" * 63, b"y" * 200: "y" * 63 + "...", "é".encode() * 40: "é" * 31 + "...",
-        b"\xff" * 64: r"\xff" * 63 + "...",
+        b"x" * 255: "x" * 255, b"y" * 999 + b"1": "y" * 255 + "...",
+        b"y" * 999 + b"2": "y" * 255 + "...", "é".encode() * 200: "é" * 127 + "...",
+        b"\xff" * 256: r"\xff" * 255 + "...",
     }
     markers = recorder.run(programs / "mark", *(sign + name for name in names
                                                 for sign in (b"+", b"-")))
-    assert [marker.name for marker in markers if marker.kind == "end"] == list(names.values())
-    assert recorder.troubles == {"names of regions cut to 63 bytes": 3}
+    found = [marker.name for marker in markers if marker.kind == "end"]
+    assert [name.partition("#")[0] for name in found] == list(names.values())
+    assert len(set(found)) == len(names) and not recorder.troubles
+
+
+def test_c_and_python_agree_on_a_long_name(programs, recorder):
+    name = "".join(map(str, range(200)))
+    markers = recorder.run(programs / "mark", f"+{name}", "run", sys.executable, "-Ic", PYTHON,
+                           f"-{name}")
+    assert [marker.kind for marker in markers] == ["begin", "end"]
 
 
 def test_the_limits_are_reported(programs, recorder):
     words = [f"{sign}{i}" for i in range(1003) for sign in "+-"]
     assert len(recorder.run(programs / "mark", *words)) == 2000
     assert recorder.trouble("1000 names") == 6
-    assert len(recorder.run(programs / "mark", *["+0"] * 1030)) == 2 * 1024
-    assert recorder.trouble("1024 regions open") == 6 and recorder.troubles["lost"] == 12
+    markers = recorder.run(programs / "mark", "+1", *["+0"] * 1029, *["-0"] * 6, "-1")
+    assert len(markers) == 2 * 1024 and markers[1024].name == "1"
+    assert recorder.trouble("1024 regions open") == 12
+
+
+def test_the_units_of_work_are_limited(recorder):
+    markers = recorder.run(sys.executable, "-Ic", PYTHON + "for i in range(18): bfpmu.work(str(i))")
+    assert len(markers) == 16 and recorder.trouble("16 units") == 2
 
 
 def test_a_script_marks_from_many_processes(host_build, recorder):
     script = """bfpmu mark begin 'a b'; echo $$
+                bfpmu mark job -- bfpmu mark work 'big files' 12
                 (bfpmu mark begin -x; bfpmu mark end -x; :) & wait
                 sh -c 'bfpmu mark end "a b"; :'"""
-    env = {**recorder.env, "PATH": f"{host_build}:{os.defpath}", "ASAN_OPTIONS": "detect_leaks=0"}
+    env = {"PATH": f"{host_build}:{os.defpath}"}
     shell = int(subprocess.check_output(["sh", "-ec", script], env=env, timeout=120))
     markers = recorder.read()
-    assert story(markers) == "+a b +-x --x -a b" and not recorder.troubles
-    assert [marker.pid == shell for marker in markers] == [True, False, False, True]
+    assert story(markers) == "+a b +job 12*big files -job +-x --x -a b" and not recorder.troubles
+    assert [marker.pid == shell for marker in markers] == [True, *[False] * 5, True]
+
+
+def test_a_marked_command_keeps_its_status(bfpmu):
+    for command, status in ("exit 7", 7), ("kill $$", 143):
+        assert bfpmu("mark", "begin", "--", "sh", "-c", command).returncode == status
+    assert bfpmu("mark", "x", "--", "./typo").returncode == 127
 
 
 @pytest.mark.parametrize("words, message", [
     ([], "mark begin NAME"), (["start", "x"], "mark begin NAME"),
     (["end"], "needs the region's name"), (["begin", ""], "needs the region's name"),
     (["begin", "my", "phase"], "put quotes round 'my phase'"),
+    (["work", "packets"], "mark work UNIT N"), (["work", "packets", "-1"], "a whole number"),
+    (["work", "5", "packets"], "not 'packets'"), (["x", "--"], "NAME -- COMMAND"),
 ])
 def test_a_mistaken_command_is_explained(bfpmu, words, message):
     done = bfpmu("mark", *words)
@@ -300,19 +401,65 @@ def test_a_mistaken_command_is_explained(bfpmu, words, message):
 
 def test_python_ends_a_region_that_raises(recorder):
     code = PYTHON + "with bfpmu.region('a\\udcff'): bfpmu.region(3)"
-    done = subprocess.run([sys.executable, "-Ic", code], env=recorder.env, capture_output=True)
+    done = subprocess.run([sys.executable, "-Ic", code], capture_output=True)
     assert b"name must be a str, not int" in done.stderr
     assert story(recorder.read()) == r"+a\udcff -a\udcff"
 
 
-@pytest.mark.parametrize("define, expected", [("-DNDEBUG", "+c++ +c +so -so -c -c++"),
+def test_python_measures_the_whole_of_a_coroutine_or_generator(recorder):
+    code = PYTHON + """
+import asyncio
+
+@bfpmu.region("coroutine")
+async def coroutine():
+    await asyncio.sleep(0)
+    bfpmu.work("steps")
+    return 5
+
+@bfpmu.region("generator")
+def generator():
+    bfpmu.work("steps", (yield 1))
+    yield 2
+
+@bfpmu.region("both")
+async def both():
+    try:
+        bfpmu.work("steps", (yield 1))
+        yield 2
+    except KeyError:
+        yield 3
+    finally:
+        bfpmu.work("closed")
+
+async def main():
+    assert await coroutine() == 5
+    steps = generator()
+    assert (next(steps), steps.send(2), list(steps)) == (1, 2, [])
+    steps = both()
+    assert [await steps.asend(None), await steps.asend(3)] == [1, 2]
+    assert await steps.athrow(KeyError) == 3
+    await steps.aclose()
+
+asyncio.run(main())
+"""
+    assert story(recorder.run(sys.executable, "-Ic", code)) == \
+        "+coroutine 1*steps -coroutine +generator 2*steps -generator +both 3*steps 1*closed -both"
+
+
+@pytest.mark.parametrize("define, expected", [("-DNDEBUG", "+c++ +a long temporary +c +so -so -c "
+                                               "-a long temporary -c++"),
                                               ("-DBFPMU_DISABLE", "")])
 def test_strict_c_and_cpp_files_share_regions(tmp_path, recorder, define, expected):
     sources = {
         "so.c": 'void so(void) { bfpmu_begin("so"); bfpmu_end("so"); }',
         "c.c": 'void so(void); void c(void) { bfpmu_begin("c"); so(); }',
-        "main.cc": 'extern "C" void c();\n'
-                   'int main() { bfpmu_region region("c++"); c(); bfpmu_end("c"); }',
+        "main.cc": """#include <string>
+            extern "C" void c();
+            int main() {
+                std::string name("c++");
+                bfpmu_region outer(name), inner((name = "a long temporary").c_str());
+                name.assign(16, 'x'); c(); bfpmu_end("c");
+            }""",
     }
     for name, text in sources.items():
         (tmp_path / name).write_text(f'#include <stdio.h>\n#include "bfpmu.h"\n{text}\n')
@@ -325,126 +472,61 @@ def test_strict_c_and_cpp_files_share_regions(tmp_path, recorder, define, expect
     assert story(recorder.run(tmp_path / "a.out")) == expected and not recorder.troubles
 
 
-def connect(recorder):
-    connection = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-    connection.connect(recorder.path)
-    return connection
+def tampering(code):
+    """A program that has marked "+a", and then does something to its ring's words."""
+    return [sys.executable, "-Ic", PYTHON + f"""
+bfpmu.begin("a")
+ring = bfpmu._state["ring"]
+words, slot = ring.words, bfpmu._FIRST_SLOT
+{code}"""]
 
 
-def send_ring(connection, size=HEADER + SLOTS * SLOT, seal=True, version=b"\1", copies=1):
-    """Hand a ring over as version 1 of the header does, and return its memory."""
-    with open(os.memfd_create("ring", os.MFD_ALLOW_SEALING), "r+b") as memory, connection:
-        memory.truncate(size)
-        fcntl.fcntl(memory, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK * seal)
-        files = array.array("i", [memory.fileno()] * copies)
-        connection.sendmsg([version], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, files)])
-        return mmap.mmap(memory.fileno(), size)
+def test_a_thread_that_is_held_up_in_a_marker_delays_no_other(recorder):
+    process = start(*tampering("""
+words[slot] -= 1  # busy again
+for _ in range(2):
+    bfpmu.begin("b"), bfpmu.end("b"), print(flush=True), input()
+    words[slot] += 1"""))
+    assert story(recorder.read()) == "+b -b"
+    resume(process)
+    assert story(recorder.read()) == "+a +b -b" and not recorder.troubles
+    process.kill(), process.wait()
 
 
-def put(ring, number, name, flags=0, ns=None):
-    struct.pack_into("QQII64s", ring, HEADER + (number - 1) * SLOT, number,
-                     time.monotonic_ns() if ns is None else ns, 7, flags, name)
-    struct.pack_into("Q", ring, 0, number)
-
-
-def test_what_is_not_a_ring_is_refused(recorder):
-    files = Path(f"/proc/{recorder.process.pid}/fd")
-    before = len(list(files.iterdir()))
-    for options in {"seal": False}, {"size": 4096}, {"copies": 0}, {"version": b"\2", "copies": 3}:
-        put(send_ring(connect(recorder), **options), 1, b"refused")
-    connect(recorder).close()
-    late = connect(recorder)
-    assert not recorder.read()
-    assert recorder.trouble("could not be received") == 4 and recorder.trouble("version") == 1
-    put(send_ring(late), 1, b"late")
-    assert story(recorder.read()) == "+late" and len(list(files.iterdir())) == before
-
-
-def test_an_unfinished_marker_is_awaited_while_its_process_lives(recorder):
-    ring = send_ring(connect(recorder))
-    put(ring, 1, b"a")
-    put(ring, 2, b"past", ns=1)
-    put(ring, 3, b"future", ns=2**63)
-    put(ring, 5, b"a", flags=1)
-    assert story(recorder.read()) == "+a" and recorder.troubles["lost"] == 2
-    struct.pack_into("I", ring, 24, 1)
-    assert story(recorder.read()) == "-a" and recorder.troubles["lost"] == 3
+def test_a_ring_goes_off_if_its_recorder_is_silent_and_that_is_told(recorder):
+    process = start(*tampering("""
+print(flush=True), input()
+words[bfpmu._UNTIL] = 1
+bfpmu.end("a"), print(flush=True), input()
+bfpmu.begin("a"), bfpmu.end("a")"""))
+    assert story(recorder.read()) == "+a"
+    resume(process)
+    assert story(recorder.read()) == "!a" and recorder.trouble("off for a while") == 1
+    finish(process)
+    assert story(recorder.read()) == "+a -a"
 
 
 def test_a_scribbled_ring_harms_no_other(programs, recorder):
-    rng = random.Random(17)
-    for _ in range(20):
-        ring = send_ring(connect(recorder))
-        for number in range(1, 40):
-            put(ring, number, rng.randbytes(64), rng.getrandbits(32))
-        ring[8:HEADER] = rng.randbytes(HEADER - 8)
-        struct.pack_into("Q", ring, 0, rng.choice([39, SLOTS, SLOTS + 1, 2**64 - 1]))
+    for seed in range(8):
+        subprocess.run(tampering(f"""
+import random
+rng = random.Random({seed})
+for i in range(200):
+    bfpmu.begin(str(i % 20)), bfpmu.work("w", i)
+for at in *rng.choices(range(slot, slot + 1600), k=300), *range(5, 16), \\
+        *rng.choices(range(bfpmu._FIRST_NAME, slot), k=3000):
+    words[at] = rng.getrandbits(rng.choice([2, 10, 20, 64]))
+words[bfpmu._HEAD] = rng.choice([400, 16384, 2**64 - 1])"""), check=True)
     markers = recorder.run(programs / "mark", "+good", "-good")
     assert story(m for m in markers if m.name == "good") == "+good -good"
     kinds = Counter(marker.kind for marker in markers)
-    assert kinds["begin"] == kinds["end"] + kinds["cut"] > 20
+    assert kinds["begin"] == kinds["end"] + kinds["cut"] > 20 and recorder.trouble("damaged")
 
 
-def lingering_socket(server):
-    """Its last close() waits for as long as the server is there and reads nothing."""
-    server.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
-    client = socket.create_connection(server.getsockname())
-    client.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 200000)
-    client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 3600))
-    client.setblocking(False)
-    with suppress(BlockingIOError):
-        while True:
-            client.send(bytes(65536))
-    return client
-
-
-@pytest.mark.parametrize("place", ["first", "second", "queued", "unaccepted"])
-def test_a_file_that_is_slow_to_close_holds_nothing_up(recorder, place):
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        with connect(recorder) as connection, lingering_socket(server) as slow, \
-                open(os.devnull) as other:
-            messages = {"second": [[other, slow]], "queued": [[other], [slow]]}
-            for files in messages.get(place, [[slow]]):
-                socket.send_fds(connection, [b"\1"], [file.fileno() for file in files])
-        rescue = threading.Timer(20, server.close)
-        rescue.start()
-        if place != "unaccepted":
-            recorder.read()
-        recorder.close()
-        rescue.cancel()
-        assert server.fileno() >= 0, "the recorder waited for the server to go"
-    assert place == "unaccepted" or recorder.trouble("could not be received") == 1
-
-
-def test_abandoned_rings_are_read_within_the_allowance(programs, recorder):
-    rings = [send_ring(connect(recorder)) for _ in range(40)]
-    for ring in rings:
-        struct.pack_into("QQQI", ring, 0, SLOTS, 0, 0, 1)
-    markers = recorder.run(programs / "mark", "+short", "-short")
-    assert sum(struct.unpack_from("Q", ring, 16)[0] for ring in rings) <= 250000 + 40 * 16
-    assert story(markers) == "+short -short" and recorder.troubles["lost"] == 40 * SLOTS
-
-
-def mark_as(recorder, uid, *words):
-    """What "bfpmu mark" sends, from a shell that has the same id whoever the user is."""
-    ring = send_ring(connect(recorder))
-    for number, word in enumerate(words, 1):
-        put(ring, number, word[1:].encode(), flags=2 | (word[0] == "-"))
-    struct.pack_into("I", ring, 24, 1)
-    return story(recorder.read(f"read {uid}"))
-
-
-def test_each_user_has_script_regions_of_their_own(recorder):
-    assert mark_as(recorder, 1001, "+a") == "+a"
-    assert mark_as(recorder, 1002, "-a") == "" and recorder.trouble("ignored") == 1
-    assert mark_as(recorder, 1002, *["+b"] * 1025).count("+b") == 1024
-    assert mark_as(recorder, 1001, "+c", "-a") == "+c -a"
-    assert Counter(story(recorder.read("finish")).split()) == {"!b": 1024, "!c": 1}
-
-
-def test_the_users_with_open_script_regions_are_limited(recorder):
-    assert [mark_as(recorder, 1000 + i, "+a") for i in range(65)] == ["+a"] * 64 + [""]
-    assert recorder.trouble("64 users") == recorder.troubles["lost"] == 1
-    assert mark_as(recorder, 1000, "-a") == "-a"
-    assert mark_as(recorder, 1001, "-a") == "-a"
-    assert mark_as(recorder, 1064, "+a") == "+a"
+@pytest.mark.parametrize("pids, message", [
+    ("x", "not 'x'"), ("0", "not '0'"), (str(2**22 + 1), "there is no process"),
+    (",".join(["1"] * 255), "up to 254")], ids=range(4))
+def test_a_bad_process_is_named(bfpmu, tmp_path, pids, message):
+    done = bfpmu("record", "-e", "lo/rx_bytes/", "-p", pids, cwd=tmp_path)
+    assert done.returncode == 2 and message in done.stderr
+    assert not (tmp_path / "bfpmu.rec").exists()

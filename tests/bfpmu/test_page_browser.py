@@ -267,6 +267,13 @@ def test_each_side_has_its_own_formula_and_peak(show):
     assert all(peak in row(browser, "figures", "dram_utilization") for peak in ("89.6", "25.6"))
 
 
+def test_work_has_a_time_line_and_its_ratios_have_figures(show):
+    browser = show(scenes.working())
+    assert texts(browser, "#time-lines .name")[-2:] == ["packets work", "files work"]
+    click(browser, "#regions button", "forward")
+    assert "divided by the packets 4000 B" in row(browser, "figures", "dram_read_bw/packets")
+
+
 def test_a_mark_is_on_its_own_side(show):
     browser = show(scenes.doubted("still")[0], scenes.doubted("estimated")[0])
     assert " 2! \u2192 ~4" in row(browser, "regions", "during")

@@ -4,17 +4,26 @@
  *
  *	+NAME, -NAME	begin or end a region
  *	@NAME		end one in a new thread
+ *	work=N		count N of "items", one at a time
  *	pairs=N		begin and end "pair" N times
  *	threads=N	the same 100 times in each of N threads, which start together
  *	fork		go on in a child, and then in the parent
  *	user=N		become that user
  *	sleep=MS	sleep
  *	wait		print a line, and wait for one
- *	meter=N		print the instructions that a marker takes, over N pairs
+ *	signals=N	the same as pairs, while a timer's handler marks "signal"
+ *	run		run the rest of the arguments
+ *	exec		go on in a new program
+ *	quiet=N		N rounds of all markers, where a system call is fatal; prints the page faults
  */
 #include <err.h>
-#include <linux/perf_event.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 
 #include "bfpmu.h"
@@ -35,6 +44,7 @@ static void *mark_together(void *unused)
 {
 	pthread_barrier_wait(&start);
 	mark_pairs(100);
+	bfpmu_work("threads", 1);
 	return unused;
 }
 
@@ -57,32 +67,57 @@ static void run_threads(int count, void *(*run)(void *), void *arg)
 		pthread_join(threads[count], NULL);
 }
 
-/* With the kernel's share, which has the ring's page faults, and with the longest name. */
-static void meter(int pairs)
+static void mark_in_handler(int number)
 {
-	struct perf_event_attr attr = {
-		.size = sizeof(attr), .config = PERF_COUNT_HW_INSTRUCTIONS, .exclude_hv = 1,
-	};
-	char name[BFPMU_NAME_MAX + 1] = "";
-	uint64_t count;
-	int fd, i;
-
-	memset(name, 'x', BFPMU_NAME_MAX);
-	fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
-	for (i = 1; i <= pairs; i++) {
-		bfpmu_begin(name);
-		bfpmu_end(name);
-		/* Let the recorder keep up, as a marker that is lost costs less. */
-		if (i % 1000 == 0)
-			usleep(30000);
-	}
-	if (read(fd, &count, sizeof(count)) != sizeof(count))
-		err(1, "cannot count instructions");
-	printf("%f\n", count / (2.0 * pairs));
+	bfpmu_begin(number == SIGALRM ? "signal" : "");
+	bfpmu_end("signal");
 }
 
-static void obey(char *word)
+static void mark_amid_signals(int pairs)
 {
+	struct itimerval often = { .it_interval.tv_usec = 200, .it_value.tv_usec = 1 };
+
+	signal(SIGALRM, mark_in_handler);
+	setitimer(ITIMER_REAL, &often, NULL);
+	mark_pairs(pairs);
+	pause();
+	signal(SIGALRM, SIG_IGN);
+}
+
+#define ALLOW(call)	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1), \
+			BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
+
+/* It pauses now and then, so that a recorder can come and go, and can keep up. */
+static void mark_quietly(int rounds)
+{
+	struct sock_filter filter[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		ALLOW(SYS_clock_nanosleep), ALLOW(SYS_getrusage), ALLOW(SYS_write),
+		ALLOW(SYS_exit_group), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+	};
+	struct sock_fprog program = { sizeof(filter) / sizeof(*filter), filter };
+	struct rusage before, after;
+	char text[32];
+	int i;
+
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, 2, &program))
+		err(1, "cannot forbid system calls");
+	usleep(1);
+	getrusage(RUSAGE_SELF, &before);
+	for (i = 1; i <= rounds; i++) {
+		bfpmu_begin("quiet");
+		bfpmu_work("items", 1);
+		bfpmu_end("quiet");
+		if (i % 100 == 0)
+			usleep(10000);
+	}
+	getrusage(RUSAGE_SELF, &after);
+	_exit(write(1, text, sprintf(text, "%ld\n", after.ru_minflt - before.ru_minflt)) < 0);
+}
+
+static void obey(char **words)
+{
+	char *word = *words;
 	char line[8];
 	int n;
 
@@ -108,8 +143,19 @@ static void obey(char *word)
 	} else if (!strcmp(word, "wait")) {
 		if (write(1, "\n", 1) < 0 || !fgets(line, sizeof(line), stdin))
 			exit(1);
-	} else if (sscanf(word, "meter=%d", &n) == 1) {
-		meter(n);
+	} else if (sscanf(word, "work=%d", &n) == 1) {
+		while (n--)
+			bfpmu_work("items", 1);
+	} else if (sscanf(word, "signals=%d", &n) == 1) {
+		mark_amid_signals(n);
+	} else if (sscanf(word, "quiet=%d", &n) == 1) {
+		mark_quietly(n);
+	} else if (!strcmp(word, "run")) {
+		execvp(words[1], words + 1);
+		err(1, "cannot run %s", words[1]);
+	} else if (!strcmp(word, "exec")) {
+		execv("/proc/self/exe", words);
+		err(1, "cannot run itself");
 	} else {
 		errx(2, "what is '%s'?", word);
 	}
@@ -120,6 +166,6 @@ int main(int argc, char **argv)
 	int i;
 
 	for (i = 1; i < argc; i++)
-		obey(argv[i]);
+		obey(argv + i);
 	return 0;
 }

@@ -14,6 +14,7 @@ struct options {
 	const char *format;
 	const char *names;
 	const char *report;
+	struct vec pids;
 	bool per_unit, timeline, with_origin, force, all_blocks;
 	char **arguments;	/* what follows the options; ends with NULL */
 };

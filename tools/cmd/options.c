@@ -19,6 +19,7 @@ static const struct option_info {
 	{ 'i', 'I', "interval", "MS", "read the counters every MS milliseconds, not every 10" },
 	{ 'n', 'n', "count", "N", "stop after N intervals" },
 	{ 'R', 'r', "repeat", "N", "run the command N times, and give the spread" },
+	{ 'p', 'p', "pid", "LIST", "take the markers of these running processes" },
 	{ 'M', 'M', "metric", "LIST", "metrics or their groups; globs are allowed" },
 	{ 'e', 'e', "event", "LIST", "events, as in 'bf_pmc_llt_*/gdc_*/'" },
 	{ 'u', 0, "per-unit", NULL, "show each block as well as the sum" },
@@ -109,6 +110,12 @@ static void take_option(struct options *options, const struct command *command, 
 		break;
 	case 'R':
 		options->plan.repeat = number_option("the number of runs", 1, MAX_RUNS);
+		break;
+	case 'p':
+		/* pidof puts spaces between them, and pgrep newlines. */
+		while (strpbrk(optarg, " \n"))
+			*strpbrk(optarg, " \n") = ',';
+		list_option(&options->pids, key);
 		break;
 	case 'M':
 		list_option(&options->choice.metrics, key);
@@ -225,4 +232,5 @@ void options_free(struct options *options)
 	vec_free_items(&options->choice.metrics);
 	vec_free_items(&options->choice.events);
 	vec_free(&options->choice.files);
+	vec_free_items(&options->pids);
 }

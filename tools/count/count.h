@@ -21,6 +21,9 @@ enum row_kind {
 	ROW_IDLE_TIME,		/* its block is a state, with a part for each core in turn */
 	ROW_RDMA_ERRORS,	/* a port's sum */
 	ROW_RDMA_ERROR,		/* one of its counters */
+	/* Only a report has these. */
+	ROW_WORK,		/* what a program says that it has done, in one unit */
+	ROW_PER_WORK,		/* another row's total, in bytes or counts, for each of those */
 };
 
 /* It owns its parts, and borrows everything else. */
@@ -35,6 +38,7 @@ struct row {
 	bool is_count;			/* its value grows with time, and so is its own total */
 	const char *rate_unit;		/* of its value, or of a count over time: GB/s, errors/s */
 	const char *total_unit;		/* GB, errors; NULL unless it is a count or a rate of one */
+	const struct row *of, *per;	/* of ROW_PER_WORK: the two that it divides */
 	struct vec operands;		/* each a vec of the counters that it sums */
 	struct vec parts;		/* rows: the same, block by block */
 };
@@ -52,6 +56,8 @@ const struct counter *row_first_counter(const struct row *row);
 /* Once they have their counters, see which of the rows and their parts have a total. */
 void rows_set_units(const struct vec *rows);
 const char *row_unit(const struct row *row);
+/* The bytes in a unit such as GB, or 0 if it is not of bytes. */
+double unit_bytes(const char *unit);
 
 /*
  * measurement.c: the rows that the user asked for, with the counters and incidents behind them.
@@ -201,7 +207,7 @@ long double row_accrued(const struct row *row);
 /* Whether the accrued value is still being measured, and does not just stand where it was. */
 bool counter_is_live(const struct counter *counter);
 bool row_is_live(const struct row *row);
-/* A port has dozens of error counters and most stay at zero, so people are spared those. */
+/* People are spared a port's dozens of counters at zero, and figures for work that was not done. */
 bool row_is_notable(const struct row *row, const struct figure *figure);
 
 /* A figure over repeated runs. All zeroes is one of none. */
@@ -261,6 +267,8 @@ struct workload {
 /* Whether a program with that status was asked to stop; and whether it was killed otherwise. */
 bool status_is_interruption(int status);
 bool status_is_crash(int status);
+/* Run a program to its end with nothing counted, passing signals on. Returns its status. */
+int workload_run(char **argv);
 
 /*
  * run.c: the one loop that counts, for stat, top, record and the service.
@@ -303,6 +311,7 @@ struct run {
 	bool has_keys;		/* wake for standard input */
 	bool reloads;		/* SIGHUP ends an interval, with @hangup set, and not the run */
 	bool hangup;
+	bool ending;		/* set it to make this interval the last */
 	bool stopped;		/* set it to count no more */
 	int failure;		/* the exit status if the command's is 0 */
 	struct workload workload;

@@ -89,6 +89,8 @@ bool row_is_live(const struct row *row)
 
 bool row_is_notable(const struct row *row, const struct figure *figure)
 {
+	if (row->per)
+		return !(figure->doubts & BIT(DOUBT_UNDEFINED));
 	return row->kind != ROW_RDMA_ERROR || figure->value > 0;
 }
 
@@ -147,9 +149,19 @@ void figure_drop_false_zero(struct figure *figure)
 	}
 }
 
+static long double per_work(const struct row *row, enum window window, double seconds)
+{
+	const struct row *of = row->of;
+	long double total = row_value(of, window, seconds) * (of->is_count ? 1 : seconds);
+	long double work = row_value(row->per, window, seconds);
+
+	total *= unit_bytes(of->total_unit) ?: of->expr ? 1 / of->metric->scale : 1;
+	return work ? total / work : NAN;
+}
+
 void figure_set_value(struct figure *figure, const struct row *row, enum window window)
 {
-	figure->value = row_value(row, window, figure->seconds);
+	figure->value = (row->per ? per_work : row_value)(row, window, figure->seconds);
 	figure->total = !row->total_unit ? NAN :
 			row->is_count ? figure->value : figure->value * figure->seconds;
 	if (isnan(figure->value) && !figure->doubts && figure->counted)

@@ -50,9 +50,28 @@ const struct counter *row_first_counter(const struct row *row)
 
 const char *row_unit(const struct row *row)
 {
+	if (row->per)
+		return row->rate_unit;
 	if (row->metric)
 		return row->metric->unit;
 	return row_first_counter(row)->encoding.unit;
+}
+
+double unit_bytes(const char *unit)
+{
+	static const struct {
+		const char *unit;
+		double bytes;
+	} units[] = {
+		{ "B", 1 }, { "Bytes", 1 }, { "kB", 1e3 }, { "MB", 1e6 }, { "GB", 1e9 },
+		{ "KiB", 1 << 10 }, { "MiB", 1 << 20 }, { "GiB", 1 << 30 },
+	};
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(units); i++)
+		if (!strcmp(unit, units[i].unit))
+			return units[i].bytes;
+	return 0;
 }
 
 /* Whether a formula doubles with the time and all its counts, as a number of bytes does. */

@@ -39,7 +39,7 @@ static bool wait_for_tick(struct run *run)
 {
 	uint64_t tick = next_tick(run);
 
-	while (!run->stopped) {
+	while (!run->stopped && !run->ending) {
 		uint64_t until = run->wake_ns ? MIN(tick, now_ns() + run->wake_ns) : tick;
 		enum workload_event event = workload_wait(&run->workload, until,
 							  run->has_keys ? STDIN_FILENO : -1);

@@ -77,20 +77,31 @@ void workload_start(struct workload *workload, char **argv)
 	close(failure[0]);
 }
 
+/* The program's orphans may be our children too. */
+static enum workload_event reap(struct workload *workload)
+{
+	enum workload_event event = WORKLOAD_WOKEN;
+	int status;
+	pid_t pid;
+
+	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+		if (pid != workload->child)
+			continue;
+		workload->status = WIFEXITED(status) ? WEXITSTATUS(status) :
+						       EXIT_SIGNAL + WTERMSIG(status);
+		workload->child = 0;
+		event = WORKLOAD_OVER;
+	}
+	return event;
+}
+
 static enum workload_event take_signal(struct workload *workload,
 				       const struct signalfd_siginfo *info)
 {
 	bool from_terminal = info->ssi_code == SI_KERNEL;
-	int status;
 
-	if (info->ssi_signo == SIGCHLD) {
-		if (!workload->child || waitpid(workload->child, &status, WNOHANG) <= 0)
-			return WORKLOAD_WOKEN;
-		workload->status = WIFEXITED(status) ? WEXITSTATUS(status) :
-						       EXIT_SIGNAL + WTERMSIG(status);
-		workload->child = 0;
-		return WORKLOAD_OVER;
-	}
+	if (info->ssi_signo == SIGCHLD)
+		return reap(workload);
 	if (!workload->child) {
 		workload->interrupted = true;
 		return info->ssi_signo == SIGHUP ? WORKLOAD_HANGUP : WORKLOAD_OVER;
@@ -125,4 +136,15 @@ enum workload_event workload_wait(struct workload *workload, uint64_t deadline, 
 	    read(workload->signals, &info, sizeof(info)) > 0)
 		return take_signal(workload, &info);
 	return WORKLOAD_WOKEN;
+}
+
+int workload_run(char **argv)
+{
+	struct workload workload;
+
+	workload_init(&workload);
+	workload_start(&workload, argv);
+	while (workload.child)
+		workload_wait(&workload, NO_DEADLINE, -1);
+	return workload.status;
 }

@@ -1,343 +1,569 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * Regions for "bfpmu record", in C and C++. This header is all that a program needs.
+ * Regions and counts of work for "bfpmu record", in C and C++. This header is all that it takes.
  *
  *	bfpmu_begin("parse");
  *	...
+ *	bfpmu_work("packets", n);
  *	bfpmu_end("parse");
  *
- * Regions nest, and any thread may mark them. A name is copied, up to BFPMU_NAME_MAX bytes.
- * A marker never waits, fails or changes errno. With BFPMU_DISABLE defined it compiles to nothing.
+ * Regions nest, and any thread or signal handler may mark them. A marker never waits, fails or
+ * changes errno. With BFPMU_DISABLE defined it compiles to nothing.
  *
- * How it works: a process that finds a recorder's socket hands it a ring in shared memory, and
- * from then on sets markers without a system call. It keeps no file open. It looks for a
- * recorder, or checks that its own is alive, at most once a second.
+ * How it works: the first marker of a process makes a ring in System V shared memory, which only
+ * its user and root can read. That takes no file, so no limit on files applies. A recorder finds
+ * the ring by its size and its creator, and turns it on. Later markers touch nothing but the ring.
  */
 #ifndef BFPMU_H
 #define BFPMU_H
 
+#include <stddef.h>
 #include <stdint.h>
 
-#define BFPMU_NAME_MAX		63
+/* A longer name is shown cut, with a hash of the whole. */
+#define BFPMU_NAME_MAX		255
 
-/* What follows, up to bfpmu_begin(), is private to bfpmu. */
+/* What follows, up to bfpmu_begin(), is private to bfpmu. bfpmu.py has the same layout. */
 
-/* The variable has the path of a recorder's socket, or "off". The other is an abstract socket. */
-#define BFPMU_VARIABLE		"BFPMU_MARKERS"
-#define BFPMU_SOCKET		"bfpmu-markers"
-
-/* Programs keep the header that they were built with, so this layout is permanent. */
-#define BFPMU_RING_VERSION	1
-#define BFPMU_RING_SLOTS	16384
+#define BFPMU_SLOTS		16384
 /* A ring this full takes no more begins, which leaves room to end the regions that are open. */
-#define BFPMU_RING_CROWDED	(BFPMU_RING_SLOTS - 1024)
+#define BFPMU_CROWDED		(BFPMU_SLOTS - 1024)
+#define BFPMU_NAMES		2048
+#define BFPMU_TEXT		(128 * 1024)
+#define BFPMU_LOSSES		256
+/* Shared memory makes no use of the owner's bit for execution, so that marks a segment as ours. */
+#define BFPMU_MODE		0700
 
-#define BFPMU_SLOT_END		1u
-#define BFPMU_SLOT_SCRIPT	2u	/* set on behalf of the parent, whose id is in @tid */
+enum { BFPMU_BEGIN, BFPMU_END, BFPMU_WORK };
+/* A slot's state is one of these, plus BFPMU_LAP for each lap of the ring. */
+enum { BFPMU_FREE, BFPMU_BUSY, BFPMU_FULL, BFPMU_LAP = 4 };
 
 struct bfpmu_slot {
-	uint64_t number;	/* of the marker, from 1; written last */
-	uint64_t ns;		/* CLOCK_MONOTONIC */
-	uint32_t tid;
-	uint32_t flags;
-	char name[BFPMU_NAME_MAX + 1];	/* has no final zero if the name was too long */
+	uint64_t state;
+	uint64_t ns;		/* CLOCK_MONOTONIC, as are all times here */
+	uint64_t total;		/* of BFPMU_WORK: the name's, before the work that starts now */
+	uint32_t tid;		/* 0 stands for the process's id */
+	uint16_t name, kind;
 };
 
+/* Each has a cache line, as threads add to different ones at once. */
+struct bfpmu_name {
+	uint64_t key;		/* a hash. Its lowest byte is 1 for a region, and more for work */
+	uint64_t text;		/* 1 << 63 | place << 16 | length; 0 until that is written */
+	uint64_t total;		/* of work */
+	uint64_t stamped;	/* the ring's tick plus its boundary, at the latest BFPMU_WORK */
+	uint64_t unused[4];
+};
+
+/* A thread's open regions of one name, if the begin of any was lost. */
+struct bfpmu_loss {
+	uint64_t key;
+	uint64_t lost;		/* which of them; bit 0 is the innermost */
+};
+
+/* Programs keep the header that they were built with, so another layout needs another size. */
 struct bfpmu_ring {
-	uint64_t claimed;	/* slots that writers have taken */
-	uint64_t lost;		/* markers that found no room */
-	uint64_t consumed;	/* slots that the recorder has read */
-	uint32_t closed;	/* either side has let go */
-	uint32_t recorder;	/* its process id, or 0 if that cannot be seen */
-	struct bfpmu_slot slots[BFPMU_RING_SLOTS];
+	uint64_t until;		/* it is on until then, unless the recorder renews that; 0 if off */
+	uint64_t tick;		/* rises at each read */
+	uint64_t tail;		/* slots that the recorder has passed */
+	uint64_t recorder;	/* 1 more than the id of its beacon; 0 for none */
+	uint64_t born;		/* written last */
+	uint64_t anchor;	/* its address in the program, or 0 */
+	uint64_t shell;		/* if it is that of "bfpmu mark", the process that ran that */
+	uint64_t unstamped;	/* some work has found no slot */
+
+	uint64_t head;		/* slots that writers have taken */
+	uint64_t boundary;	/* the same, at the latest begin or end */
+	uint64_t lost;		/* markers that found no slot */
+	uint64_t unnamed;	/* those that found no room for their name */
+	uint64_t text_used;
+	uint64_t unused[3];
+
+	struct bfpmu_loss losses[BFPMU_LOSSES];
+	struct bfpmu_name names[BFPMU_NAMES];
+	struct bfpmu_slot slots[BFPMU_SLOTS];
+	char text[BFPMU_TEXT];
 };
 
-#if defined(__linux__) && !defined(BFPMU_DISABLE)
+/* A recorder's own segment. All may read it, so that a new process knows what to expect. */
+struct bfpmu_beacon {
+	uint64_t until;
+	uint32_t roots[256];	/* it records these processes and their descendants; 0 ends them */
+	uint32_t nr_users;
+	uint32_t users[61];	/* whose processes it believes, once it can no longer check them */
+};
+
+#if defined(__linux__) && defined(__LP64__) && !defined(BFPMU_DISABLE)
 
 #include <errno.h>
 #include <pthread.h>
-#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
+#include <sys/shm.h>
 #include <sys/syscall.h>
-#include <sys/un.h>
 #include <time.h>
 #include <unistd.h>
 
 #ifdef __cplusplus
 #define BFPMU_CAST(type, value)	static_cast<type>(value)
+#define BFPMU_PUN(type, value)	reinterpret_cast<type>(value)
 #define BFPMU_NULL		nullptr
 extern "C" {
 #else
 #define BFPMU_CAST(type, value)	((type)(value))
+#define BFPMU_PUN(type, value)	((type)(value))
 #define BFPMU_NULL		NULL
 #endif
 
+#define BFPMU_LOAD(place)	  __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define BFPMU_STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
+#define BFPMU_ADD(place, value)	  __atomic_fetch_add(&(place), value, __ATOMIC_ACQ_REL)
+#define BFPMU_SWAP(place, old, value) \
+	__atomic_compare_exchange_n(&(place), &(old), value, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
+#define BFPMU_APART		static __attribute__((__noinline__, __unused__))
+#define BFPMU_MIX		0x9e3779b97f4a7c15u
+
 /* The C library hides these unless a program asks for them before its first include. */
-#ifndef CLOCK_MONOTONIC
-int clock_gettime(int clock, struct timespec *time);
-#endif
-#if !defined(_DEFAULT_SOURCE) && !defined(_GNU_SOURCE) && !defined(_BSD_SOURCE)
-long syscall(long number, ...);
-#endif
+int bfpmu_clock_gettime(int clock, long *time) __asm__("clock_gettime");
+long bfpmu_syscall(long number, ...) __asm__("syscall");
+int bfpmu_thread_clock(pthread_t thread, int *clock) __asm__("pthread_getcpuclockid");
 enum {
 	BFPMU_CLOCK_MONOTONIC = 1,
-	BFPMU_CLOCK_MONOTONIC_COARSE = 6,
-	BFPMU_SO_PEERCRED = 17,
-	BFPMU_MFD_CLOEXEC_SEALING = 3,
-	BFPMU_F_ADD_SEALS = 1033,
-	BFPMU_F_SEAL_SHRINK = 2
+	BFPMU_SHM_STAT = 13,
+	BFPMU_SHM_INFO = 14,
+	BFPMU_MAP_ANONYMOUS = 0x20,
+	BFPMU_MADV_WIPEONFORK = 18,
+	BFPMU_O_CLOEXEC = 02000000,
+	BFPMU_FUTEX_CMP_REQUEUE_PRIVATE = 132
 };
 
-struct bfpmu_process {
-	struct bfpmu_ring *ring;	/* NULL while nothing records */
-	time_t next_check;
-	int watches_forks;
+/* Before glibc 2.34 it is in libpthread, which a program with one thread may lack. */
+#if defined(__GLIBC__) && __GLIBC__ == 2 && __GLIBC_MINOR__ < 34
+int bfpmu_thread_clock(pthread_t thread, int *clock) __attribute__((__weak__));
+#define BFPMU_HAS_THREADS	(bfpmu_thread_clock != BFPMU_NULL)
+#else
+#define BFPMU_HAS_THREADS	1
+#endif
+
+/* A page that fork() wipes, so that a child makes its own ring. It outlasts any plug-in. */
+struct bfpmu_anchor {
+	uint32_t born;
+	struct bfpmu_ring *ring;
 };
 
-/* A name of which a thread has an open region whose begin was lost. */
-struct bfpmu_loss {
-	uint64_t hash;
-	uint64_t lost;		/* which of its open regions; bit 0 is the innermost */
-};
+/* The anchor's address; 0 before the first marker, and 1 if there can be no ring. */
+extern uintptr_t bfpmu_anchor_v2;
+__attribute__((__weak__, __visibility__("default"))) uintptr_t bfpmu_anchor_v2;
 
-struct bfpmu_thread {
-	uint32_t tid;		/* 0 until it is needed */
-	uint32_t losses;
-	struct bfpmu_loss loss[16];
-};
-
-/* Weak, so that all the files of a program that include this header share them. */
-extern struct bfpmu_process bfpmu_process_v2;
-extern __thread struct bfpmu_thread bfpmu_thread_v2;
-__attribute__((weak)) struct bfpmu_process bfpmu_process_v2;
-__attribute__((weak)) __thread struct bfpmu_thread bfpmu_thread_v2;
-
-/* The recorder knows a process by its ring, so a child must get its own. */
-static inline void bfpmu_forked(void)
+static inline uint64_t bfpmu_now(void)
 {
-	if (bfpmu_process_v2.ring)
-		munmap(bfpmu_process_v2.ring, sizeof(struct bfpmu_ring));
-	bfpmu_process_v2.ring = BFPMU_NULL;
-	bfpmu_process_v2.next_check = 0;
-	bfpmu_thread_v2.tid = 0;
-	bfpmu_thread_v2.losses = 0;
+	long now[2];
+
+	bfpmu_clock_gettime(BFPMU_CLOCK_MONOTONIC, now);
+	return BFPMU_CAST(uint64_t, now[0] * 1000000000 + now[1]);
 }
 
-/* Returns a socket that is connected to a recorder, or -1. */
-static inline int bfpmu_connect(const char *name, size_t abstract, uint32_t *recorder)
+/* The id of a thread's clock holds that of the thread, and takes no system call. */
+static inline uint32_t bfpmu_tid(void)
 {
-	size_t len = strlen(name);
-	struct { uint32_t pid, uid, gid; } peer;
-	socklen_t peer_size = sizeof(peer);
-	struct sockaddr_un address;
-	int fd;
+	int clock = -1;
 
-	if (len >= sizeof(address.sun_path) - 1)
-		return -1;
-	memset(&address, 0, sizeof(address));
-	address.sun_family = AF_UNIX;
-	memcpy(address.sun_path + abstract, name, len);
-	fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	if (fd < 0)
-		return -1;
-	/* Anybody can take an abstract name, so talk only to root and to our own user there. */
-	if (syscall(SYS_connect, fd, &address, offsetof(struct sockaddr_un, sun_path) + len + 1) ||
-	    getsockopt(fd, SOL_SOCKET, BFPMU_SO_PEERCRED, &peer, &peer_size) ||
-	    (abstract && peer.uid && peer.uid != geteuid())) {
-		syscall(SYS_close, fd);
-		return -1;
+	if (BFPMU_HAS_THREADS)
+		bfpmu_thread_clock(pthread_self(), &clock);
+	return ~BFPMU_CAST(uint32_t, clock) >> 3;
+}
+
+static inline uint64_t bfpmu_hash(const char *name, size_t len)
+{
+	uint64_t hash = len, word = 0;
+	size_t at;
+
+	for (at = 0; at + sizeof(word) < len; at += sizeof(word)) {
+		memcpy(&word, name + at, sizeof(word));
+		hash = (hash ^ word) * BFPMU_MIX;
+		hash ^= hash >> 32;
 	}
-	*recorder = peer.pid;
-	return fd;
+	if (len >= sizeof(word))
+		memcpy(&word, name + len - sizeof(word), sizeof(word));
+	else
+		while (len--)
+			word = word << 8 | BFPMU_CAST(unsigned char, name[len]);
+	hash = (hash ^ word) * BFPMU_MIX;
+	return (hash ^ hash >> 32) * BFPMU_MIX >> 8 << 8 | 1;
 }
 
-static inline int bfpmu_send(int fd, int memory)
+/* The entry with that key. With @name it is added if need be. NULL if there is none. */
+static inline struct bfpmu_name *bfpmu_find(struct bfpmu_ring *ring, uint64_t key,
+					    const char *name, size_t len)
 {
-	union {
-		char bytes[CMSG_SPACE(sizeof(int))];
-		size_t alignment;
-	} control;
-	char version = BFPMU_RING_VERSION;
-	struct iovec data = { &version, 1 };
-	struct cmsghdr header;
-	struct msghdr message;
+	uint64_t at = key * BFPMU_MIX >> 53, last = at + 48, found;
+	struct bfpmu_name *entry;
 
-	memset(&header, 0, sizeof(header));
-	header.cmsg_len = CMSG_LEN(sizeof(memory));
-	header.cmsg_level = SOL_SOCKET;
-	header.cmsg_type = SCM_RIGHTS;
-	memset(&control, 0, sizeof(control));
-	memcpy(control.bytes, &header, sizeof(header));
-	memcpy(control.bytes + CMSG_LEN(0), &memory, sizeof(memory));
-	memset(&message, 0, sizeof(message));
-	message.msg_iov = &data;
-	message.msg_iovlen = 1;
-	message.msg_control = control.bytes;
-	message.msg_controllen = sizeof(control.bytes);
-	/* Unlike sendmsg(), connect() and close(), syscall() is no point of cancellation. */
-	return syscall(SYS_sendmsg, fd, &message, MSG_NOSIGNAL) == 1 ? 0 : -1;
-}
-
-/* Returns a ring that a recorder has been sent, or NULL. */
-static inline struct bfpmu_ring *bfpmu_attach(void)
-{
-	/* A set-user-ID program must not connect to where its caller says. */
-	const char *path = getauxval(AT_SECURE) ? BFPMU_NULL : getenv(BFPMU_VARIABLE);
-	const size_t size = sizeof(struct bfpmu_ring);
-	void *map = MAP_FAILED;
-	uint32_t recorder = 0;
-	int fd = -1, memory;
-
-	if (path && !strcmp(path, "off"))
-		return BFPMU_NULL;
-	if (path && *path)
-		fd = bfpmu_connect(path, 0, &recorder);
-	/* sudo clears the environment, and a program may be older than the recording. */
-	if (fd < 0)
-		fd = bfpmu_connect(BFPMU_SOCKET, 1, &recorder);
-	if (fd < 0)
-		return BFPMU_NULL;
-
-	/* Memory that shrinks kills whoever has it mapped, so the recorder wants it sealed. */
-	memory = BFPMU_CAST(int, syscall(SYS_memfd_create, "bfpmu", BFPMU_MFD_CLOEXEC_SEALING));
-	if (memory >= 0 && !syscall(SYS_ftruncate, memory, size) &&
-	    !syscall(SYS_fcntl, memory, BFPMU_F_ADD_SEALS, BFPMU_F_SEAL_SHRINK))
-		map = mmap(BFPMU_NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
-	if (map != MAP_FAILED && bfpmu_send(fd, memory)) {
-		munmap(map, size);
-		map = MAP_FAILED;
-	}
-	if (memory >= 0)
-		syscall(SYS_close, memory);
-	syscall(SYS_close, fd);
-	if (map == MAP_FAILED)
-		return BFPMU_NULL;
-	BFPMU_CAST(struct bfpmu_ring *, map)->recorder = recorder;
-	return BFPMU_CAST(struct bfpmu_ring *, map);
-}
-
-static inline int bfpmu_is_abandoned(struct bfpmu_ring *ring)
-{
-	return __atomic_load_n(&ring->closed, __ATOMIC_RELAXED) ||
-	       (ring->recorder && syscall(SYS_kill, ring->recorder, 0) && errno == ESRCH);
-}
-
-/* No thread waits for another, so several may get here at once. The first to finish wins. */
-static inline void bfpmu_check(time_t now)
-{
-	struct bfpmu_process *process = &bfpmu_process_v2;
-	struct bfpmu_ring *ring, *old = __atomic_load_n(&process->ring, __ATOMIC_ACQUIRE);
-	int error = errno;
-
-	if (!old || bfpmu_is_abandoned(old)) {
-		if (!__atomic_exchange_n(&process->watches_forks, 1, __ATOMIC_RELAXED))
-			pthread_atfork(BFPMU_NULL, BFPMU_NULL, bfpmu_forked);
-		ring = bfpmu_attach();
-		/* The old ring stays mapped, since another thread may still be writing to it. */
-		if (!__atomic_compare_exchange_n(&process->ring, &old, ring, 0, __ATOMIC_ACQ_REL,
-						 __ATOMIC_ACQUIRE) && ring) {
-			__atomic_store_n(&ring->closed, 1, __ATOMIC_RELEASE);
-			munmap(ring, sizeof(*ring));
-		}
-	}
-	__atomic_store_n(&process->next_check, now + 1, __ATOMIC_RELEASE);
-	errno = error;
-}
-
-/* Returns whether the ring had fewer than @limit markers waiting, and so took this one. */
-static inline int bfpmu_put(struct bfpmu_ring *ring, const char *name, uint32_t flags,
-			    uint64_t limit)
-{
-	uint64_t consumed, claimed;
-	struct bfpmu_slot *slot;
-	struct timespec now;
-	size_t i;
-
-	do {
-		consumed = __atomic_load_n(&ring->consumed, __ATOMIC_ACQUIRE);
-		claimed = __atomic_load_n(&ring->claimed, __ATOMIC_RELAXED);
-		if (claimed - consumed >= limit)
-			return 0;
-	} while (!__atomic_compare_exchange_n(&ring->claimed, &claimed, claimed + 1, 1,
-					      __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-
-	if (!bfpmu_thread_v2.tid)
-		bfpmu_thread_v2.tid = BFPMU_CAST(uint32_t, syscall(SYS_gettid));
-	slot = &ring->slots[claimed % BFPMU_RING_SLOTS];
-	slot->tid = flags & BFPMU_SLOT_SCRIPT ? BFPMU_CAST(uint32_t, getppid()) :
-						bfpmu_thread_v2.tid;
-	slot->flags = flags;
-	for (i = 0; i < sizeof(slot->name); i++) {
-		slot->name[i] = name[i];
-		if (!name[i])
+	for (;; at++) {
+		entry = &ring->names[at % BFPMU_NAMES];
+		found = BFPMU_LOAD(entry->key);
+		if (found == key ||
+		    (!found && name && (BFPMU_SWAP(entry->key, found, key) || found == key)))
 			break;
+		if (!found || at == last)
+			return BFPMU_NULL;
 	}
-	clock_gettime(BFPMU_CLOCK_MONOTONIC, &now);
-	slot->ns = BFPMU_CAST(uint64_t, now.tv_sec) * 1000000000 +
-		   BFPMU_CAST(uint64_t, now.tv_nsec);
-	__atomic_store_n(&slot->number, claimed + 1, __ATOMIC_RELEASE);
+	if (BFPMU_LOAD(entry->text))
+		return entry;
+	/* No thread waits for another, so several may write a copy. */
+	len = len > BFPMU_NAME_MAX ? BFPMU_NAME_MAX + 1 : len;
+	at = name ? BFPMU_ADD(ring->text_used, len) : BFPMU_TEXT;
+	if (at >= BFPMU_TEXT - len)
+		return BFPMU_NULL;
+	memcpy(ring->text + at, name, len);
+	BFPMU_STORE(entry->text, BFPMU_CAST(uint64_t, 1) << 63 | at << 16 | len);
+	return entry;
+}
+
+/*
+ * Returns whether the ring had room. Each slot is claimed by itself, and the recorder reads past
+ * one that is busy, so a thread that is preempted here holds up no other.
+ */
+static inline int bfpmu_push(struct bfpmu_ring *ring, struct bfpmu_name *entry, uint32_t tid,
+			     int kind)
+{
+	uint64_t ns = bfpmu_now(), until = BFPMU_LOAD(ring->until), place, state;
+	uint64_t limit = BFPMU_LOAD(ring->tail) + (kind == BFPMU_END ? BFPMU_SLOTS : BFPMU_CROWDED);
+	struct bfpmu_slot *slot;
+	int tries = 4;
+
+	/* The recorder was killed, or never came. */
+	if (ns > until) {
+		BFPMU_SWAP(ring->until, until, 0);
+		return 0;
+	}
+	do {
+		if (!tries-- || BFPMU_LOAD(ring->head) >= limit)
+			return 0;
+		place = BFPMU_ADD(ring->head, 1);
+		slot = &ring->slots[place % BFPMU_SLOTS];
+		state = place / BFPMU_SLOTS * BFPMU_LAP;
+	} while (!BFPMU_SWAP(slot->state, state, state + BFPMU_BUSY));
+	slot->ns = ns;
+	slot->total = __atomic_load_n(&entry->total, __ATOMIC_RELAXED);
+	slot->tid = tid;
+	slot->name = BFPMU_CAST(uint16_t, entry - ring->names);
+	slot->kind = BFPMU_CAST(uint16_t, kind);
+	BFPMU_STORE(slot->state, state + BFPMU_FULL);
+	if (kind != BFPMU_WORK)
+		BFPMU_STORE(ring->boundary, place + 1);
 	return 1;
 }
 
 /* With @add, a new one if need be and there is room. Otherwise NULL. */
-static inline struct bfpmu_loss *bfpmu_find_loss(const char *name, int add)
+static inline struct bfpmu_loss *bfpmu_find_loss(struct bfpmu_ring *ring, uint64_t key, int add)
 {
-	struct bfpmu_thread *thread = &bfpmu_thread_v2;
-	uint64_t hash = 0;
-	uint32_t i;
+	struct bfpmu_loss *near = &ring->losses[key * BFPMU_MIX >> 58 << 2];
+	uint64_t none;
+	int i;
 
-	if (!thread->losses && !add)
-		return BFPMU_NULL;
-	for (i = 0; i <= BFPMU_NAME_MAX && name[i]; i++)
-		hash = 257 * hash + BFPMU_CAST(unsigned char, name[i]);
-	for (i = 0; i < thread->losses; i++)
-		if (thread->loss[i].hash == hash)
-			return &thread->loss[i];
-	if (!add || i == sizeof(thread->loss) / sizeof(thread->loss[0]))
-		return BFPMU_NULL;
-	thread->losses++;
-	thread->loss[i].hash = hash;
-	thread->loss[i].lost = 0;
-	return &thread->loss[i];
+	for (i = 0; i < 4; i++)
+		if (BFPMU_LOAD(near[i].key) == key)
+			return &near[i];
+	for (i = 0; add && i < 4; i++) {
+		none = 0;
+		if (BFPMU_SWAP(near[i].key, none, key))
+			return &near[i];
+	}
+	return BFPMU_NULL;
 }
 
-static inline void bfpmu_mark(const char *name, uint32_t flags)
+/* Returns the name's key. An end may give that, and NULL for the name. */
+BFPMU_APART uint64_t bfpmu_put(struct bfpmu_ring *ring, const char *name, size_t len, uint64_t key,
+			       int kind)
 {
-	struct bfpmu_thread *thread = &bfpmu_thread_v2;
-	struct bfpmu_loss *loss;
-	struct bfpmu_ring *ring;
-	struct timespec now;
+	struct bfpmu_loss *loss = BFPMU_NULL;
+	uint32_t tid = bfpmu_tid();
+	struct bfpmu_name *entry;
 	int taken;
 
-	clock_gettime(BFPMU_CLOCK_MONOTONIC_COARSE, &now);
-	if (now.tv_sec >= __atomic_load_n(&bfpmu_process_v2.next_check, __ATOMIC_ACQUIRE))
-		bfpmu_check(now.tv_sec);
-	ring = __atomic_load_n(&bfpmu_process_v2.ring, __ATOMIC_ACQUIRE);
-	if (!ring)
-		return;
-
-	/* An end whose begin was lost could pass for that of an outer region, so it goes too. */
-	if (!name)
-		name = "";
-	if (flags & BFPMU_SLOT_END) {
-		loss = bfpmu_find_loss(name, 0);
-		taken = !(loss && loss->lost & 1) && bfpmu_put(ring, name, flags, BFPMU_RING_SLOTS);
-		if (loss)
-			loss->lost >>= 1;
-	} else {
-		taken = bfpmu_put(ring, name, flags, BFPMU_RING_CROWDED);
-		loss = bfpmu_find_loss(name, !taken);
-		if (loss)
-			loss->lost = loss->lost << 1 | !taken;
+	key = name ? bfpmu_hash(name, len) : key;
+	entry = bfpmu_find(ring, key, name, len);
+	if (!entry) {
+		BFPMU_ADD(ring->unnamed, 1);
+		return key;
 	}
-	if (loss && !loss->lost)
-		*loss = thread->loss[--thread->losses];
-	if (!taken)
-		__atomic_fetch_add(&ring->lost, 1, __ATOMIC_RELAXED);
+	/* An end whose begin was lost would close another region, so it goes too. */
+	if (BFPMU_LOAD(ring->lost))
+		loss = bfpmu_find_loss(ring, key ^ tid, 0);
+	taken = !(loss && kind == BFPMU_END && loss->lost & 1) && bfpmu_push(ring, entry, tid, kind);
+	if (!taken) {
+		BFPMU_ADD(ring->lost, 1);
+		loss = bfpmu_find_loss(ring, key ^ tid, kind == BFPMU_BEGIN);
+	}
+	if (loss) {
+		loss->lost = kind == BFPMU_END ? loss->lost >> 1 : loss->lost << 1 | !taken;
+		if (!loss->lost)
+			BFPMU_STORE(loss->key, 0);
+	}
+	return key;
+}
+
+/*
+ * Work is added up in place, as no ring could hold a poll loop's calls. Only the first after a
+ * read, a begin or an end takes a slot, which tells the recorder when the sum went on.
+ */
+BFPMU_APART void bfpmu_add(struct bfpmu_ring *ring, const char *name, size_t len, uint64_t amount)
+{
+	uint32_t tid = bfpmu_tid();
+	struct bfpmu_name *entry = bfpmu_find(ring, bfpmu_hash(name, len) + 1 + tid % 16, name, len);
+	uint64_t stamp = BFPMU_LOAD(ring->tick) + BFPMU_LOAD(ring->boundary) + 1;
+
+	if (!entry) {
+		BFPMU_ADD(ring->unnamed, 1);
+		return;
+	}
+	if (BFPMU_LOAD(entry->stamped) != stamp) {
+		if (bfpmu_push(ring, entry, tid, BFPMU_WORK))
+			BFPMU_STORE(entry->stamped, stamp);
+		else
+			BFPMU_STORE(ring->unstamped, 1);
+	}
+	BFPMU_ADD(entry->total, amount);
+}
+
+/* The id of the next of our segments that has that size, from *@index down; or -1. */
+static inline int bfpmu_next_segment(int *index, size_t size, struct shmid_ds *info)
+{
+	int id;
+
+	while (*index >= 0) {
+		id = shmctl((*index)--, BFPMU_SHM_STAT, info);
+		if (id >= 0 && info->shm_segsz == size &&
+		    (info->shm_perm.mode & BFPMU_MODE) == BFPMU_MODE)
+			return id;
+	}
+	return -1;
+}
+
+/* The highest index of any segment. Sets *@count to their number. */
+static inline int bfpmu_last_segment(int *count)
+{
+	struct shmid_ds info;
+	int index;
+
+	memset(&info, 0, sizeof(info));
+	index = shmctl(0, BFPMU_SHM_INFO, &info);
+	memcpy(count, &info, sizeof(*count));
+	return index;
+}
+
+static inline void *bfpmu_attach(int id, int flags)
+{
+	void *map = shmat(id, BFPMU_NULL, flags);
+
+	return map == MAP_FAILED ? BFPMU_NULL : map;
+}
+
+/* The anchor that another library of this process has made, or 0. */
+static inline uintptr_t bfpmu_adopt(int index)
+{
+	struct bfpmu_ring *ring;
+	struct shmid_ds info;
+	uintptr_t anchor;
+	uint32_t born;
+	int id;
+
+	while ((id = bfpmu_next_segment(&index, sizeof(*ring), &info)) >= 0) {
+		if (info.shm_cpid != getpid() || info.shm_perm.cuid != geteuid())
+			continue;
+		ring = BFPMU_CAST(struct bfpmu_ring *, bfpmu_attach(id, SHM_RDONLY));
+		if (!ring)
+			continue;
+		born = BFPMU_CAST(uint32_t, BFPMU_LOAD(ring->born));
+		anchor = ring->anchor;
+		shmdt(ring);
+		/* It may be from before an exec(). The kernel can compare a word at any address. */
+		if (born && !bfpmu_syscall(SYS_futex, anchor, BFPMU_FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L,
+					   anchor, born))
+			return anchor;
+	}
+	return 0;
+}
+
+/* 0 if it cannot be told. The C library's read() would be a point of cancellation. */
+static inline uint32_t bfpmu_parent(uint32_t pid)
+{
+	char text[128], *at = text + 32;
+	long fd, len = -1;
+
+	memcpy(at, "/stat", sizeof("/stat"));
+	for (; pid; pid /= 10)
+		*--at = BFPMU_CAST(char, '0' + pid % 10);
+	memcpy(at - 6, "/proc/", 6);
+	fd = bfpmu_syscall(SYS_openat, -1, at - 6, BFPMU_O_CLOEXEC);
+	if (fd >= 0) {
+		len = bfpmu_syscall(SYS_read, fd, text, sizeof(text) - 1);
+		bfpmu_syscall(SYS_close, fd);
+	}
+	text[len < 0 ? 0 : len] = '\0';
+	at = strrchr(text, ')');
+	for (at = at ? at + strlen(") S ") : at; at && *at >= '0' && *at <= '9'; at++)
+		pid = 10 * pid + BFPMU_CAST(uint32_t, *at - '0');
+	return pid;
+}
+
+/* How many generations this process is below one of the beacon's roots, or else @most. */
+static inline int bfpmu_descent(const struct bfpmu_beacon *beacon, int most)
+{
+	uint32_t pid = BFPMU_CAST(uint32_t, getpid());
+	int depth, i;
+
+	for (depth = 0; pid && depth < most; depth++) {
+		for (i = 0; i < 256 && beacon->roots[i]; i++)
+			if (beacon->roots[i] == pid)
+				return depth;
+		pid = depth ? bfpmu_parent(pid) : BFPMU_CAST(uint32_t, getppid());
+	}
+	return most;
+}
+
+/*
+ * A recorder takes some milliseconds to find a ring. So while there is one, a new ring starts on;
+ * and it names the nearest that is sure to want it.
+ */
+static inline void bfpmu_expect(struct bfpmu_ring *ring)
+{
+	int id, count, index = bfpmu_last_segment(&count), nearest = 64, depth;
+	uint64_t now = bfpmu_now();
+	struct bfpmu_beacon *beacon;
+	struct shmid_ds info;
+
+	while ((id = bfpmu_next_segment(&index, sizeof(*beacon), &info)) >= 0) {
+		if (info.shm_perm.cuid && info.shm_perm.cuid != geteuid())
+			continue;
+		beacon = BFPMU_CAST(struct bfpmu_beacon *, bfpmu_attach(id, SHM_RDONLY));
+		if (!beacon)
+			continue;
+		if (BFPMU_LOAD(beacon->until) > now) {
+			ring->until = beacon->until;
+			/* Its process ids mean nothing in a namespace that it is outside of. */
+			depth = info.shm_cpid ? bfpmu_descent(beacon, nearest) : nearest;
+			if (depth < nearest)
+				ring->recorder = BFPMU_CAST(uint64_t, id) + 1;
+			nearest = depth;
+		}
+		shmdt(beacon);
+	}
+}
+
+/* Take now every page fault that a later marker would, and bind the functions that it calls. */
+static inline void bfpmu_warm(struct bfpmu_ring *ring)
+{
+	uint64_t until = ring->until;
+	const char *name = "warm";
+	size_t at;
+
+	for (at = 4096; at < sizeof(*ring); at += 4096)
+		BFPMU_PUN(char *, ring)[at] = 0;
+	__asm__("" : "+r"(name));
+	ring->until = 0;
+	bfpmu_put(ring, name, strlen(name), 0, BFPMU_END);
+	bfpmu_add(ring, name, strlen(name), 0);
+	memset(ring->names, 0, sizeof(ring->names));
+	ring->lost = 0;
+	ring->unstamped = 0;
+	ring->until = until;
+}
+
+/* Several threads may get here at once. The first to finish wins. */
+static inline void bfpmu_create(uintptr_t state)
+{
+	void *page = mmap(BFPMU_NULL, sizeof(struct bfpmu_anchor), PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | BFPMU_MAP_ANONYMOUS, -1, 0);
+	struct bfpmu_anchor *anchor = BFPMU_CAST(struct bfpmu_anchor *, page);
+	struct bfpmu_ring *ring = BFPMU_NULL;
+	uint64_t born = bfpmu_now() | 1;
+	int id = -1;
+
+	if (page == MAP_FAILED)
+		return;
+	if (!bfpmu_syscall(SYS_madvise, page, sizeof(*anchor), BFPMU_MADV_WIPEONFORK))
+		id = shmget(IPC_PRIVATE, sizeof(*ring), BFPMU_MODE);
+	if (id >= 0)
+		ring = BFPMU_CAST(struct bfpmu_ring *, bfpmu_attach(id, 0));
+	if (ring)
+		bfpmu_expect(ring);
+	/* Then it goes with its last user. A recorder does this itself, lest we end first. */
+	if (!ring || !ring->recorder)
+		shmctl(id, IPC_RMID, BFPMU_NULL);
+	if (ring) {
+		bfpmu_warm(ring);
+		ring->anchor = BFPMU_PUN(uintptr_t, page);
+		anchor->born = BFPMU_CAST(uint32_t, born);
+		anchor->ring = ring;
+		if (BFPMU_SWAP(bfpmu_anchor_v2, state, BFPMU_PUN(uintptr_t, page))) {
+			BFPMU_STORE(ring->born, born);
+			return;
+		}
+		shmctl(id, IPC_RMID, BFPMU_NULL);
+		shmdt(ring);
+	}
+	munmap(page, sizeof(*anchor));
+}
+
+BFPMU_APART struct bfpmu_ring *bfpmu_start(uintptr_t state)
+{
+	const char *setting = getenv("BFPMU_MARKERS");
+	struct bfpmu_ring *ring = BFPMU_NULL;
+	uintptr_t next = 0;
+	int error = errno, index, count;
+
+	if (!setting || strcmp(setting, "off")) {
+		index = bfpmu_last_segment(&count);
+		next = bfpmu_adopt(index);
+		/* The system has 4,096 segments as a rule, and other programs need some. */
+		if (!next && count < 2048)
+			bfpmu_create(state);
+	}
+	BFPMU_SWAP(bfpmu_anchor_v2, state, next ? next : 1);
+	state = BFPMU_LOAD(bfpmu_anchor_v2);
+	if (state > 1)
+		ring = BFPMU_PUN(struct bfpmu_anchor *, state)->ring;
+	errno = error;
+	return ring && BFPMU_LOAD(ring->until) ? ring : BFPMU_NULL;
+}
+
+/* The process's ring if it is on, and otherwise NULL. */
+static inline struct bfpmu_ring *bfpmu_ring_if_on(void)
+{
+	uintptr_t state = BFPMU_LOAD(bfpmu_anchor_v2);
+	struct bfpmu_ring *ring = BFPMU_NULL;
+
+	if (state > 1)
+		ring = BFPMU_PUN(struct bfpmu_anchor *, state)->ring;
+	if (ring)
+		return __atomic_load_n(&ring->until, __ATOMIC_RELAXED) ? ring : BFPMU_NULL;
+	return state == 1 ? BFPMU_NULL : bfpmu_start(state);
+}
+
+/* Returns the name's key, or 0 if nothing records. A @len of SIZE_MAX stands for its length. */
+static inline uint64_t bfpmu_mark(const char *name, size_t len, int kind, uint64_t amount)
+{
+	struct bfpmu_ring *ring = bfpmu_ring_if_on();
+
+	if (!ring)
+		return 0;
+	name = name ? name : "";
+	len = len == SIZE_MAX ? strlen(name) : len;
+	if (kind != BFPMU_WORK)
+		return bfpmu_put(ring, name, len, 0, kind);
+	bfpmu_add(ring, name, len, amount);
+	return 0;
+}
+
+static inline void bfpmu_end_key(uint64_t key)
+{
+	struct bfpmu_ring *ring = key ? bfpmu_ring_if_on() : BFPMU_NULL;
+
+	if (ring)
+		bfpmu_put(ring, BFPMU_NULL, 0, key, BFPMU_END);
 }
 
 #ifdef __cplusplus
@@ -346,32 +572,49 @@ static inline void bfpmu_mark(const char *name, uint32_t flags)
 
 #else
 
-static inline void bfpmu_mark(const char *name, uint32_t flags)
+static inline uint64_t bfpmu_mark(const char *name, size_t len, int kind, uint64_t amount)
 {
-	(void)name;
-	(void)flags;
+	(void)name, (void)len, (void)kind, (void)amount;
+	return 0;
+}
+
+static inline void bfpmu_end_key(uint64_t key)
+{
+	(void)key;
 }
 
 #endif
 
 static inline void bfpmu_begin(const char *name)
 {
-	bfpmu_mark(name, 0);
+	bfpmu_mark(name, SIZE_MAX, BFPMU_BEGIN, 0);
 }
 
 static inline void bfpmu_end(const char *name)
 {
-	bfpmu_mark(name, BFPMU_SLOT_END);
+	bfpmu_mark(name, SIZE_MAX, BFPMU_END, 0);
+}
+
+/* The program has done that many more of @unit, such as "packets". */
+static inline void bfpmu_work(const char *unit, uint64_t amount)
+{
+	bfpmu_mark(unit, SIZE_MAX, BFPMU_WORK, amount);
 }
 
 #ifdef __cplusplus
-/* A region that lasts as long as this object does, and so must @name. */
-struct bfpmu_region {
-	explicit bfpmu_region(const char *name) : m_name(name) { bfpmu_begin(name); }
-	~bfpmu_region() { bfpmu_end(m_name); }
+/* A region that lasts as long as this object does. The ring has the copy of its name. */
+class bfpmu_region {
+	const uint64_t m_key;
+
+public:
+	explicit bfpmu_region(const char *name) : m_key(bfpmu_mark(name, SIZE_MAX, BFPMU_BEGIN, 0)) {}
+	/* For std::string and std::string_view. */
+	template <class Text, class = decltype(static_cast<const Text *>(nullptr)->data())>
+	explicit bfpmu_region(const Text &name) :
+		m_key(bfpmu_mark(name.data(), name.size(), BFPMU_BEGIN, 0)) {}
+	~bfpmu_region() { bfpmu_end_key(m_key); }
 	bfpmu_region(const bfpmu_region &) = delete;
 	void operator=(const bfpmu_region &) = delete;
-	const char *const m_name;
 };
 #endif
 

@@ -1,17 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* bfpmu record: what goes into the file as the counters and the markers are read. */
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "record/internal.h"
-#include "regions/regions.h"
 
 #define DEFAULT_INTERVAL_NS	(10 * NSEC_PER_MSEC)
 /* An audit costs about two reads. A report can mark intervals afterwards, so few will do. */
 #define AUDIT_PERIOD_NS		(250 * NSEC_PER_MSEC)
+#define WATCH_PERIOD_NS		(100 * NSEC_PER_MSEC)
 
 struct take {
 	struct run run;
+	const struct record_style *style;
 	struct markers *markers;	/* NULL if they cannot be received */
+	uint64_t watched_ns;	/* when the processes of -p were last seen alive */
 	struct outfile out;
 	struct recorder recorder;
 	uint64_t intervals;	/* that are in the file */
@@ -53,14 +56,27 @@ static void take_marker(void *arg, const struct marker *marker)
 	recorder_add_marker(arg, marker);
 }
 
+/* A process that has ended stays in /proc until its parent has noticed, so this takes a read. */
+static void watch_processes(struct take *take)
+{
+	const pid_t *pid = take->style->pids;
+
+	if (!*pid || take->run.plan.command[0] || now_ns() < take->watched_ns + WATCH_PERIOD_NS)
+		return;
+	take->watched_ns = now_ns();
+	while (*pid && !process_is_alive(*pid))
+		pid++;
+	take->run.ending = !*pid;
+}
+
 /* Markers cost the same at any interval, so their time is no reason for a longer one. */
-static void read_markers(struct take *take, bool finish)
+static void read_markers(struct take *take, void (*read)(struct markers *, marker_fn *, void *))
 {
 	uint64_t before = cpu_time_ns();
 
 	if (take->markers)
-		(finish ? markers_finish : markers_read)(take->markers, take_marker,
-							 &take->recorder);
+		read(take->markers, take_marker, &take->recorder);
+	watch_processes(take);
 	take->cpu_ns += cpu_time_ns() - before;
 }
 
@@ -109,13 +125,15 @@ static void begin_run(struct run *run)
 	struct take *take = run->arg;
 
 	recorder_skip(&take->recorder);
+	/* This parts the work before the run from the work in it. */
+	read_markers(take, markers_read);
 	flush(take);
 	take->cpu_ns = cpu_time_ns();
 }
 
 static void take_markers(struct run *run)
 {
-	read_markers(run->arg, false);
+	read_markers(run->arg, markers_read);
 	flush(run->arg);
 }
 
@@ -123,7 +141,7 @@ static void take_interval(struct run *run, bool last)
 {
 	struct take *take = run->arg;
 
-	read_markers(take, last);
+	read_markers(take, last ? markers_finish : markers_read);
 	note_holders(take);
 	recorder_add_interval(&take->recorder);
 	flush(take);
@@ -147,18 +165,29 @@ static void close_markers(int status, void *markers)
 
 static void open_markers(struct take *take)
 {
-	struct vec warnings = {};
+	const pid_t *named = take->style->pids;
+	pid_t pids[MARKERS_MAX_PIDS + 2] = {};
 	struct error error = {};
+	size_t len = 0;
 
-	if (markers_open(&take->markers, &warnings, &error)) {
+	if (take->run.plan.command[0]) {
+		/* A daemon that the command starts must stay our descendant. */
+		prctl(PR_SET_CHILD_SUBREAPER, 1);
+		pids[len++] = getpid();
+	}
+	while (*named)
+		pids[len++] = *named++;
+	if (!len)
+		return;
+	if (markers_open(&take->markers, pids, &error)) {
+		if (*take->style->pids)
+			die_error(&error);
 		warning("recording without regions: %s", error.message);
 		error_clear(&error);
 		return;
 	}
-	show_warnings(&warnings);
-	/* They have a socket to remove, however bfpmu ends. */
+	/* They have rings to turn off, however bfpmu ends. */
 	on_exit(close_markers, take->markers);
-	putenv(markers_environment(take->markers));
 	take->run.wake_ns = MARKERS_PERIOD_NS;
 }
 
@@ -211,6 +240,8 @@ static void finish(struct take *take)
 
 	if (take->markers)
 		markers_describe_trouble(take->markers, &sentences);
+	if (*take->style->pids && !markers_found_any(take->markers))
+		warning("the processes of -p set no marker; if they have some, rebuild them with this bfpmu.h");
 	vec_for_each(sentence, &sentences)
 		add_note(take, sentence);
 	vec_free_items(&sentences);
@@ -225,17 +256,17 @@ static void finish(struct take *take)
 			take->out.name);
 }
 
-int record_run(const struct choice *choice, const struct run_plan *plan, const char *path,
-	       bool force)
+int record_run(const struct choice *choice, const struct run_plan *plan,
+	       const struct record_style *style)
 {
 	static const struct run_ops ops = {
 		.begin = begin_run, .interval = take_interval, .end = end_run, .wake = take_markers,
 	};
-	struct take take = { .fixed_interval = plan->interval_ns };
+	struct take take = { .style = style, .fixed_interval = plan->interval_ns };
 	struct context context = {};
 
 	context_open(&context, choice, true);
-	open_file(&take.out, path, force);
+	open_file(&take.out, style->path, style->force);
 	run_init(&take.run, &ops, &take, plan, &context.measurement);
 	take.run.plan.interval_ns = plan->interval_ns ?: DEFAULT_INTERVAL_NS;
 	start(&take, choice);

@@ -1,12 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* bfpmu record: counts and regions, into a file. */
+/* bfpmu record. */
 #ifndef BFPMU_RECORD_H
 #define BFPMU_RECORD_H
 
-#include "count/count.h"
+#include "regions/regions.h"
 
-/* Returns the exit status. With @force, a file of that name is replaced. */
-int record_run(const struct choice *choice, const struct run_plan *plan, const char *path,
-	       bool force);
+struct record_style {
+	const char *path;
+	bool force;		/* replace that file */
+	pid_t pids[MARKERS_MAX_PIDS + 1];	/* whose markers count too; 0 ends them */
+};
+
+/* Returns the exit status. */
+int record_run(const struct choice *choice, const struct run_plan *plan,
+	       const struct record_style *style);
 
 #endif

@@ -52,6 +52,7 @@ int chunk_refuse(const struct chunk_reader *reader, const struct chunk *chunk, c
 #define CHUNK_PACE	"PACE"
 #define CHUNK_NAME	"NAME"
 #define CHUNK_MARKERS	"REGN"
+#define CHUNK_WORK	"work"
 #define CHUNK_NOTE	"NOTE"
 #define CHUNK_RUN_END	"DONE"
 #define CHUNK_END	"TAIL"
@@ -87,8 +88,14 @@ __must_check int choose_recorded_rows(struct recording *recording,
 				      const struct choice *choice, struct vec *warnings,
 				      struct error *error);
 
+/* work_rows.c: the rows for a program's counts of work. */
+
+/* Once the units are known, add a row for each, and one for each total for each unit. */
+void add_work_rows(struct recording *recording);
+
 /* marker_queue.c: a recording's markers in the order of time, however late they were stored. */
 
+bool chunk_has_markers(const struct chunk *chunk);
 /* Take the next of a chunk of markers. Its times include lead_ns. Returns false if it is bad. */
 bool chunk_get_marker(struct chunk *chunk, const struct recording *recording,
 		      struct marker *marker);

@@ -15,14 +15,25 @@ struct queued_marker {
 	size_t run;		/* that it was stored in */
 };
 
+bool chunk_has_markers(const struct chunk *chunk)
+{
+	return chunk_is(chunk, CHUNK_MARKERS) || chunk_is(chunk, CHUNK_WORK);
+}
+
 bool chunk_get_marker(struct chunk *chunk, const struct recording *recording,
 		      struct marker *marker)
 {
-	uint64_t kind = chunk_get_number(chunk), id = chunk_get_number(chunk);
+	bool is_work = chunk_is(chunk, CHUNK_WORK);
+	uint64_t kind = is_work ? MARKER_WORK : chunk_get_number(chunk);
+	uint64_t id = chunk_get_number(chunk);
 
-	marker->kind = kind;
-	marker->name_id = id;
+	*marker = (struct marker){ kind, .name_id = id };
 	marker->name = id < MARKERS_MAX_NAMES ? recording->region_names[id] : NULL;
+	if (is_work) {
+		marker->ns = chunk_get_number(chunk);
+		marker->amount = chunk_get_number(chunk);
+		return !chunk->malformed && marker->name;
+	}
 	marker->pid = chunk_get_number(chunk);
 	marker->tid = chunk_get_number(chunk);
 	marker->begin_ns = chunk_get_number(chunk);
@@ -69,6 +80,10 @@ static void take_markers(struct marker_queue *queue, const struct recording *rec
 	struct marker marker;
 
 	while (chunk->at < chunk->end && chunk_get_marker(chunk, recording, &marker)) {
+		/* Nothing was counted meanwhile. */
+		if (marker.kind == MARKER_WORK && run &&
+		    marker.ns < run->start_ns + recording->lead_ns)
+			continue;
 		marker.begin_ns -= MIN(marker.begin_ns, recording->lead_ns);
 		marker.ns -= MIN(marker.ns, recording->lead_ns);
 		/* The last markers of a run are read after its last counts, and belong to it. */
@@ -92,7 +107,7 @@ int marker_queue_next(struct replay *replay, struct marker *marker, struct error
 		if (chunk_is(&chunk, CHUNK_INTERVAL)) {
 			queue->read_ns += chunk_get_number(&chunk);
 			queue->read_ns += chunk_get_number(&chunk);
-		} else if (chunk_is(&chunk, CHUNK_MARKERS)) {
+		} else if (chunk_has_markers(&chunk)) {
 			take_markers(queue, recording, &chunk);
 		} else if (chunk_is(&chunk, CHUNK_RUN_END)) {
 			queue->runs++;

@@ -62,9 +62,9 @@ static void follow_group(struct recorder *recorder, const struct group *group)
 
 static void end_markers(struct recorder *recorder)
 {
-	if (recorder->in_markers)
+	if (recorder->open_chunk)
 		chunk_end(&recorder->writer);
-	recorder->in_markers = false;
+	recorder->open_chunk = NULL;
 }
 
 static struct chunk_writer *begin(struct recorder *recorder, const char *type)
@@ -209,17 +209,28 @@ void recorder_add_marker(struct recorder *recorder, const struct marker *marker)
 	uint64_t start_ns = recorder->start_ns;
 	/* A program that was running already may have begun a region before the recording. */
 	uint64_t ns = MAX(marker->ns, start_ns), begin_ns = MAX(marker->begin_ns, start_ns);
+	bool is_work = marker->kind == MARKER_WORK;
+	const char *type = is_work ? CHUNK_WORK : CHUNK_MARKERS;
 	struct chunk_writer *writer = &recorder->writer;
 
+	if (is_work && marker->ns < start_ns)
+		return;
 	if (!recorder->named[marker->name_id]) {
 		chunk_put_number(begin(recorder, CHUNK_NAME), marker->name_id);
 		chunk_put_text(writer, marker->name);
 		chunk_end(writer);
 		recorder->named[marker->name_id] = true;
 	}
-	if (!recorder->in_markers || writer->len - writer->chunk_start > MARKERS_CHUNK_SIZE)
-		begin(recorder, CHUNK_MARKERS);
-	recorder->in_markers = true;
+	if (strcmp(recorder->open_chunk ?: "", type) ||
+	    writer->len - writer->chunk_start > MARKERS_CHUNK_SIZE)
+		begin(recorder, type);
+	recorder->open_chunk = type;
+	if (is_work) {
+		chunk_put_number(writer, marker->name_id);
+		chunk_put_number(writer, ns - start_ns);
+		chunk_put_number(writer, marker->amount);
+		return;
+	}
 	chunk_put_number(writer, marker->kind);
 	chunk_put_number(writer, marker->name_id);
 	chunk_put_number(writer, marker->pid);

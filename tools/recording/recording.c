@@ -9,7 +9,7 @@
 /* Far more than any recording has, and little enough that sums of times cannot overflow. */
 #define MAX_NS		(UINT64_C(1) << 62)
 #define MIN_INTERVAL_NS	1000
-#define MAX_NAME	1000
+#define MAX_NAME	1100
 #define MAX_STATUS	255
 /* Where a file does not tell: the longest that the driver lets a block be read without an audit. */
 #define UNAUDITED_NS	(10 * NSEC_PER_SEC)
@@ -160,6 +160,11 @@ static const char *scan_markers(struct recording *recording, struct chunk *chunk
 	while (chunk->at < chunk->end) {
 		if (!chunk_get_marker(chunk, recording, &marker))
 			return MALFORMED;
+		if (marker.kind == MARKER_WORK && !recording->unit_of[marker.name_id]) {
+			if (recording->units == MARKERS_MAX_UNITS)
+				return "has too many units of work";
+			recording->unit_of[marker.name_id] = ++recording->units;
+		}
 		if (marker.ns < recording->length_ns)
 			recording->marker_lag_ns = MAX(recording->marker_lag_ns,
 						       recording->length_ns - marker.ns);
@@ -175,7 +180,7 @@ static int scan_chunk(struct recording *recording, struct chunk *chunk, struct e
 		fault = "comes after the end";
 	} else if (chunk_is(chunk, CHUNK_INTERVAL)) {
 		fault = scan_interval(recording, chunk);
-	} else if (chunk_is(chunk, CHUNK_MARKERS)) {
+	} else if (chunk_has_markers(chunk)) {
 		fault = scan_markers(recording, chunk);
 	} else if (chunk_is(chunk, CHUNK_NAME)) {
 		fault = scan_name(recording, chunk);
@@ -280,6 +285,7 @@ static int scan(struct recording *recording, struct error *error)
 	second->checked = recording->reader.checked;
 	add_notes(recording);
 	judge_runs(recording);
+	add_work_rows(recording);
 	return 0;
 }
 

@@ -33,12 +33,14 @@ struct chunk_reader {
 /* The markers of regions. */
 
 #define MARKERS_MAX_NAMES	1000
+#define MARKERS_MAX_UNITS	16
 
 /* The file has these numbers. */
 enum marker_kind {
 	MARKER_BEGIN,
 	MARKER_END,
 	MARKER_CUT,	/* in place of an end: the process or the recording ended first */
+	MARKER_WORK,	/* an amount of work, which has a chunk of its own */
 };
 
 /*
@@ -51,6 +53,7 @@ struct marker {
 	uint32_t pid, tid;	/* where it began; for a script, both are its shell's, unchecked */
 	unsigned int name_id;	/* from 0, in the order of first use */
 	const char *name;	/* UTF-8 without control characters */
+	uint64_t amount;
 };
 
 /* recording.c: a file of bfpmu record, opened for reading. docs/recording.md has its format. */
@@ -95,7 +98,9 @@ struct recording {
 	struct vec runs;	/* at least one */
 	int status;		/* 0 if any run was whole, and otherwise how the last ended */
 	char *region_names[MARKERS_MAX_NAMES];
-	size_t regions;		/* how many of those there are */
+	size_t regions;		/* how many of those there are, with those of units */
+	size_t units;		/* of work */
+	uint8_t unit_of[MARKERS_MAX_NAMES];	/* by name: 1 more than its unit's index, or 0 */
 	bool cut_off;
 	struct vec notes;	/* sentences: it was cut off, its interval was lengthened, ... */
 
@@ -110,6 +115,7 @@ struct recording {
 	uint64_t first_interval_ns;
 	size_t columns;		/* the numbers in an interval, without its gap and length */
 	struct vec stored_groups;	/* in the file's order */
+	struct group *work;	/* its counters are the units; NULL if there are none */
 	struct vec unaudited;	/* in the order of their starts */
 	uint64_t last_ns;	/* the length of the last interval */
 	uint64_t marker_lag_ns;	/* the most by which a marker was stored late */
@@ -143,7 +149,7 @@ struct recorder {
 	uint64_t start_ns, read_ns;
 	uint64_t gap_ns;	/* before the next interval */
 	bool named[MARKERS_MAX_NAMES];	/* the regions whose names have been written */
-	bool in_markers;	/* their chunk is open */
+	const char *open_chunk;	/* the type of the chunk of markers that is, or NULL */
 };
 
 /* Write the header of a measurement that has just been started. @events are the patterns of -e. */
@@ -218,6 +224,8 @@ struct replay {
 	const struct recorded_run *run;
 	size_t runs;		/* that have ended */
 	uint64_t interval_ns;	/* that the recorder was keeping to */
+	struct replay_group *work;	/* the last of @groups, or NULL if no work was counted */
+	uint64_t work_done[MARKERS_MAX_UNITS];	/* up to the present marker */
 
 	uint64_t *columns;
 	size_t next_unaudited;

@@ -14,19 +14,22 @@ static struct replay_block *find_block(const struct replay *replay, const struct
 	return block;
 }
 
-static void add_group(struct replay *replay, const struct stored_group *stored)
+/* @stored is NULL for the counts of work. */
+static struct replay_group *add_group(struct replay *replay, struct group *source,
+				      const struct stored_group *stored)
 {
 	const struct replay_group *last = vec_at(&replay->groups, replay->groups.len - 1);
-	struct replay_block *block = find_block(replay, stored->pmu);
-	size_t len = GROUP_TIMES + stored->group->counters.len;
+	struct replay_block *block = find_block(replay, source->pmu);
+	size_t len = GROUP_TIMES + source->counters.len;
 	struct replay_group *group;
 
 	if (!block)
 		block = vec_add_new(&replay->blocks, sizeof(*block));
-	block->pmu = stored->pmu;
+	block->pmu = source->pmu;
 	group = vec_add_new(&replay->groups, sizeof(*group) + len * sizeof(group->counts[0]));
-	*group = (struct replay_group){ stored->group, stored, block, len, replay->groups.len - 1,
+	*group = (struct replay_group){ source, stored, block, len, replay->groups.len - 1,
 					last ? last->offset + last->len : 0 };
+	return group;
 }
 
 void replay_init(struct replay *replay, struct recording *recording)
@@ -43,7 +46,9 @@ void replay_init(struct replay *replay, struct recording *recording)
 	recording_header_list(recording->header, "marks", &replay->mark_names);
 	vec_for_each(stored, &recording->stored_groups)
 		if (stored->group)
-			add_group(replay, stored);
+			add_group(replay, stored->group, stored);
+	if (recording->work)
+		replay->work = add_group(replay, recording->work, NULL);
 	vec_for_each(stored, &recording->stored_groups)
 		replay->block_of[stored_i] = find_block(replay, stored->pmu);
 }
@@ -139,6 +144,8 @@ static bool take_interval(struct replay *replay, struct chunk *chunk)
 		replay->columns[i] = chunk_get_number(chunk);
 	replay->skew_ns = 0;
 	vec_for_each(group, &replay->groups) {
+		if (group == replay->work)
+			break;
 		take_counts(group, replay->columns);
 		take_skew(replay, group);
 	}
@@ -147,15 +154,34 @@ static bool take_interval(struct replay *replay, struct chunk *chunk)
 	return !chunk->malformed && chunk->at == chunk->end && replay->run;
 }
 
+static int pass_on_markers(struct replay *replay, const struct replay_handlers *handlers, void *arg,
+			   struct error *error)
+{
+	struct replay_group *work = replay->work;
+	struct marker marker;
+	size_t unit;
+	int ret;
+
+	for (unit = 0; work && unit < work->len; unit++)
+		work->counts[unit] = unit < GROUP_TIMES ? replay->end_ns - replay->start_ns : 0;
+	while ((ret = marker_queue_next(replay, &marker, error)) > 0) {
+		if (marker.kind != MARKER_WORK) {
+			handlers->marker(arg, &marker);
+			continue;
+		}
+		unit = replay->recording->unit_of[marker.name_id] - 1;
+		work->counts[GROUP_TIMES + unit] += marker.amount;
+		replay->work_done[unit] += marker.amount;
+	}
+	return ret;
+}
+
 static int pass_on_interval(struct replay *replay, const struct replay_handlers *handlers,
 			    void *arg, struct error *error)
 {
+	int ret = pass_on_markers(replay, handlers, arg, error);
 	struct replay_block *block;
-	struct marker marker;
-	int ret;
 
-	while ((ret = marker_queue_next(replay, &marker, error)) > 0)
-		handlers->marker(arg, &marker);
 	if (ret)
 		return ret;
 	handlers->interval(arg);

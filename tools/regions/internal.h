@@ -3,102 +3,96 @@
 #ifndef BFPMU_REGIONS_INTERNAL_H
 #define BFPMU_REGIONS_INTERNAL_H
 
-#include <signal.h>
-#include <sys/time.h>
-#include <sys/types.h>
-
-/* Only the layout is wanted here. */
-#define BFPMU_DISABLE
 #include "include/bfpmu.h"
 #include "regions/regions.h"
 
-/* rings.c: the recorder's side of the rings of include/bfpmu.h: taking one over, and reading it. */
+/* Rings and the beacon go off by themselves this long after the recorder last renewed them. */
+#define LEASE_NS	(5 * NSEC_PER_SEC)
 
-/* The program can change @shared at any time, so what must be right is kept beside it. */
-struct marker_ring {
-	struct bfpmu_ring *shared;
-	pid_t pid;		/* as the kernel gives it */
-	uid_t uid;		/* the same */
-	uint64_t consumed, lost;
+enum marker_trouble {
+	TROUBLE_FULL,
+	TROUBLE_DAMAGED,
+	TROUBLE_NAMES,
+	TROUBLE_UNITS,
+	TROUBLE_DEPTH,
+	TROUBLE_UNMATCHED,
+	TROUBLE_OPEN,
+	TROUBLE_PAUSED,
+	TROUBLE_UNCHECKED,
+	TROUBLE_TAKEN,
+	TROUBLE_REFUSED,
+	NR_TROUBLES
 };
 
-/*
- * Take the ring that a process sends on a connection. Returns 0, -EAGAIN if it has yet to come,
- * -EPROTONOSUPPORT if it is of another version, or another negative errno. It closes what
- * was sent, so call it under marker_alarm_start().
- */
-__must_check int marker_ring_receive(struct marker_ring *ring, int connection);
-/*
- * Copy the next marker out, if there is one. A process that exits can cut a thread off within a
- * marker, so with @last one that is unfinished comes as zeroes and does not hold up the rest.
- */
-bool marker_ring_next(struct marker_ring *ring, struct bfpmu_slot *slot, bool last);
-/* How many markers are yet to be read. It touches no slot. */
-uint64_t marker_ring_unread(const struct marker_ring *ring);
-/* How many markers have found no room since the last call. */
-uint64_t marker_ring_take_lost(struct marker_ring *ring);
-/* Whether nothing more can be written to it. */
-bool marker_ring_is_abandoned(const struct marker_ring *ring);
-void marker_ring_close(struct marker_ring *ring);
-
-/* names.c: the names of regions: from a program's bytes to numbered text. */
+/* names.c: the names of regions and units of work: from a program's bytes to numbered text. */
 
 struct marker_name {
-	char bytes[BFPMU_NAME_MAX + 2];
+	char *text;
 	unsigned int id;
-	char text[4 * BFPMU_NAME_MAX + sizeof("...")];
+	bool is_unit;		/* work has been counted in it */
 };
 
 /* All zeroes is an empty one. */
 struct marker_names {
 	void *tree;
-	unsigned int count, cut;
+	unsigned int count, units;
 };
 
-/*
- * Find the name of a marker. Only a begin adds one. Returns 0, -ENOENT for the end of an unknown
- * region, or -ENOSPC beyond MARKERS_MAX_NAMES.
- */
-__must_check int marker_names_find(struct marker_names *names, const struct bfpmu_slot *slot,
-				   const struct marker_name **name);
+/* @len is BFPMU_NAME_MAX + 1 if it was longer. NULL beyond MARKERS_MAX_NAMES. */
+struct marker_name *marker_names_find(struct marker_names *names, const char *bytes, size_t len,
+				      uint32_t hash);
 void marker_names_free(struct marker_names *names);
 
-/* sockets.c: the sockets at which programs find the recorder. */
+/* ring.c: reading one process's ring. */
 
-/* How many connections can wait at each. */
-#define MARKER_BACKLOG	1024
-
-enum {
-	MARKER_SOCKET_OWN,	/* in the file system, and named by the environment */
-	MARKER_SOCKET_PUBLIC,	/* has a well-known name, which only one recorder can hold */
-	NR_MARKER_SOCKETS
+/* A marker that has been read and not yet paired. MARKER_CUT is for all that its owner has open. */
+struct arrival {
+	struct marker marker;
+	uint64_t owner;		/* with whose it pairs: a process, or the scripts of a user */
+	uint64_t serial;
 };
 
-struct marker_sockets {
-	int fds[NR_MARKER_SOCKETS];	/* they do not block; -1 for one that is missing */
-	char folder[32], path[48], environment[64];
+/* Where rings are read to. */
+struct inbox {
+	uint64_t start_ns;
+	struct marker_names names;
+	struct arrival *arrivals;
+	size_t len, room;
+	uint64_t serial;
+	uint64_t troubles[NR_TROUBLES];
 };
 
-/* Fails only if there is neither. Close them in any case. */
-__must_check int marker_sockets_open(struct marker_sockets *sockets, struct vec *warnings,
-				     struct error *error);
-void marker_sockets_close(struct marker_sockets *sockets);
+struct ring;
 
-/*
- * A program can send any file, and letting go of one can wait for ever, as a lingering socket
- * does. The kernel also lets go of files that we never see: those that recvmsg() has no room for,
- * and those still queued at a socket that closes. A signal ends such a wait, so between these two
- * calls SIGALRM comes every millisecond. The second puts back what the first has saved.
- */
-struct marker_alarm {
-	struct sigaction action;
-	sigset_t mask;
-	struct itimerval timer;
+/* Take over an attached segment, and turn it on. The kernel has told @pid and @uid. */
+struct ring *ring_open(struct bfpmu_ring *shared, pid_t pid, uid_t uid, struct inbox *inbox);
+/* Read up to *@allowance slots, and lower that. Returns false if nothing more will come. */
+bool ring_read(struct ring *ring, uint64_t *allowance);
+/* Turn it off, and leave it to the next recorder. */
+void ring_close(struct ring *ring);
+
+/* family.c: which processes a recording is of. */
+
+/* Check that a process can be recorded. */
+__must_check int family_check(pid_t pid, struct error *error);
+/* Whether @pid runs, as @uid unless that is root, and is or descends from one of @roots. */
+bool family_has(const uint32_t *roots, pid_t pid, uid_t uid);
+
+/* finder.c: finding the rings of a family among the system's shared memory. */
+
+/* Zero it, and set the first member. */
+struct ring_finder {
+	struct inbox *inbox;
+	struct vec spaces;	/* the first is our own IPC namespace */
+	struct vec rings;	/* the caller closes these */
+	uint64_t searched_ns;	/* every ring that was ready by then has been found */
+	uint64_t rested_ns;	/* when it may search again */
 };
 
-void marker_alarm_start(struct marker_alarm *saved);
-void marker_alarm_stop(const struct marker_alarm *saved);
-/* close() under that alarm, for a socket that programs can send to. */
-void marker_socket_close(int fd);
+__must_check int finder_open(struct ring_finder *finder, const pid_t *pids, struct error *error);
+/* Add to the rings. Unless it is @urgent, it keeps to a small share of the time. */
+void finder_search(struct ring_finder *finder, bool urgent);
+void finder_close(struct ring_finder *finder);
+bool beacon_believes(const struct bfpmu_beacon *beacon, uid_t uid);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The names of regions: from a program's bytes to numbered text. */
+/* The names of regions and units of work: from a program's bytes to numbered text. */
 #include <search.h>
 
 #include "regions/internal.h"
@@ -12,12 +12,12 @@ static int printable_length(const unsigned char *text)
 	return utf8_character_size(text);
 }
 
-/* Bytes that are no text become "\xff", so that different names stay different. */
-static void make_text(struct marker_name *name)
+/* Bytes that are no text become "\xff", and a cut name gets its hash, so that names stay apart. */
+static void make_text(char *text, const char *bytes, size_t size, uint32_t hash)
 {
-	char *from = name->bytes, *to = name->text;
-	bool cut = strlen(from) > BFPMU_NAME_MAX;
-	char *end = from + strlen(from) - cut;
+	char copy[BFPMU_NAME_MAX + 2] = "", *from = memcpy(copy, bytes, size), *to = text;
+	bool cut = size > BFPMU_NAME_MAX;
+	char *end = from + size - cut;
 
 	/* The byte after the cut tells whether that falls within a character. */
 	while (cut && end > from + BFPMU_NAME_MAX - 3 && (*end & 0xc0) == 0x80)
@@ -32,40 +32,33 @@ static void make_text(struct marker_name *name)
 			to += sprintf(to, "\\x%02x", (unsigned char)*from++);
 		}
 	}
-	strcpy(to, cut ? "..." : to == name->text ? "(no name)" : "");
+	if (cut)
+		sprintf(to, "...#%08x", hash);
+	else
+		strcpy(to, size ? "" : "(no name)");
 }
 
-/* A name starts with its bytes, so those alone serve as a key. */
 static int compare(const void *a, const void *b)
 {
-	return strcmp(a, b);
+	const struct marker_name *first = a, *second = b;
+
+	return strcmp(first->text, second->text);
 }
 
-int marker_names_find(struct marker_names *names, const struct bfpmu_slot *slot,
-		      const struct marker_name **name)
+struct marker_name *marker_names_find(struct marker_names *names, const char *bytes, size_t len,
+				      uint32_t hash)
 {
-	char key[sizeof((*name)->bytes)] = "";
-	struct marker_name *new, **found;
+	char text[4 * BFPMU_NAME_MAX + sizeof("...#12345678")];
+	struct marker_name *name, **found;
 
-	memcpy(key, slot->name, sizeof(slot->name));
-	found = tfind(key, &names->tree, compare);
-	if (found) {
-		*name = *found;
-		return 0;
-	}
-	if (names->count == MARKERS_MAX_NAMES)
-		return -ENOSPC;
-	if (slot->flags & BFPMU_SLOT_END)
-		return -ENOENT;
-
-	new = xzalloc(sizeof(*new));
-	strcpy(new->bytes, key);
-	make_text(new);
-	xcheck(tsearch(new, &names->tree, compare));
-	new->id = names->count++;
-	names->cut += strlen(key) > BFPMU_NAME_MAX;
-	*name = new;
-	return 0;
+	make_text(text, bytes, len, hash);
+	found = tfind(&(struct marker_name){ text }, &names->tree, compare);
+	if (found || names->count == MARKERS_MAX_NAMES)
+		return found ? *found : NULL;
+	name = xzalloc(sizeof(*name) + strlen(text) + 1);
+	*name = (struct marker_name){ strcpy((char *)(name + 1), text), names->count++ };
+	xcheck(tsearch(name, &names->tree, compare));
+	return name;
 }
 
 void marker_names_free(struct marker_names *names)

@@ -56,7 +56,12 @@ static void add_series(struct analyser *analyser, const struct row *row, struct 
 	vec_for_each(group, parent ? &parent->groups : &analysis->replay.groups)
 		if (uses_group(row, group->group))
 			vec_add(&series->groups, group);
-	sampler_add_series(&analyser->sampler, series);
+	/* Work may be counted in lumps, so only a whole run or region has a true ratio. */
+	if (!row->per)
+		sampler_add_series(&analyser->sampler, series);
+	else
+		vec_add(&((struct series *)analysis_find(analysis, row->of->name,
+							 row->block))->per_work, series);
 	vec_for_each(part, &row->parts)
 		add_series(analyser, part, series);
 }
@@ -222,7 +227,8 @@ static void take_run_end(void *arg)
 	sampler_end_run(&analyser->sampler);
 	/* A run may end before each event has had a counter, which leaves about a sample over. */
 	vec_for_each(series, &analysis->all)
-		add_gap(analysis, series, run->end_ns, 2 * series->longest_ns);
+		if (!series->row->per)
+			add_gap(analysis, series, run->end_ns, 2 * series->longest_ns);
 	if (run->left_out) {
 		axis_flag(&analysis->axis, run_span(run), analysis->left_out, true);
 	} else {
@@ -303,6 +309,7 @@ void analysis_free(struct analysis *analysis)
 	tdestroy(analysis->by_name, free_nothing);
 	vec_for_each(series, &analysis->all) {
 		vec_free(&series->parts);
+		vec_free(&series->per_work);
 		vec_free(&series->groups);
 		free(series->region_peaks);
 		free(series->points);

@@ -54,6 +54,7 @@ struct series {
 	size_t index;		/* in analysis->all */
 	const struct series *parent;	/* NULL unless it is a part */
 	struct vec parts;	/* of struct series: the same, block by block */
+	struct vec per_work;	/* of struct series, which have no samples */
 	struct vec groups;	/* of struct replay_group: those that it reads */
 
 	struct result whole;

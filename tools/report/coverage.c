@@ -79,6 +79,7 @@ static void cover(const struct coverage *coverage, struct covered_region *covere
 
 static void begin_call(struct coverage *coverage, const struct marker *marker)
 {
+	const struct replay *replay = &coverage->analysis->replay;
 	bool is_first = !coverage->by_name[marker->name_id];
 	struct covered_region *covered = coverage->by_name[marker->name_id] ?:
 					 add_region(coverage, marker);
@@ -90,12 +91,14 @@ static void begin_call(struct coverage *coverage, const struct marker *marker)
 		region->parent = TAILQ_LAST(sibling->thread, thread)->covered->region;
 	while (region->parent && !find_call(coverage, marker, region->parent, BY_REGION))
 		region->parent = region->parent->parent;
-	region->calls += !coverage->analysis->replay.run->left_out;
-	if (!covered->depth++)
+	region->calls += !replay->run->left_out;
+	if (!covered->depth++) {
 		covered->entered_ns = marker->ns;
+		memcpy(covered->work_before, replay->work_done, sizeof(covered->work_before));
+	}
 	if (!covered->tally) {
 		covered->tally = xzalloc(sizeof(*covered->tally));
-		tally_init(covered->tally, &coverage->analysis->replay.groups, false);
+		tally_init(covered->tally, &replay->groups, false);
 	}
 
 	*call = (struct call){
@@ -107,6 +110,15 @@ static void begin_call(struct coverage *coverage, const struct marker *marker)
 		TAILQ_INIT(call->thread);
 	TAILQ_INSERT_TAIL(call->thread, call, link);
 	xcheck(tsearch(call, &coverage->calls, compare_calls));
+}
+
+static void add_work(struct covered_region *covered, const struct replay *replay)
+{
+	size_t unit;
+
+	for (unit = 0; unit < replay->recording->units; unit++)
+		covered->tally->shares[replay->work->offset + GROUP_TIMES + unit] +=
+			replay->work_done[unit] - covered->work_before[unit];
 }
 
 static void end_call(struct coverage *coverage, struct call *call, uint64_t ns, bool unfinished)
@@ -132,6 +144,7 @@ static void end_call(struct coverage *coverage, struct call *call, uint64_t ns, 
 	if (--covered->depth)
 		return;
 	cover(coverage, covered, ns);
+	add_work(covered, &coverage->analysis->replay);
 	spans_add(&covered->region->spans, &coverage->analysis->axis,
 		  (struct span){ covered->entered_ns / 1e9, ns / 1e9 });
 }

@@ -58,7 +58,10 @@ struct tally {
 
 void tally_init(struct tally *tally, const struct vec *groups, bool whole_intervals);
 void tally_free(struct tally *tally);
-/* Add that share of the present interval, as if its events had been spread evenly. */
+/*
+ * Add that share of the present interval, as if its events had been spread evenly.
+ * Work has times of its own, so a tally of shares leaves it to the caller.
+ */
 void tally_add(struct tally *tally, double share);
 void tally_clear(struct tally *tally);
 /* Make it a window of the measurement, for row_evaluate(). */
@@ -97,6 +100,7 @@ struct covered_region {
 
 	unsigned int depth;	/* its calls that are open */
 	uint64_t entered_ns;
+	uint64_t work_before[MARKERS_MAX_UNITS];	/* what had been done by then */
 	uint64_t interval_ns;	/* of the present interval, so far */
 	double total_ns, blended_ns;
 	bool full;

@@ -96,7 +96,7 @@ struct result series_result(const struct analysis *analysis, const struct series
 		return (struct result){ mean_of_failed_runs(), NAN, NAN };
 	result.mean = region_mean(analysis, series, region);
 	mean_add_absent(&result.mean, series->row, region->seconds.runs - region->runs);
-	if (region->too_short)
+	if (region->too_short && series->row->kind != ROW_WORK)
 		result.mean.figure.doubts |= BIT(DOUBT_TOO_SHORT);
 	result.peak = series->region_peaks ? series->region_peaks[region->index] : NAN;
 	result_finish(&result, analysis, series->row);

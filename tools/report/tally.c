@@ -35,7 +35,7 @@ void tally_add(struct tally *tally, double share)
 			for (i = 0; i < len; i++)
 				tally->whole[at + i] += group->counts[i];
 		else
-			for (i = 0; i < len; i++)
+			for (i = 0; i < (group->stored ? len : GROUP_TIMES); i++)
 				tally->shares[at + i] += share * group->counts[i];
 		at += len;
 		/* The counts catch up once a silent device answers, so only its end matters. */

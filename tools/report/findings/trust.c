@@ -77,7 +77,7 @@ static const char *counted_between(struct finder *finder, struct subject *subjec
 	vec_for_each(series, &finder->analysis->series) {
 		struct figure figure;
 
-		if (series->quiet)
+		if (series->quiet || series->row->per)
 			continue;
 		figure = series_result(finder->analysis, series, subject->scope.region).mean.figure;
 		/* A figure whose blocks are all missing has another rule. */

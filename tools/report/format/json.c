@@ -119,8 +119,9 @@ static struct json_object *describe_figure(const struct analysis *analysis,
 {
 	struct result result = series_result(analysis, series, region);
 	const struct figure *figure = &result.mean.figure;
-	struct json_object *object = json_new();
+	struct json_object *object = json_new(), *per_work;
 	const struct row *row = series->row;
+	const struct series *ratio;
 
 	json_put_text(object, "name", row->name);
 	json_put_text(object, "block", row->block);
@@ -135,6 +136,12 @@ static struct json_object *describe_figure(const struct analysis *analysis,
 	json_put_number(object, "runs", result.mean.value.runs);
 	json_put_number(object, "spread", spread_percent(&result.mean.value));
 	figure_put_json(object, figure);
+	if (row->per)
+		json_put_text(object, "per", row->per->name);
+	per_work = json_put_object(object, "per_work");
+	vec_for_each(ratio, &series->per_work)
+		json_put_number(per_work, ratio->row->per->name,
+				series_result(analysis, ratio, region).rate);
 	if (!region)
 		add_whole(object, analysis, series);
 	return object;

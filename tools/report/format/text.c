@@ -96,8 +96,8 @@ static void add_figure(struct grid *grid, const struct analysis *analysis,
 	grid_add(grid, rounded(number, series, result.rate));
 	grid_add(grid, spread_text(number, "", spread_percent(&result.mean.value)));
 	for (i = 0; i < ARRAY_SIZE(percentiles); i++)
-		grid_add(grid, region ? "" : rounded(number, series, percentiles[i]));
-	grid_add(grid, rounded(number, series, result.peak));
+		grid_add(grid, region || row->per ? "" : rounded(number, series, percentiles[i]));
+	grid_add(grid, row->per ? "" : rounded(number, series, result.peak));
 	grid_add(grid, row->rate_unit);
 	grid_add(grid, notes);
 	free(notes);

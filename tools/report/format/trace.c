@@ -191,6 +191,28 @@ static void put_doubts(struct trace *trace, const struct series *series)
 	}
 }
 
+/* It has no samples, so its figures are the names of slices over their times. */
+static void put_per_work(struct trace *trace, const struct analysis *analysis,
+			 const struct series *series, const struct region *region)
+{
+	struct figure figure = series_result(analysis, series, region).mean.figure;
+	struct span span = { 0, analysis->seconds };
+	const struct row *row = series->row;
+	char *words, value[FIELD_SIZE];
+
+	if (isnan(figure.value))
+		return;
+	if (region)
+		span = (struct span){ region->spans.items[0].start,
+				      region->spans.items[region->spans.len - 1].end };
+	words = figure_words(&figure, NULL);
+	put_spans(trace, "per_work",
+		  xasprintf("%s%s%s: %s %s%s%s", row->name, region ? " in " : "",
+			    region ? region->name : "", value_rounded(value, row, figure.value),
+			    row->rate_unit, *words ? " " : "", words), &span, 1);
+	free(words);
+}
+
 static void finish(struct trace *trace, const struct analysis *analysis)
 {
 	const struct recorded_run *run;
@@ -214,6 +236,13 @@ static void finish(struct trace *trace, const struct analysis *analysis)
 	vec_for_each(series, &analysis->all)
 		if (summary_shows(trace->summary, series))
 			put_doubts(trace, series);
+	vec_for_each(series, &analysis->series) {
+		if (!series->row->per)
+			continue;
+		put_per_work(trace, analysis, series, NULL);
+		vec_for_each(region, &analysis->regions)
+			put_per_work(trace, analysis, series, region);
+	}
 	vec_for_each(region, &analysis->regions)
 		if (region->too_short)
 			put_spans(trace, "doubt",

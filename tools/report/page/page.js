@@ -192,7 +192,7 @@ class Page {
 				"closer are drawn as one; --format trace has every sample and call. "],
 			"Red marks an incident or a block that did not count, and amber dots an estimate."),
 		el("div.controls", this.chooser()), this.ruler(),
-		metrics.filter(metric => !metric.isQuiet).map(metric => this.timeLine(metric)),
+		metrics.filter(metric => !metric.isQuiet && !metric.first.per).map(metric => this.timeLine(metric)),
 		quiet.length && el("p.small.dim", `Zero throughout: ${quiet.join(", ")}.`)];
 	}
 

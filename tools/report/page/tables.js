@@ -25,6 +25,10 @@ function ownCells(page, row) {
 		() => page.show(row.peak_time - 20 * row.side.step, row.peak_time + 20 * row.side.step,
 			{ metric: row.name }));
 
+	if (row.per) {
+		return cells("", [el("b", marked(quantity(figure.mean, unit), [figure])), spread(figure.spread)],
+			...Array(figure === row ? 5 : 1).fill(""));
+	}
 	return [
 		cells(quantity(figure.total, figure.total_unit),
 			[el("b", marked(quantity(figure.mean, unit), [figure])), spread(figure.spread)]),

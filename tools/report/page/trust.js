@@ -66,7 +66,9 @@ function meaning(metric, figures) {
 	const said = (describe, tag = "span") => bySide(metric, describe).filter(([, text]) => text)
 		.map(([side, text]) => el("p", side, el(tag, text)));
 	const brief = bySide(metric, row =>
-		row.description || (row.formula ? "Its formula" : "An event's count"))
+		row.block === "work" ? "Work that the program has counted" :
+			(row.description || (row.formula ? "Its formula" : "An event's count")) +
+			(row.per ? `, divided by the ${row.per}` : ""))
 		.map(pair => pair.join("")).join("; ");
 	const more = [said(row => row.details), said(row => row.link), said(row => row.note),
 		said(row => confidence(row)[2]), doubts(figures).map(each => el("p", each[2])),
