@@ -80,7 +80,7 @@ _bfpmu()
 	elif [[ ${words[1]} == list && $cur != -* ]]; then
 		choices=$("$1" list --names metrics 2>/dev/null)
 	elif [[ ${words[1]} == mark && $cur != -* ]]; then
-		((cword == 2)) && choices="begin end"
+		((cword == 2)) && choices="begin end work"
 	else
 		choices=$(sed -n 's/^ *\(-., \)\?\(--[a-z-]*\).*/\2/p' <<<"$help")
 	fi

@@ -92,7 +92,7 @@ def test_completion_offers_all_that_help_does(commands, complete):
     ("bfpmu record -r 3 -- bfpm", {"bfpmu"}),
     ("bfpmu record -e llt/event=1/ --forc", {"--force"}),
     ("bfpmu stat --repeat=3 --per-unit bfpm", {"bfpmu"}),
-    ("bfpmu mark ", {"begin", "end"}),
+    ("bfpmu mark ", {"begin", "end", "work"}),
     ("bfpmu mark begin ", set()),
 ])
 def test_completion_knows_the_arguments(complete, line, expected):

@@ -497,11 +497,11 @@ def test_a_ring_goes_off_if_its_recorder_is_silent_and_that_is_told(recorder):
     process = start(*tampering("""
 print(flush=True), input()
 words[bfpmu._UNTIL] = 1
-bfpmu.end("a"), print(flush=True), input()
+pairs(9000), bfpmu.end("a"), print(flush=True), input()
 bfpmu.begin("a"), bfpmu.end("a")"""))
     assert story(recorder.read()) == "+a"
     resume(process)
-    assert story(recorder.read()) == "!a" and recorder.trouble("off for a while") == 1
+    assert story(recorder.read()).endswith("!a") and recorder.trouble("off for a while") == 1
     finish(process)
     assert story(recorder.read()) == "+a -a"
 
@@ -514,7 +514,7 @@ rng = random.Random({seed})
 for i in range(200):
     bfpmu.begin(str(i % 20)), bfpmu.work("w", i)
 for at in *rng.choices(range(slot, slot + 1600), k=300), *range(5, 16), \\
-        *rng.choices(range(bfpmu._FIRST_NAME, slot), k=3000):
+        *rng.choices(range(bfpmu._FIRST_NAME, bfpmu._FIRST_TEXT // 8), k=3000):
     words[at] = rng.getrandbits(rng.choice([2, 10, 20, 64]))
 words[bfpmu._HEAD] = rng.choice([400, 16384, 2**64 - 1])"""), check=True)
     markers = recorder.run(programs / "mark", "+good", "-good")

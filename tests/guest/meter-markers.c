@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Prints the mean and the most instructions of begins and ends, and then of counts of work, with
- * names of the length that is given. The first marker of the process is left out.
+ * so many names of that length. A length of 0 is a literal of 16 bytes. The first marker of the
+ * process is left out.
  *
- * usage: meter-markers LENGTH ROUNDS
+ * usage: meter-markers LENGTH NAMES ROUNDS
  */
 #include <err.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
 
 #include "bfpmu.h"
-
-/* Enough to fill the table of names as far as a recording can. */
-#define NAMES	999
 
 static int counter;
 static char name[BFPMU_NAME_MAX + 1];
@@ -35,9 +33,19 @@ static void end(void)
 	bfpmu_end(name);
 }
 
+static void begin_literal(void)
+{
+	bfpmu_begin("a name of 16 B..");
+}
+
+static void end_literal(void)
+{
+	bfpmu_end("a name of 16 B..");
+}
+
 static void work(void)
 {
-	bfpmu_work("packets of a unit", 32);
+	bfpmu_work("packets", 32);
 }
 
 static __attribute__((noipa)) double instructions(void (*marker)(void))
@@ -69,17 +77,17 @@ int main(int argc, char **argv)
 	struct cost regions = {}, works = {};
 	int i, rounds;
 
-	if (argc != 3)
-		errx(2, "usage: meter-markers LENGTH ROUNDS");
-	rounds = atoi(argv[2]);
+	if (argc != 4)
+		errx(2, "usage: meter-markers LENGTH NAMES ROUNDS");
+	rounds = atoi(argv[3]);
 	counter = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
 	bfpmu_work("", 0);
 	for (i = 0; i < rounds; i++) {
-		snprintf(name, sizeof(name), "%0*d", atoi(argv[1]), i % NAMES);
-		meter(&regions, begin);
+		snprintf(name, sizeof(name), "%0*d", atoi(argv[1]), i % atoi(argv[2]));
+		meter(&regions, atoi(argv[1]) ? begin : begin_literal);
 		meter(&works, work);
 		meter(&works, work);
-		meter(&regions, end);
+		meter(&regions, atoi(argv[1]) ? end : end_literal);
 		/* Let the recorder keep up, as a marker that is lost costs less. */
 		if (i % 500 == 499)
 			usleep(30000);

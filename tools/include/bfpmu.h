@@ -48,7 +48,7 @@ struct bfpmu_slot {
 
 /* Each has a cache line, as threads add to different ones at once. */
 struct bfpmu_name {
-	uint64_t key;		/* a hash. Its lowest byte is 1 for a region, and more for work */
+	uint64_t key;		/* a hash. Its lowest byte is 1 for a region, and 2 for work */
 	uint64_t text;		/* 1 << 63 | place << 16 | length; 0 until that is written */
 	uint64_t total;		/* of work */
 	uint64_t stamped;	/* the ring's tick plus its boundary, at the latest BFPMU_WORK */
@@ -63,7 +63,7 @@ struct bfpmu_loss {
 
 /* Programs keep the header that they were built with, so another layout needs another size. */
 struct bfpmu_ring {
-	uint64_t until;		/* it is on until then, unless the recorder renews that; 0 if off */
+	uint64_t until;		/* 0 if it is off. It goes off if it is full after this time */
 	uint64_t tick;		/* rises at each read */
 	uint64_t tail;		/* slots that the recorder has passed */
 	uint64_t recorder;	/* 1 more than the id of its beacon; 0 for none */
@@ -79,9 +79,9 @@ struct bfpmu_ring {
 	uint64_t text_used;
 	uint64_t unused[3];
 
-	struct bfpmu_loss losses[BFPMU_LOSSES];
-	struct bfpmu_name names[BFPMU_NAMES];
 	struct bfpmu_slot slots[BFPMU_SLOTS];
+	struct bfpmu_name names[BFPMU_NAMES];
+	struct bfpmu_loss losses[BFPMU_LOSSES];
 	char text[BFPMU_TEXT];
 };
 
@@ -116,12 +116,15 @@ extern "C" {
 #define BFPMU_NULL		NULL
 #endif
 
+#define BFPMU_PEEK(place)	  __atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define BFPMU_LOAD(place)	  __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define BFPMU_STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
 #define BFPMU_ADD(place, value)	  __atomic_fetch_add(&(place), value, __ATOMIC_ACQ_REL)
 #define BFPMU_SWAP(place, old, value) \
 	__atomic_compare_exchange_n(&(place), &(old), value, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
 #define BFPMU_APART		static __attribute__((__noinline__, __unused__))
+/* So that the compiler works out the hash of a literal name. */
+#define BFPMU_INLINE		static inline __attribute__((__always_inline__))
 #define BFPMU_MIX		0x9e3779b97f4a7c15u
 
 /* The C library hides these unless a program asks for them before its first include. */
@@ -174,7 +177,7 @@ static inline uint32_t bfpmu_tid(void)
 	return ~BFPMU_CAST(uint32_t, clock) >> 3;
 }
 
-static inline uint64_t bfpmu_hash(const char *name, size_t len)
+BFPMU_INLINE uint64_t bfpmu_hash(const char *name, size_t len)
 {
 	uint64_t hash = len, word = 0;
 	size_t at;
@@ -187,22 +190,20 @@ static inline uint64_t bfpmu_hash(const char *name, size_t len)
 	if (len >= sizeof(word))
 		memcpy(&word, name + len - sizeof(word), sizeof(word));
 	else
-		while (len--)
-			word = word << 8 | BFPMU_CAST(unsigned char, name[len]);
-	hash = (hash ^ word) * BFPMU_MIX;
-	return (hash ^ hash >> 32) * BFPMU_MIX >> 8 << 8 | 1;
+		memcpy(&word, name, len);
+	return (hash ^ word) * BFPMU_MIX >> 8 << 8 | 1;
 }
 
 /* The entry with that key. With @name it is added if need be. NULL if there is none. */
-static inline struct bfpmu_name *bfpmu_find(struct bfpmu_ring *ring, uint64_t key,
-					    const char *name, size_t len)
+BFPMU_APART struct bfpmu_name *bfpmu_search(struct bfpmu_ring *ring, uint64_t key, const char *name,
+					    size_t len)
 {
-	uint64_t at = key * BFPMU_MIX >> 53, last = at + 48, found;
+	uint64_t at = key >> 53, last = at + 48, found;
 	struct bfpmu_name *entry;
 
 	for (;; at++) {
 		entry = &ring->names[at % BFPMU_NAMES];
-		found = BFPMU_LOAD(entry->key);
+		found = BFPMU_PEEK(entry->key);
 		if (found == key ||
 		    (!found && name && (BFPMU_SWAP(entry->key, found, key) || found == key)))
 			break;
@@ -221,39 +222,62 @@ static inline struct bfpmu_name *bfpmu_find(struct bfpmu_ring *ring, uint64_t ke
 	return entry;
 }
 
-/*
- * Returns whether the ring had room. Each slot is claimed by itself, and the recorder reads past
- * one that is busy, so a thread that is preempted here holds up no other.
- */
-static inline int bfpmu_push(struct bfpmu_ring *ring, struct bfpmu_name *entry, uint32_t tid,
-			     int kind)
+/* The same, but quick if it is in its first place. It counts a failure. */
+static inline struct bfpmu_name *bfpmu_find(struct bfpmu_ring *ring, uint64_t key,
+					    const char *name, size_t len)
 {
-	uint64_t ns = bfpmu_now(), until = BFPMU_LOAD(ring->until), place, state;
-	uint64_t limit = BFPMU_LOAD(ring->tail) + (kind == BFPMU_END ? BFPMU_SLOTS : BFPMU_CROWDED);
-	struct bfpmu_slot *slot;
-	int tries = 4;
+	struct bfpmu_name *entry = &ring->names[key >> 53];
 
-	/* The recorder was killed, or never came. */
-	if (ns > until) {
-		BFPMU_SWAP(ring->until, until, 0);
+	if (BFPMU_PEEK(entry->key) == key && BFPMU_LOAD(entry->text))
+		return entry;
+	entry = bfpmu_search(ring, key, name, len);
+	if (!entry)
+		BFPMU_ADD(ring->unnamed, 1);
+	return entry;
+}
+
+/*
+ * Returns whether it got a slot. Each is claimed by itself, and the recorder reads past one that is
+ * busy, so a thread that is preempted here holds up no other.
+ */
+static inline int bfpmu_try(struct bfpmu_ring *ring, const struct bfpmu_name *entry, uint32_t tid,
+			    int kind, uint64_t ns)
+{
+	uint64_t place = BFPMU_PEEK(ring->head), state;
+	struct bfpmu_slot *slot;
+
+	if (place >= BFPMU_PEEK(ring->tail) + (kind == BFPMU_END ? BFPMU_SLOTS : BFPMU_CROWDED))
 		return 0;
-	}
-	do {
-		if (!tries-- || BFPMU_LOAD(ring->head) >= limit)
-			return 0;
-		place = BFPMU_ADD(ring->head, 1);
-		slot = &ring->slots[place % BFPMU_SLOTS];
-		state = place / BFPMU_SLOTS * BFPMU_LAP;
-	} while (!BFPMU_SWAP(slot->state, state, state + BFPMU_BUSY));
+	place = BFPMU_ADD(ring->head, 1);
+	slot = &ring->slots[place % BFPMU_SLOTS];
+	state = place / BFPMU_SLOTS * BFPMU_LAP;
+	if (!BFPMU_SWAP(slot->state, state, state + BFPMU_BUSY))
+		return 0;
 	slot->ns = ns;
-	slot->total = __atomic_load_n(&entry->total, __ATOMIC_RELAXED);
 	slot->tid = tid;
 	slot->name = BFPMU_CAST(uint16_t, entry - ring->names);
 	slot->kind = BFPMU_CAST(uint16_t, kind);
+	if (kind == BFPMU_WORK)
+		slot->total = BFPMU_PEEK(entry->total);
+	else
+		__atomic_store_n(&ring->boundary, place + 1, __ATOMIC_RELAXED);
 	BFPMU_STORE(slot->state, state + BFPMU_FULL);
-	if (kind != BFPMU_WORK)
-		BFPMU_STORE(ring->boundary, place + 1);
 	return 1;
+}
+
+/* The same with a few slots, as one may be busy since the last lap. */
+BFPMU_APART int bfpmu_push(struct bfpmu_ring *ring, const struct bfpmu_name *entry, uint32_t tid,
+			   int kind, uint64_t ns)
+{
+	uint64_t until = BFPMU_PEEK(ring->until);
+	int tries = 3;
+
+	while (tries && !bfpmu_try(ring, entry, tid, kind, ns))
+		tries--;
+	/* The recorder was killed, or never came. */
+	if (!tries && ns > until)
+		BFPMU_SWAP(ring->until, until, 0);
+	return tries;
 }
 
 /* With @add, a new one if need be and there is room. Otherwise NULL. */
@@ -274,53 +298,55 @@ static inline struct bfpmu_loss *bfpmu_find_loss(struct bfpmu_ring *ring, uint64
 	return BFPMU_NULL;
 }
 
-/* Returns the name's key. An end may give that, and NULL for the name. */
-BFPMU_APART uint64_t bfpmu_put(struct bfpmu_ring *ring, const char *name, size_t len, uint64_t key,
-			       int kind)
+/* An end whose begin was lost would close another region, so it goes too. */
+BFPMU_APART void bfpmu_put_with_losses(struct bfpmu_ring *ring, const struct bfpmu_name *entry,
+				       uint32_t tid, int kind, uint64_t ns)
 {
-	struct bfpmu_loss *loss = BFPMU_NULL;
-	uint32_t tid = bfpmu_tid();
-	struct bfpmu_name *entry;
-	int taken;
+	uint64_t key = BFPMU_PEEK(entry->key) ^ tid;
+	struct bfpmu_loss *loss = bfpmu_find_loss(ring, key, 0);
+	uint64_t lost = (loss && kind == BFPMU_END && loss->lost & 1) ||
+			!bfpmu_push(ring, entry, tid, kind, ns);
 
-	key = name ? bfpmu_hash(name, len) : key;
-	entry = bfpmu_find(ring, key, name, len);
-	if (!entry) {
-		BFPMU_ADD(ring->unnamed, 1);
-		return key;
-	}
-	/* An end whose begin was lost would close another region, so it goes too. */
-	if (BFPMU_LOAD(ring->lost))
-		loss = bfpmu_find_loss(ring, key ^ tid, 0);
-	taken = !(loss && kind == BFPMU_END && loss->lost & 1) && bfpmu_push(ring, entry, tid, kind);
-	if (!taken) {
+	if (lost) {
 		BFPMU_ADD(ring->lost, 1);
-		loss = bfpmu_find_loss(ring, key ^ tid, kind == BFPMU_BEGIN);
+		loss = loss ? loss : bfpmu_find_loss(ring, key, kind == BFPMU_BEGIN);
 	}
-	if (loss) {
-		loss->lost = kind == BFPMU_END ? loss->lost >> 1 : loss->lost << 1 | !taken;
-		if (!loss->lost)
-			BFPMU_STORE(loss->key, 0);
-	}
-	return key;
+	if (!loss)
+		return;
+	loss->lost = kind == BFPMU_END ? loss->lost >> 1 : loss->lost << 1 | lost;
+	if (!loss->lost)
+		BFPMU_STORE(loss->key, 0);
+}
+
+/* An end may give NULL for the name. */
+BFPMU_APART void bfpmu_put(struct bfpmu_ring *ring, uint64_t key, const char *name, size_t len,
+			   int kind)
+{
+	const struct bfpmu_name *entry = bfpmu_find(ring, key, name, len);
+	uint32_t tid = bfpmu_tid();
+	uint64_t ns = bfpmu_now();
+
+	if (entry && (BFPMU_PEEK(ring->lost) || !bfpmu_try(ring, entry, tid, kind, ns)))
+		bfpmu_put_with_losses(ring, entry, tid, kind, ns);
 }
 
 /*
  * Work is added up in place, as no ring could hold a poll loop's calls. Only the first after a
  * read, a begin or an end takes a slot, which tells the recorder when the sum went on.
  */
-BFPMU_APART void bfpmu_add(struct bfpmu_ring *ring, const char *name, size_t len, uint64_t amount)
+BFPMU_APART void bfpmu_add(struct bfpmu_ring *ring, uint64_t key, const char *name, size_t len,
+			   uint64_t amount)
 {
 	uint32_t tid = bfpmu_tid();
-	struct bfpmu_name *entry = bfpmu_find(ring, bfpmu_hash(name, len) + 1 + tid % 16, name, len);
-	uint64_t stamp = BFPMU_LOAD(ring->tick) + BFPMU_LOAD(ring->boundary) + 1;
+	/* Threads have entries apart, so that they do not fight over a cache line. */
+	uint64_t stripe = BFPMU_CAST(uint64_t, tid % 16) << 60, stamp;
+	struct bfpmu_name *entry = bfpmu_find(ring, key + stripe + 1, name, len);
 
-	if (!entry) {
-		BFPMU_ADD(ring->unnamed, 1);
+	if (!entry)
 		return;
-	}
-	if (BFPMU_LOAD(entry->stamped) != stamp) {
-		if (bfpmu_push(ring, entry, tid, BFPMU_WORK))
+	stamp = BFPMU_PEEK(ring->tick) + BFPMU_PEEK(ring->boundary) + 1;
+	if (BFPMU_PEEK(entry->stamped) != stamp) {
+		if (bfpmu_push(ring, entry, tid, BFPMU_WORK, bfpmu_now()))
 			BFPMU_STORE(entry->stamped, stamp);
 		else
 			BFPMU_STORE(ring->unstamped, 1);
@@ -456,20 +482,17 @@ static inline void bfpmu_expect(struct bfpmu_ring *ring)
 /* Take now every page fault that a later marker would, and bind the functions that it calls. */
 static inline void bfpmu_warm(struct bfpmu_ring *ring)
 {
-	uint64_t until = ring->until;
 	const char *name = "warm";
 	size_t at;
 
 	for (at = 4096; at < sizeof(*ring); at += 4096)
 		BFPMU_PUN(char *, ring)[at] = 0;
 	__asm__("" : "+r"(name));
-	ring->until = 0;
-	bfpmu_put(ring, name, strlen(name), 0, BFPMU_END);
-	bfpmu_add(ring, name, strlen(name), 0);
+	bfpmu_put(ring, 1, name, strlen(name), BFPMU_END);
+	bfpmu_add(ring, 1, name, strlen(name), 0);
+	memset(ring->slots, 0, 2 * sizeof(ring->slots[0]));
 	memset(ring->names, 0, sizeof(ring->names));
-	ring->lost = 0;
-	ring->unstamped = 0;
-	ring->until = until;
+	ring->head = 0;
 }
 
 /* Several threads may get here at once. The first to finish wins. */
@@ -531,7 +554,7 @@ BFPMU_APART struct bfpmu_ring *bfpmu_start(uintptr_t state)
 }
 
 /* The process's ring if it is on, and otherwise NULL. */
-static inline struct bfpmu_ring *bfpmu_ring_if_on(void)
+BFPMU_INLINE struct bfpmu_ring *bfpmu_ring_if_on(void)
 {
 	uintptr_t state = BFPMU_LOAD(bfpmu_anchor_v2);
 	struct bfpmu_ring *ring = BFPMU_NULL;
@@ -539,23 +562,26 @@ static inline struct bfpmu_ring *bfpmu_ring_if_on(void)
 	if (state > 1)
 		ring = BFPMU_PUN(struct bfpmu_anchor *, state)->ring;
 	if (ring)
-		return __atomic_load_n(&ring->until, __ATOMIC_RELAXED) ? ring : BFPMU_NULL;
+		return BFPMU_PEEK(ring->until) ? ring : BFPMU_NULL;
 	return state == 1 ? BFPMU_NULL : bfpmu_start(state);
 }
 
 /* Returns the name's key, or 0 if nothing records. A @len of SIZE_MAX stands for its length. */
-static inline uint64_t bfpmu_mark(const char *name, size_t len, int kind, uint64_t amount)
+BFPMU_INLINE uint64_t bfpmu_mark(const char *name, size_t len, int kind, uint64_t amount)
 {
 	struct bfpmu_ring *ring = bfpmu_ring_if_on();
+	uint64_t key;
 
 	if (!ring)
 		return 0;
 	name = name ? name : "";
 	len = len == SIZE_MAX ? strlen(name) : len;
-	if (kind != BFPMU_WORK)
-		return bfpmu_put(ring, name, len, 0, kind);
-	bfpmu_add(ring, name, len, amount);
-	return 0;
+	key = bfpmu_hash(name, len);
+	if (kind == BFPMU_WORK)
+		bfpmu_add(ring, key, name, len, amount);
+	else
+		bfpmu_put(ring, key, name, len, kind);
+	return key;
 }
 
 static inline void bfpmu_end_key(uint64_t key)
@@ -563,7 +589,7 @@ static inline void bfpmu_end_key(uint64_t key)
 	struct bfpmu_ring *ring = key ? bfpmu_ring_if_on() : BFPMU_NULL;
 
 	if (ring)
-		bfpmu_put(ring, BFPMU_NULL, 0, key, BFPMU_END);
+		bfpmu_put(ring, key, BFPMU_NULL, 0, BFPMU_END);
 }
 
 #ifdef __cplusplus
@@ -571,6 +597,8 @@ static inline void bfpmu_end_key(uint64_t key)
 #endif
 
 #else
+
+#define BFPMU_INLINE	static inline
 
 static inline uint64_t bfpmu_mark(const char *name, size_t len, int kind, uint64_t amount)
 {
@@ -585,18 +613,18 @@ static inline void bfpmu_end_key(uint64_t key)
 
 #endif
 
-static inline void bfpmu_begin(const char *name)
+BFPMU_INLINE void bfpmu_begin(const char *name)
 {
 	bfpmu_mark(name, SIZE_MAX, BFPMU_BEGIN, 0);
 }
 
-static inline void bfpmu_end(const char *name)
+BFPMU_INLINE void bfpmu_end(const char *name)
 {
 	bfpmu_mark(name, SIZE_MAX, BFPMU_END, 0);
 }
 
 /* The program has done that many more of @unit, such as "packets". */
-static inline void bfpmu_work(const char *unit, uint64_t amount)
+BFPMU_INLINE void bfpmu_work(const char *unit, uint64_t amount)
 {
 	bfpmu_mark(unit, SIZE_MAX, BFPMU_WORK, amount);
 }
@@ -607,7 +635,8 @@ class bfpmu_region {
 	const uint64_t m_key;
 
 public:
-	explicit bfpmu_region(const char *name) : m_key(bfpmu_mark(name, SIZE_MAX, BFPMU_BEGIN, 0)) {}
+	explicit bfpmu_region(const char *name) :
+		m_key(bfpmu_mark(name, SIZE_MAX, BFPMU_BEGIN, 0)) {}
 	/* For std::string and std::string_view. */
 	template <class Text, class = decltype(static_cast<const Text *>(nullptr)->data())>
 	explicit bfpmu_region(const Text &name) :

@@ -32,9 +32,9 @@ _FULL, _LAP = 2, 4
 # The ring as 64-bit words: its header, and where its tables start.
 (_UNTIL, _TICK, _TAIL, _RECORDER, _BORN, _, _, _UNSTAMPED,
  _HEAD, _BOUNDARY, _LOST, _UNNAMED, _TEXT_USED) = range(13)
-_FIRST_NAME = 16 + 2 * 256
-_FIRST_SLOT = _FIRST_NAME + 8 * _NAMES
-_FIRST_TEXT = 8 * (_FIRST_SLOT + 4 * _SLOTS)
+_FIRST_SLOT = 16
+_FIRST_NAME = _FIRST_SLOT + 4 * _SLOTS
+_FIRST_TEXT = 8 * (_FIRST_NAME + 8 * _NAMES + 2 * 256)
 _BEACON = struct.Struct("=Q256I248x")
 # Of struct shmid_ds: the creator's user, the mode, the size and the creator's process.
 _SEGMENT = struct.Struct("=12xI4xH26xQ24xi28x")
@@ -45,10 +45,10 @@ _WORD, _MIX = 2**64 - 1, 0x9e3779b97f4a7c15
 @functools.lru_cache(maxsize=_NAMES)
 def _hash(text: bytes) -> int:
     mixed = len(text)
-    for word in [text[at:at + 8] for at in range(0, len(text) - 8, 8)] + [text[-8:]]:
+    for word in [text[at:at + 8] for at in range(0, len(text) - 8, 8)]:
         mixed = (mixed ^ int.from_bytes(word, "little")) * _MIX & _WORD
         mixed ^= mixed >> 32
-    return mixed * _MIX & _WORD & ~0xff | 1
+    return (mixed ^ int.from_bytes(text[-8:], "little")) * _MIX & _WORD & ~0xff | 1
 
 
 def _ancestors() -> Iterator[int]:
@@ -116,7 +116,7 @@ class _Ring:
         self.words[word] = value
 
     def find(self, text: bytes, key: int) -> Optional[int]:
-        words, first = self.words, (key * _MIX & _WORD) >> 53
+        words, first = self.words, key >> 53
         for index in range(first, first + _NAMES):
             entry = _FIRST_NAME + index % _NAMES * 8
             if words[entry] == key:
@@ -134,9 +134,9 @@ class _Ring:
     def push(self, entry: int, ns: int, tid: int, kind: int) -> bool:
         words = self.words
         place = words[_HEAD]
-        if ns > words[_UNTIL]:
-            words[_UNTIL] = 0
-        if not words[_UNTIL] or place - words[_TAIL] >= (_SLOTS if kind == _END else _CROWDED):
+        if place - words[_TAIL] >= (_SLOTS if kind == _END else _CROWDED):
+            if ns > words[_UNTIL]:
+                words[_UNTIL] = 0
             return False
         struct.pack_into("=QQQIHH", self.bytes, 8 * (_FIRST_SLOT + place % _SLOTS * 4),
                          place // _SLOTS * _LAP + _FULL, ns, words[entry + 2], tid,

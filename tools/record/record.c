@@ -217,7 +217,6 @@ static void start(struct take *take, const struct choice *choice)
 	const struct run_plan *plan = &take->run.plan;
 	struct error error = {};
 
-	open_markers(take);
 	measurement->incidents.audit_period_ns = AUDIT_PERIOD_NS;
 	if (measurement_start(measurement, &error))
 		die_error(&error);
@@ -228,8 +227,9 @@ static void start(struct take *take, const struct choice *choice)
 	recorder_flush(&take->recorder);
 	if (fflush(take->out.file) || ferror(take->out.file))
 		die("cannot write %s: %m", take->out.name);
+	open_markers(take);
 	if (!plan->command[0] && !plan->count && isatty(STDERR_FILENO))
-		warning("recording until Ctrl-C");
+		warning("recording until Ctrl-C%s", take->markers ? " or the processes' end" : "");
 }
 
 static void finish(struct take *take)

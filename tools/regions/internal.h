@@ -6,7 +6,7 @@
 #include "include/bfpmu.h"
 #include "regions/regions.h"
 
-/* Rings and the beacon go off by themselves this long after the recorder last renewed them. */
+/* The beacon, and a ring that is full, go off this long after the recorder last renewed them. */
 #define LEASE_NS	(5 * NSEC_PER_SEC)
 
 enum marker_trouble {

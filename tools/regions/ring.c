@@ -83,7 +83,7 @@ static struct marker_name *name_of(struct ring *ring, size_t index)
 
 	if (!entry->name && !damaged)
 		entry->name = marker_names_find(&ring->inbox->names, ring->shared->text + at, len,
-						BFPMU_LOAD(shared->key) >> 32);
+						BFPMU_LOAD(shared->key) >> 28);
 	if (!entry->name)
 		ring->inbox->troubles[damaged ? TROUBLE_DAMAGED : TROUBLE_NAMES]++;
 	return entry->name;

@@ -15,6 +15,10 @@
 
 #include <kunit/test.h>
 
+/* That member has no type. */
+#undef kunit_err
+#define kunit_err(test, fmt, ...) kunit_printk(KERN_ERR, (struct kunit *)(test), fmt, ##__VA_ARGS__)
+
 /* The kernel does not collect a module's suites, so the module runs them itself. */
 #undef CONFIG_MODULES
 #undef __kunit_test_suites
