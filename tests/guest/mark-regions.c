@@ -14,7 +14,7 @@
  *	signals=N	the same as pairs, while a timer's handler marks "signal"
  *	run		run the rest of the arguments
  *	exec		go on in a new program
- *	quiet=N		N rounds of all markers, where a system call is fatal; prints the page faults
+ *	quiet=N		N rounds of all markers, with system calls fatal; prints the page faults
  */
 #include <err.h>
 #include <linux/filter.h>

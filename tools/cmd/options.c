@@ -113,8 +113,8 @@ static void take_option(struct options *options, const struct command *command, 
 		break;
 	case 'p':
 		/* pidof puts spaces between them, and pgrep newlines. */
-		while (strpbrk(optarg, " \n"))
-			*strpbrk(optarg, " \n") = ',';
+		while (strpbrk(optarg, "\n "))
+			*strpbrk(optarg, "\n ") = ',';
 		list_option(&options->pids, key);
 		break;
 	case 'M':

@@ -152,9 +152,10 @@ void figure_drop_false_zero(struct figure *figure)
 static long double per_work(const struct row *row, enum window window, double seconds)
 {
 	const struct row *of = row->of;
-	long double total = row_value(of, window, seconds) * (of->is_count ? 1 : seconds);
 	long double work = row_value(row->per, window, seconds);
+	long double total = row_value(of, window, seconds);
 
+	total *= of->is_count ? 1 : seconds;
 	total *= unit_bytes(of->total_unit) ?: of->expr ? 1 / of->metric->scale : 1;
 	return work ? total / work : NAN;
 }

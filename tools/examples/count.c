@@ -6,8 +6,8 @@
  * usage: count [PMU EVENT...]
  */
 #include <err.h>
-#include <inttypes.h>
 #include <linux/perf_event.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -21,7 +21,7 @@ struct reading {
 	uint64_t values[MAX_EVENTS];
 };
 
-unsigned char data[LOOP_BYTES];
+static unsigned char buffer[LOOP_BYTES];
 
 static int read_sysfs(const char *pmu, const char *folder, const char *name, const char *format)
 {
@@ -65,10 +65,11 @@ static void read_group(int leader, struct reading *reading)
 
 int main(int argc, char **argv)
 {
-	static char *usual[] = {
+	static char * const usual[] = {
 		"bf_pmc_mss_0", "skylib_ddn_tx_flits", "skylib_ddn_rx_flits", NULL,
 	};
-	char **words = argc > 1 ? argv + 1 : usual, **events = words + 1;
+	char * const *words = argc > 1 ? argv + 1 : usual;
+	char * const *events = words + 1;
 	struct reading before, after;
 	int i, leader;
 
@@ -80,14 +81,14 @@ int main(int argc, char **argv)
 
 	read_group(leader, &before);
 	for (i = 0; i < LOOP_BYTES; i += 64)
-		data[i]++;
+		__atomic_fetch_add(&buffer[i], 1, __ATOMIC_RELAXED);
 	read_group(leader, &after);
 
 	/* If the block has too few counters for all its users, they take turns. */
 	if (after.running - before.running != after.enabled - before.enabled)
 		errx(1, "the events were multiplexed, so their counts are of part of the time");
 	for (i = 0; events[i]; i++)
-		printf("%s %" PRIu64 "\n", events[i], after.values[i] - before.values[i]);
+		printf("%s %lu\n", events[i], after.values[i] - before.values[i]);
 	printf("seconds %.9f\n", (after.enabled - before.enabled) / 1e9);
 	return 0;
 }

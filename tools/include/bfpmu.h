@@ -406,8 +406,8 @@ static inline uintptr_t bfpmu_adopt(int index)
 		anchor = ring->anchor;
 		shmdt(ring);
 		/* It may be from before an exec(). The kernel can compare a word at any address. */
-		if (born && !bfpmu_syscall(SYS_futex, anchor, BFPMU_FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L,
-					   anchor, born))
+		if (born && !bfpmu_syscall(SYS_futex, anchor, BFPMU_FUTEX_CMP_REQUEUE_PRIVATE, 0,
+					   0L, anchor, born))
 			return anchor;
 	}
 	return 0;
@@ -638,8 +638,8 @@ public:
 	explicit bfpmu_region(const char *name) :
 		m_key(bfpmu_mark(name, SIZE_MAX, BFPMU_BEGIN, 0)) {}
 	/* For std::string and std::string_view. */
-	template <class Text, class = decltype(static_cast<const Text *>(nullptr)->data())>
-	explicit bfpmu_region(const Text &name) :
+	template <class T, class = decltype(static_cast<const T *>(nullptr)->data())>
+	explicit bfpmu_region(const T &name) :
 		m_key(bfpmu_mark(name.data(), name.size(), BFPMU_BEGIN, 0)) {}
 	~bfpmu_region() { bfpmu_end_key(m_key); }
 	bfpmu_region(const bfpmu_region &) = delete;

@@ -10,6 +10,9 @@
 #define AUDIT_PERIOD_NS		(250 * NSEC_PER_MSEC)
 #define WATCH_PERIOD_NS		(100 * NSEC_PER_MSEC)
 
+#define NO_MARKERS	\
+	"the processes of -p set no marker; if they have some, rebuild them with this bfpmu.h"
+
 struct take {
 	struct run run;
 	const struct record_style *style;
@@ -241,7 +244,7 @@ static void finish(struct take *take)
 	if (take->markers)
 		markers_describe_trouble(take->markers, &sentences);
 	if (*take->style->pids && !markers_found_any(take->markers))
-		warning("the processes of -p set no marker; if they have some, rebuild them with this bfpmu.h");
+		warning("%s", NO_MARKERS);
 	vec_for_each(sentence, &sentences)
 		add_note(take, sentence);
 	vec_free_items(&sentences);

@@ -3,8 +3,8 @@
  * Finding the rings of a family among the system's shared memory.
  *
  * The kernel tells who made each segment, so a stranger's is never even mapped. A process that has
- * ended can no longer be placed in the family. Its ring is believed if it names us, and is of a user
- * who has a part in the recording anyway.
+ * ended can no longer be placed in the family. Its ring is believed if it names us, and is of a
+ * user who has a part in the recording anyway.
  */
 #include <fcntl.h>
 #include <sched.h>
@@ -143,7 +143,8 @@ static bool claim(struct ring_finder *finder, struct space *space, int id,
 	ready = BFPMU_LOAD(shared->born);
 	named = BFPMU_LOAD(shared->recorder);
 	unclaimed = !named || !is_beacon(named - 1);
-	if (ready && (named == us || (kin && unclaimed && BFPMU_SWAP(shared->recorder, named, us)))) {
+	if (ready &&
+	    (named == us || (kin && unclaimed && BFPMU_SWAP(shared->recorder, named, us)))) {
 		shmctl(id, IPC_RMID, NULL);
 		vec_add(&finder->rings,
 			ring_open(shared, info->shm_cpid, info->shm_perm.cuid, finder->inbox));
