@@ -348,6 +348,48 @@ def test_names_become_text(programs, recorder):
     assert len(set(found)) == len(names) and not recorder.troubles
 
 
+def test_names_that_differ_little_stay_apart(program, recorder):
+    letters = "acqA1"
+    names = [f"{head}{a}_ch{b}" for head in ("socket_", "s", "x" * 300) for a in letters
+             for b in letters]
+    markers = recorder.run(*program, *(sign + name for name in names for sign in "+-"))
+    assert len({marker.name for marker in markers}) == len(names) and not recorder.troubles
+
+
+def test_a_chain_of_forks_keeps_one_ring(program, recorder):
+    process = start(*program, "+a", "fork", "+b", "fork", "+c", "wait")
+    pids = [marker.pid for marker in recorder.read()]
+    assert [Path(f"/proc/{pid}/maps").read_text().count("SYSV") for pid in pids] == [1, 1, 1]
+    for pid in pids:
+        os.kill(pid, 9)
+    process.wait()
+
+
+def test_a_region_is_cut_when_its_process_ends_and_not_when_that_is_noticed(program, recorder):
+    process = start(*program, "+a", "wait")
+    assert story(recorder.read()) == "+a"
+    resume(process)
+    os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+    assert story(recorder.read()) == "!a" and process.wait() == 0
+
+
+def test_python_goes_on_marking_after_exceptions_from_signals(recorder):
+    code = PYTHON + """
+import signal
+pair()
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+for _ in range(300):
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.0002)
+        while True:
+            bfpmu.work("busy")
+    except KeyboardInterrupt:
+        pass
+bfpmu.begin("after"), bfpmu.end("after")"""
+    markers = recorder.run(sys.executable, "-Ic", code)
+    assert story(markers).endswith("+after -after")
+
+
 def test_c_and_python_agree_on_a_long_name(programs, recorder):
     name = "".join(map(str, range(200)))
     markers = recorder.run(programs / "mark", f"+{name}", "run", sys.executable, "-Ic", PYTHON,
@@ -452,7 +494,8 @@ asyncio.run(main())
 def test_strict_c_and_cpp_files_share_regions(tmp_path, recorder, define, expected):
     sources = {
         "so.c": 'void so(void) { bfpmu_begin("so"); bfpmu_end("so"); }',
-        "c.c": 'void so(void); void c(void) { bfpmu_begin("c"); so(); }',
+        "c.c": 'void so(void); void c(void)'
+               ' { void (*begin)(const char *) = bfpmu_begin; begin("c"); so(); }',
         "main.cc": """#include <string>
             extern "C" void c();
             int main() {

@@ -149,10 +149,12 @@ int bfpmu_thread_clock(pthread_t thread, int *clock) __attribute__((__weak__));
 #define BFPMU_HAS_THREADS	1
 #endif
 
-/* A page that fork() wipes, so that a child makes its own ring. It outlasts any plug-in. */
+/* It outlasts any plug-in. fork() wipes its first page, so that a child makes its own ring. */
 struct bfpmu_anchor {
 	uint32_t born;
 	struct bfpmu_ring *ring;
+	char rest_of_page[65536];
+	struct bfpmu_ring *parents;	/* the same, for a child to let go of */
 };
 
 /* The anchor's address; 0 before the first marker, and 1 if there can be no ring. */
@@ -177,21 +179,27 @@ static inline uint32_t bfpmu_tid(void)
 	return ~BFPMU_CAST(uint32_t, clock) >> 3;
 }
 
+BFPMU_INLINE uint64_t bfpmu_mix(uint64_t word)
+{
+	__uint128_t product = BFPMU_CAST(__uint128_t, word) * BFPMU_MIX;
+
+	return BFPMU_CAST(uint64_t, product ^ product >> 64);
+}
+
 BFPMU_INLINE uint64_t bfpmu_hash(const char *name, size_t len)
 {
-	uint64_t hash = len, word = 0;
+	uint64_t hash = len * BFPMU_MIX, word = 0;
 	size_t at;
 
 	for (at = 0; at + sizeof(word) < len; at += sizeof(word)) {
 		memcpy(&word, name + at, sizeof(word));
-		hash = (hash ^ word) * BFPMU_MIX;
-		hash ^= hash >> 32;
+		hash = bfpmu_mix(hash ^ word);
 	}
 	if (len >= sizeof(word))
 		memcpy(&word, name + len - sizeof(word), sizeof(word));
 	else
 		memcpy(&word, name, len);
-	return (hash ^ word) * BFPMU_MIX >> 8 << 8 | 1;
+	return bfpmu_mix(bfpmu_mix(hash ^ word)) >> 8 << 8 | 1;
 }
 
 /* The entry with that key. With @name it is added if need be. NULL if there is none. */
@@ -231,7 +239,7 @@ static inline struct bfpmu_name *bfpmu_find(struct bfpmu_ring *ring, uint64_t ke
 	if (BFPMU_PEEK(entry->key) == key && BFPMU_LOAD(entry->text))
 		return entry;
 	entry = bfpmu_search(ring, key, name, len);
-	if (!entry)
+	if (!entry && name)
 		BFPMU_ADD(ring->unnamed, 1);
 	return entry;
 }
@@ -479,17 +487,25 @@ static inline void bfpmu_expect(struct bfpmu_ring *ring)
 	}
 }
 
-/* Take now every page fault that a later marker would, and bind the functions that it calls. */
+/* Have the loader bind the functions that later markers call, which takes it a while. */
+static inline void bfpmu_bind(void)
+{
+	uint64_t words[2] = { bfpmu_now(), bfpmu_tid() }, *copy = words;
+	const char *name = "";
+
+	__asm__("" : "+r"(name), "+r"(copy));
+	memcpy(copy, name, strlen(name));
+}
+
+/* Take now every page fault that a later marker would. */
 static inline void bfpmu_warm(struct bfpmu_ring *ring)
 {
-	const char *name = "warm";
 	size_t at;
 
 	for (at = 4096; at < sizeof(*ring); at += 4096)
 		BFPMU_PUN(char *, ring)[at] = 0;
-	__asm__("" : "+r"(name));
-	bfpmu_put(ring, 1, name, strlen(name), BFPMU_END);
-	bfpmu_add(ring, 1, name, strlen(name), 0);
+	bfpmu_put(ring, 1, "", 0, BFPMU_END);
+	bfpmu_add(ring, 1, "", 0, 0);
 	memset(ring->slots, 0, 2 * sizeof(ring->slots[0]));
 	memset(ring->names, 0, sizeof(ring->names));
 	ring->head = 0;
@@ -507,7 +523,7 @@ static inline void bfpmu_create(uintptr_t state)
 
 	if (page == MAP_FAILED)
 		return;
-	if (!bfpmu_syscall(SYS_madvise, page, sizeof(*anchor), BFPMU_MADV_WIPEONFORK))
+	if (!bfpmu_syscall(SYS_madvise, page, 1L, BFPMU_MADV_WIPEONFORK))
 		id = shmget(IPC_PRIVATE, sizeof(*ring), BFPMU_MODE);
 	if (id >= 0)
 		ring = BFPMU_CAST(struct bfpmu_ring *, bfpmu_attach(id, 0));
@@ -521,6 +537,7 @@ static inline void bfpmu_create(uintptr_t state)
 		ring->anchor = BFPMU_PUN(uintptr_t, page);
 		anchor->born = BFPMU_CAST(uint32_t, born);
 		anchor->ring = ring;
+		anchor->parents = ring;
 		if (BFPMU_SWAP(bfpmu_anchor_v2, state, BFPMU_PUN(uintptr_t, page))) {
 			BFPMU_STORE(ring->born, born);
 			return;
@@ -538,7 +555,12 @@ BFPMU_APART struct bfpmu_ring *bfpmu_start(uintptr_t state)
 	uintptr_t next = 0;
 	int error = errno, index, count;
 
+	/* A signal handler may have forked within a marker, so the addresses must stay valid. */
+	if (state)
+		mmap(BFPMU_PUN(struct bfpmu_anchor *, state)->parents, sizeof(*ring),
+		     PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | BFPMU_MAP_ANONYMOUS, -1, 0);
 	if (!setting || strcmp(setting, "off")) {
+		bfpmu_bind();
 		index = bfpmu_last_segment(&count);
 		next = bfpmu_adopt(index);
 		/* The system has 4,096 segments as a rule, and other programs need some. */
@@ -598,8 +620,6 @@ static inline void bfpmu_end_key(uint64_t key)
 
 #else
 
-#define BFPMU_INLINE	static inline
-
 static inline uint64_t bfpmu_mark(const char *name, size_t len, int kind, uint64_t amount)
 {
 	(void)name, (void)len, (void)kind, (void)amount;
@@ -613,18 +633,18 @@ static inline void bfpmu_end_key(uint64_t key)
 
 #endif
 
-BFPMU_INLINE void bfpmu_begin(const char *name)
+static inline void bfpmu_begin(const char *name)
 {
 	bfpmu_mark(name, SIZE_MAX, BFPMU_BEGIN, 0);
 }
 
-BFPMU_INLINE void bfpmu_end(const char *name)
+static inline void bfpmu_end(const char *name)
 {
 	bfpmu_mark(name, SIZE_MAX, BFPMU_END, 0);
 }
 
 /* The program has done that many more of @unit, such as "packets". */
-BFPMU_INLINE void bfpmu_work(const char *unit, uint64_t amount)
+static inline void bfpmu_work(const char *unit, uint64_t amount)
 {
 	bfpmu_mark(unit, SIZE_MAX, BFPMU_WORK, amount);
 }

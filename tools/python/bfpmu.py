@@ -14,6 +14,7 @@ import contextlib
 import ctypes
 import functools
 import inspect
+import mmap
 import operator
 import os
 import struct
@@ -39,16 +40,20 @@ _BEACON = struct.Struct("=Q256I248x")
 # Of struct shmid_ds: the creator's user, the mode, the size and the creator's process.
 _SEGMENT = struct.Struct("=12xI4xH26xQ24xi28x")
 _MODE, _IPC_RMID, _SHM_STAT, _SHM_INFO, _SHM_RDONLY = 0o700, 0, 13, 14, 0o10000
+_MAP_FIXED = 0x10
 _WORD, _MIX = 2**64 - 1, 0x9e3779b97f4a7c15
+
+
+def _mix(word: int) -> int:
+    return (word * _MIX ^ word * _MIX >> 64) & _WORD
 
 
 @functools.lru_cache(maxsize=_NAMES)
 def _hash(text: bytes) -> int:
-    mixed = len(text)
-    for word in [text[at:at + 8] for at in range(0, len(text) - 8, 8)]:
-        mixed = (mixed ^ int.from_bytes(word, "little")) * _MIX & _WORD
-        mixed ^= mixed >> 32
-    return (mixed ^ int.from_bytes(text[-8:], "little")) * _MIX & _WORD & ~0xff | 1
+    mixed = len(text) * _MIX & _WORD
+    for word in [text[at:at + 8] for at in range(0, len(text) - 8, 8)] + [text[-8:]]:
+        mixed = _mix(mixed ^ int.from_bytes(word, "little"))
+    return _mix(mixed) & ~0xff | 1
 
 
 def _ancestors() -> Iterator[int]:
@@ -70,7 +75,7 @@ class _Ring:
         self.libc.shmctl(0, _SHM_INFO, info)
         crowded = int.from_bytes(info.raw[:4], "little") >= 2048
         segment = -1 if crowded else self.libc.shmget(0, ctypes.c_size_t(size), _MODE)
-        address = self.libc.shmat(segment, None, 0)
+        self.address = address = self.libc.shmat(segment, None, 0)
         if address != -1:
             self.bytes = memoryview((ctypes.c_char * size).from_address(address)).cast("B")
             self.words = self.bytes.cast("Q")
@@ -169,18 +174,29 @@ class _Ring:
     def mark(self, name: str, kind: int, amount: int) -> None:
         self.waiting.append((time.monotonic_ns(), threading.get_native_id(),
                              name.encode(errors="backslashreplace"), kind, amount))
-        while self.waiting and self.writing.acquire(blocking=False):
-            try:
+        while self.waiting and not self.writing.locked():
+            with self.writing:
                 while self.waiting:
                     self.write(*self.waiting.popleft())
-            finally:
-                self.writing.release()
+
+    def let_go(self) -> None:
+        """Its addresses stay valid, in case a marker is under way."""
+        self.libc.mmap(ctypes.c_void_p(self.address), ctypes.c_size_t(len(self.bytes)),
+                       mmap.PROT_READ | mmap.PROT_WRITE,
+                       mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_FIXED, -1, ctypes.c_long(0))
 
 
 # Once it is known, the ring or None. The child of a fork() makes its own.
 _state: Dict[str, Optional[_Ring]] = {}
+
+
+def _forked() -> None:
+    if ring := _state.pop("ring", None):
+        ring.let_go()
+
+
 if sys.platform == "linux":
-    os.register_at_fork(after_in_child=_state.clear)
+    os.register_at_fork(after_in_child=_forked)
 
 
 def _mark(name: str, kind: int, amount: int = 0) -> bool:
@@ -193,7 +209,8 @@ def _mark(name: str, kind: int, amount: int = 0) -> bool:
                 and sys.maxsize > 2**32:
             with contextlib.suppress(OSError):
                 ring = _Ring()
-        _state.setdefault("ring", ring)
+        if _state.setdefault("ring", ring) is not ring and ring:
+            ring.let_go()
     ring = _state["ring"]
     if not ring or not ring.words[_UNTIL]:
         return False

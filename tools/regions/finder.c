@@ -26,6 +26,7 @@ struct space {
 	int id;			/* of the beacon */
 	struct bfpmu_beacon *beacon;
 	int count;		/* of its segments at the last search, or -1 to search again */
+	int last;		/* the highest index among them */
 	unsigned int judged[MAX_SEGMENTS];	/* by index: 1 more than the id that is settled */
 };
 
@@ -180,6 +181,7 @@ static void search_space(struct ring_finder *finder, struct space *space)
 	int id, index = bfpmu_last_segment(&space->count), strangers = 0;
 	struct shmid_ds info;
 
+	space->last = index;
 	while ((id = bfpmu_next_segment(&index, sizeof(struct bfpmu_ring), &info)) >= 0) {
 		unsigned int *judged = &space->judged[(index + 1) % MAX_SEGMENTS];
 
@@ -193,14 +195,13 @@ static void search_space(struct ring_finder *finder, struct space *space)
 	}
 }
 
-/* One call tells whether the number of segments has changed, which shows nearly all new ones. */
+/* One call tells the number of segments and their highest index, which show nearly all new ones. */
 static bool has_news(const struct ring_finder *finder)
 {
 	const struct space *space = finder->spaces.items[0];
 	int count;
 
-	bfpmu_last_segment(&count);
-	return count != space->count;
+	return bfpmu_last_segment(&count) != space->last || count != space->count;
 }
 
 void finder_search(struct ring_finder *finder, bool urgent)

@@ -5,6 +5,7 @@
  * The program can change it at any time, and the recorder may be root. So each value is copied
  * before it is checked, and what must be right is kept beside the ring.
  */
+#include <poll.h>
 #include <sys/param.h>
 
 #include "regions/internal.h"
@@ -26,6 +27,7 @@ struct ring {
 	struct inbox *inbox;
 	pid_t pid;
 	uid_t uid;
+	int pidfd;		/* -1 if there was none to be had */
 	uint64_t tail, tick, lost, unnamed;
 	uint64_t last_ns;	/* of its latest marker */
 	uint64_t read_ns;	/* when the read before this one began */
@@ -44,6 +46,7 @@ struct ring *ring_open(struct bfpmu_ring *shared, pid_t pid, uid_t uid, struct i
 	ring->inbox = inbox;
 	ring->pid = pid;
 	ring->uid = uid;
+	ring->pidfd = syscall(SYS_pidfd_open, pid, 0);
 	/* One that is older than we are has the names and totals of earlier recordings. */
 	if (BFPMU_LOAD(shared->born) < inbox->start_ns) {
 		BFPMU_STORE(shared->until, 0);
@@ -186,8 +189,9 @@ static bool read_slots(struct ring *ring, uint64_t *allowance, uint64_t now)
 		if (!visit(ring, ring->holes[i], now))
 			ring->holes[kept++] = ring->holes[i];
 	ring->nr_holes = kept;
-	for (left = left > 2 * BFPMU_SLOTS ? 0 : left; left && *allowance; left--, --*allowance) {
+	for (left = left > 2 * BFPMU_SLOTS ? 0 : left; left && *allowance; left--) {
 		i = ring->tail++ % BFPMU_SLOTS;
+		*allowance -= BFPMU_PEEK(ring->shared->slots[i].kind) != BFPMU_WORK;
 		if (!visit(ring, i, now))
 			add_hole(ring, i);
 	}
@@ -222,9 +226,17 @@ static void read_totals(struct ring *ring)
 		entry->total = BFPMU_LOAD(shared->names[entry - ring->entries].total);
 }
 
+/* kill() takes a process for alive until its parent has noticed. */
+static bool is_gone(const struct ring *ring)
+{
+	if (ring->pidfd < 0)
+		return kill(ring->pid, 0) && errno == ESRCH;
+	return poll(&(struct pollfd){ ring->pidfd, POLLIN }, 1, 0) > 0;
+}
+
 bool ring_read(struct ring *ring, uint64_t *allowance)
 {
-	bool gone = kill(ring->pid, 0) && errno == ESRCH, whole;
+	bool gone = is_gone(ring), whole;
 	uint64_t *troubles = ring->inbox->troubles, now = now_ns();
 	struct bfpmu_ring *shared = ring->shared;
 	bool paused = !__atomic_exchange_n(&shared->until, now + LEASE_NS, __ATOMIC_ACQ_REL);
@@ -259,6 +271,7 @@ void ring_close(struct ring *ring)
 	BFPMU_STORE(ring->shared->until, 0);
 	BFPMU_STORE(ring->shared->recorder, 0);
 	shmdt(ring->shared);
+	close(ring->pidfd);
 	vec_free(&ring->works);
 	free(ring);
 }

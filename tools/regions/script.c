@@ -46,13 +46,16 @@ void script_work(const char *unit, uint64_t amount)
 	wait_until_believed(bfpmu_ring_if_on());
 }
 
+static void end_region(int status, void *name)
+{
+	bfpmu_end(name);
+}
+
 int script_run(const char *name, char **command)
 {
-	int status;
-
 	wait_until_believed(bfpmu_ring_if_on());
 	bfpmu_begin(name);
-	status = workload_run(command);
-	bfpmu_end(name);
-	return status;
+	/* bfpmu exits at once if the command cannot be run. */
+	on_exit(end_region, (void *)name);
+	return workload_run(command);
 }
