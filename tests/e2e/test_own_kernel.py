@@ -54,8 +54,9 @@ def test_unpacked_packages_boot_and_stay_untouched(boot, tmp_path, monkeypatch):
     cache.run("zstd", "--rm", modules / "dummy.ko")
     # As in Ubuntu's headers: a program for arm64, with its source beside it.
     shutil.copy(products.helpers() / "usr/bin/bfsim", headers / "scripts/basic/fixdep")
-    shutil.copy(kernels.excerpt(kernels.DEFAULT) / "scripts/basic/fixdep.c",
-                headers / "scripts/basic")
+    sources = kernels.excerpt(kernels.DEFAULT) / "scripts"
+    shutil.copy(sources / "basic/fixdep.c", headers / "scripts/basic")
+    shutil.copytree(sources / "include", headers / "scripts/include", dirs_exist_ok=True)
     # One small module proves the headers, at a fraction of the cost of all ours.
     monkeypatch.setattr(products, "modules", products.table_loader)
     before = listing(tmp_path)

@@ -40,8 +40,8 @@ SOURCES = {
 # series: what is used of it even when no kernel is built
 EXCERPTS = {
     "5.10": ["lib/kunit"],
-    "6.12": ["lib/kunit", "scripts/basic/fixdep.c", "scripts/checkpatch.pl", "scripts/spelling.txt",
-             "scripts/const_structs.checkpatch"],
+    "6.12": ["lib/kunit", "scripts/basic/fixdep.c", "scripts/include", "scripts/checkpatch.pl",
+             "scripts/spelling.txt", "scripts/const_structs.checkpatch"],
     "newest": ["drivers/platform/mellanox/mlxbf-pmc.c"],
 }
 

@@ -153,9 +153,8 @@ static long double per_work(const struct row *row, enum window window, double se
 {
 	const struct row *of = row->of;
 	long double work = row_value(row->per, window, seconds);
-	long double total = row_value(of, window, seconds);
+	long double total = row_value(of, window, seconds) * (of->is_count ? 1 : seconds);
 
-	total *= of->is_count ? 1 : seconds;
 	total *= unit_bytes(of->total_unit) ?: of->expr ? 1 / of->metric->scale : 1;
 	return work ? total / work : NAN;
 }

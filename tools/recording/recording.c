@@ -206,7 +206,6 @@ static int scan_chunk(struct recording *recording, struct chunk *chunk, struct e
 	return fault ? chunk_refuse(&recording->reader, chunk, fault, error) : 0;
 }
 
-/* A run that did not end well is unlike those that did. If none did, they are all that there is. */
 const char *status_words(int status)
 {
 	if (status < 0)

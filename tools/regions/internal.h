@@ -66,7 +66,7 @@ struct ring;
 
 /* Take over an attached segment, and turn it on. The kernel has told @pid and @uid. */
 struct ring *ring_open(struct bfpmu_ring *shared, pid_t pid, uid_t uid, struct inbox *inbox);
-/* Read up to *@allowance begins and ends, and lower that. Returns false if nothing more will come. */
+/* Read up to *@allowance begins and ends, and lower that. Returns false once no more can come. */
 bool ring_read(struct ring *ring, uint64_t *allowance);
 /* Turn it off, and leave it to the next recorder. */
 void ring_close(struct ring *ring);

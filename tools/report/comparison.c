@@ -124,8 +124,8 @@ static void judge_side(struct comparison *comparison, int side)
 	const struct recording *recording = comparison->sides[side]->recording;
 	int status = recording->status, other = comparison->sides[!side]->recording->status;
 
-	comparison->failed[side] = *recording->command && status &&
-				   !comparison->stopped && (status != other || status_is_crash(status));
+	comparison->failed[side] = *recording->command && status && !comparison->stopped &&
+				   (status != other || status_is_crash(status));
 	if (comparison->failed[side])
 		vec_add_text(&comparison->notes,
 			     "The run of the %s %s, so it is left out and nothing is compared.",

@@ -29,13 +29,9 @@ static struct account *find_account(struct ledger *ledger, const char *name)
 	if (found)
 		return *found;
 	account = xzalloc(sizeof(*account) + strlen(name) + 1);
-	if (!account)
-		return NULL;
 	account->name = strcpy(account->text, name);
-	if (tsearch(account, &ledger->accounts, compare))
-		return account;
-	free(account);
-	return NULL;
+	xcheck(tsearch(account, &ledger->accounts, compare));
+	return account;
 }
 
 void ledger_enter(struct ledger *ledger, const char *name, bool absolute, long double *count)

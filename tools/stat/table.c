@@ -66,14 +66,16 @@ static void put_row(FILE *file, const struct output *output, const struct row *r
 	free(words);
 }
 
-static void put_marks(FILE *file, const struct health *health, enum window window)
+/* @doubts are those of the figures, which lack the ones of a run that is left out. */
+static void put_marks(FILE *file, const struct health *health, enum window window,
+		      unsigned int doubts)
 {
 	const struct block_health *block;
 	int mark;
 
 	vec_for_each(block, &health->blocks)
 		for (mark = 0; mark < NR_MARKS; mark++)
-			if (block->marks[window][mark])
+			if (block->marks[window][mark] && doubts & BIT(MARK_DOUBT(mark)))
 				fprintf(file, PMU_PREFIX "%s: %s (%s)\n", block->pmu->block,
 					doubt_kinds[MARK_DOUBT(mark)].words,
 					block->marks[window][mark]);
@@ -109,7 +111,7 @@ static void put_incidents(FILE *file, const struct incidents *incidents, enum wi
 static void table_write(const struct output *output, FILE *file, enum window window)
 {
 	struct window_fields when = window_fields(output->measurement, window);
-	unsigned int runs = output->runs.runs;
+	unsigned int doubts = 0, runs = output->runs.runs;
 	const struct row *row;
 
 	if (!output->means)
@@ -122,12 +124,13 @@ static void table_write(const struct output *output, FILE *file, enum window win
 	vec_for_each(row, &output->rows) {
 		struct figure figure = output_figure(output, row_i, window);
 
+		doubts |= figure.doubts;
 		if (row_is_notable(row, &figure))
 			put_row(file, output, row, &figure,
 				runs ? spread_percent(&output->means[row_i].value) : NAN);
 	}
 	put_incidents(file, &output->measurement->incidents, window);
-	put_marks(file, &output->measurement->health, window);
+	put_marks(file, &output->measurement->health, window, doubts);
 	if (window == WINDOW_INTERVAL)
 		fputc('\n', file);
 	else
