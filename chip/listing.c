@@ -5,6 +5,7 @@
  * over PMUs lacks it. The files have KEY=value lines, as uevent does. They would be in
  * debugfs, but Secure Boot closes that, and is on by default on these cards.
  */
+#include <linux/acpi.h>
 #include <linux/device.h>
 #include <linux/property.h>
 #include <linux/sysfs.h>
@@ -121,6 +122,19 @@ static ssize_t bf_pmc_entry_store(struct device *dev, struct device_attribute *a
 	return err ? err : count;
 }
 
+/* The firmware lists an mss block even if no memory is behind it, and says so on this device. */
+static int bf_pmc_count_channels(struct device *dev, void *data)
+{
+	static const struct acpi_device_id controllers[] = { { "MLNXBF3B" }, {} };
+	unsigned int *channels = data;
+	u64 populated;
+
+	if (acpi_match_device(controllers, dev) &&
+	    !device_property_read_u64(dev, "populated", &populated))
+		*channels += hweight64(populated);
+	return 0;
+}
+
 /* The table's other numbers, where it has them. */
 static ssize_t properties_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
@@ -128,7 +142,7 @@ static ssize_t properties_show(struct device *dev, struct device_attribute *attr
 		"version", "block_num", "sec_reg_block", "tile_num", "llt_enable", "mss_enable",
 		"apt_enable",
 	};
-	unsigned int i;
+	unsigned int i, channels = 0;
 	int len = 0;
 	u64 value;
 
@@ -136,6 +150,9 @@ static ssize_t properties_show(struct device *dev, struct device_attribute *attr
 		if (!device_property_read_u64(dev, names[i], &value))
 			len += sysfs_emit_at(buf, len, "%s=%llu\n", names[i], value);
 	}
+	bus_for_each_dev(dev->bus, NULL, &channels, bf_pmc_count_channels);
+	if (channels)
+		len += sysfs_emit_at(buf, len, "populated_channels=%u\n", channels);
 	return len;
 }
 static DEVICE_ATTR_RO(properties);

@@ -45,3 +45,11 @@ def samples(text: str) -> dict[str, float]:
 def set_turns(guest: Guest, kind: str, milliseconds: int) -> None:
     """How long multiplexed events have the counters at a time."""
     guest.sh(f"echo {milliseconds} | tee {DEVICES}/bf_pmc_{kind}_*/perf_event_mux_interval_ms")
+
+
+def keep_measured_peak(guest: Guest, peak: float, **changes: Any) -> None:
+    """As bfpmu doctor does."""
+    guest.sh("mkdir -p /var/lib/bfpmu")
+    guest.write("/var/lib/bfpmu/dram-reached.json", json.dumps({
+        "bytes_per_s": int(peak), "chip": f"bf{guest.board.generation}",
+        "cores": int(guest.sh("nproc")), **changes}))

@@ -94,7 +94,7 @@ def doubted(kind):
     if name == "rdma_errors":
         rates |= {"out_of_buffer": 1000}
     if kind == "ended":
-        rates |= {"rx_bytes": 1e9}
+        rates |= {"wire_rx_bytes": 1e9}
         take.add_uplinks("p0", "p1")
     if kind in ("not_counted", "fewer_runs"):
         take.groups[take.index("mss_0")].turn = 1

@@ -30,8 +30,12 @@ INCIDENTS = ["late_polls", "access_errors", "interference", "stranded_events", "
 MARKS = ["missing", "still"]
 BEGIN, END, CUT = range(3)
 # As many as an mlx5 port has.
-RDMA_ERRORS = ["out_of_buffer", "out_of_sequence", "packet_seq_err",
-               *(f"kind{i}_err" for i in range(17))]
+RDMA_ERRORS = ["out_of_buffer", "out_of_sequence", "packet_seq_err", "req_cqe_error",
+               "req_cqe_flush_error", "req_remote_access_errors", "vport_out_of_buffer",
+               *(f"kind{i}_err" for i in range(13))]
+STATISTICS = ["wire_rx_bytes", "rx_out_of_buffer", "rx_discards_phy", "tx_pause_ctrl_phy",
+              "rx_buffer_passed_thres_phy", "outbound_pci_stalled_rd_ns",
+              "outbound_pci_stalled_wr_ns", "outbound_pci_buffer_overflow"]
 
 # Events a second on each block, by "event" or by "block/event". A function gets the time.
 Rates = Mapping[str, float | Callable[[float], float]]
@@ -128,11 +132,16 @@ class Take:
                                    "files": self.board["files"].index(files), **members})
 
     def add_uplinks(self, *names: str) -> None:
-        self.header["metrics"].append("net_rx_bw")
+        self.header["metrics"] += ["net_rx_bw", "drops"]
         for name in names:
-            self._add_pmu(name, {}, 0, {"statistics/rx_bytes": ""}, name=f"net:{name}",
-                          origin="uplink")
-            self.groups.append(Group(name, {"rx_bytes": 0}))
+            self._add_pmu(name, {}, 0, {f"statistics/{event}": "" for event in STATISTICS},
+                          name=f"net:{name}", origin="uplink")
+            self.groups.append(Group(name, {event: i for i, event in enumerate(STATISTICS)}))
+
+    def add_measured_peak(self, peak: float) -> None:
+        self.header["metrics"].append("dram_saturation")
+        self.board["dram_reached"] = {"bytes_per_s": int(peak), "origin": "doctor",
+                                      "basis": f"measured peak {peak / 1e9:g} GB/s"}
 
     def _add_blocks(self, board: boards.Board, metrics: list[dict[str, str]]) -> None:
         for block in board.counting():

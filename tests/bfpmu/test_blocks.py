@@ -112,26 +112,25 @@ def test_a_type_that_is_missing_costs_only_its_own_figures(boot, how):
 def test_no_figure_of_a_dead_block_is_a_zero(boot):
     guest = boot("bf2", used=False)
     tiles, links = [f"tile_{n}" for n in range(4)], ["pcie_0", "pcie_1"]
-    for block in tiles + links:
+    for block in tiles:
         guest.model.close(f"bf_pmc_{block}")
+    for block in links:
+        guest.model.refuse(f"bf_pmc_{block}")
     rows = stat(guest)
     assert marks(rows) == {
         **{(name, "all"): (tiles, []) for name in ("llc_read_bw", "llc_write_bw", "dma_bw")},
-        **{(name, "all"): ([], links) for name in ("pcie_in_bw", "pcie_out_bw")}}
+        **{(name, link): ([link], []) for name in ("pcie_in_bw", "pcie_out_bw") for link in links}}
     assert [row["name"] for row in rows if row["value"] is not None] == [
         "dram_read_bw", "dram_write_bw", "llc_hit_rate", "dram_utilization"]
 
 
 @pytest.mark.parametrize("board, metric, block, name", [
     ("bf3", "dram_read_bw", "mss_1", "mss1"), ("bf2", "dram_read_bw", "l3cache_0", "l3cachehalf0"),
-    ("bf2", "dma_bw", "tile_2", "tile2"), ("bf2", "pcie_in_bw", "pcie_1", "pcie1")])
+    ("bf2", "dma_bw", "tile_2", "tile2")])
 def test_a_block_that_stands_still_is_marked_in_every_format(boot, board, metric, block, name):
     guest = boot(board)
     whole = values(stat(guest, f"-M {metric} --per-unit"))
-    if "pcie" in name:
-        guest.model.close(name)
-    else:
-        stop_dead(guest, name)
+    stop_dead(guest, name)
     rows = stat(guest, f"-M {metric} --per-unit")
     assert marks(rows) == {(metric, label): ([], [block]) for label in ("all", block)}
     assert values(rows)[metric, block] is None
@@ -185,11 +184,12 @@ def test_a_dead_block_is_found_without_a_counter_to_spare(boot):
     assert [(row["still"], row["counted"]) for row in rows] == [(["tile_1"], 100)] * 4
 
 
-def test_without_the_bfperf_files_a_silent_link_may_be_idle(boot):
-    guest = boot("bf2", load=f"{DRIVER} hwmon=0")
-    guest.model.quiet()
-    assert "bf_pmc_pcie_0: stands still (it counted nothing, and may be idle or dead)" in table(
-        guest, "-M pcie_in_bw")
+@pytest.mark.parametrize("options", ["", "hwmon=0"])
+def test_a_link_that_was_never_used_is_not_lacking(boot, options):
+    guest = boot(BF2.with_block("pcie0", still=True), load=f"{DRIVER} {options}")
+    unused, used = stat(guest, "-M pcie_in_bw")
+    assert (unused["value"], unused["doubts"]) == (0, []) and used["value"] > 0
+    assert prometheus(guest, "-M pcie_in_bw")['bfpmu_block_still{block="pcie_0"}'] == 0
 
 
 def test_only_the_blocks_that_are_asked_for_are_touched(boot):
@@ -203,33 +203,34 @@ def test_only_the_blocks_that_are_asked_for_are_touched(boot):
     assert touched(guest) == {"mss0", "mss1", "llt3", "clock_measure"}
 
 
-def test_each_link_is_named_and_their_sum_explained(boot):
+def test_each_link_is_named_and_only_raw_events_have_a_sum(boot):
     guest = boot("bf2")
-    for arguments in "-M pcie_in_bw --per-unit true", "-e in_p_byte_cnt --per-unit true":
-        for rows in stat(guest, arguments), csv_rows(guest, arguments):
-            assert [row["link"] or None for row in rows] == [None, "host", "arm"]
-            assert "counts twice" in rows[0]["note"] and "inferred" in rows[1]["note"]
-    _, both, host, arm = table(guest, "-M pcie_in_bw --per-unit true")
-    assert "counts twice" in both and "faces the host" in host and "Arm side's" in arm
-    assert "pcie_0 faces the host" in table(guest, "")[-1]
+    for read in stat, csv_rows:
+        rows = read(guest, "-e in_p_byte_cnt --per-unit true")
+        assert [row["link"] or None for row in rows] == [None, "host", "arm"]
+        assert "counts twice" in rows[0]["note"] and "inferred" in rows[1]["note"]
+        for arguments in "true", "-M pcie --per-unit true":
+            assert [row["link"] for row in read(guest, arguments)
+                    if row["name"] == "pcie_in_bw"] == ["host", "arm"]
+    _, host, arm = table(guest, "-M pcie_in_bw true")
+    assert "faces the host" in host and "Arm side's" in arm
     assert not stat(guest, "-M dma_bw true")[0]["note"]
     text = guest.sh("bfpmu stat --format prometheus -M pcie_in_bw true")
     assert samples(text)['bfpmu_pcie_link_info{block="pcie_1",link="arm"}'] == 1
-    assert "counts twice" in text.split("# HELP bfpmu_pcie_in_bytes_total")[1].splitlines()[0]
+    assert text.count("# HELP bfpmu_pcie_in_bytes_total") == 1
+    assert text.count("bfpmu_pcie_in_bytes_total{") == 2
     assert "pcie_0: faces the host" in guest.sh("bfpmu list pcie")
 
 
 def test_the_links_of_a_bluefield_1_get_no_names(boot):
     rows = stat(boot("bf1"), "-M pcie_in_bw --per-unit true")
-    assert [row["link"] for row in rows] == [None] * 4 and "counts twice" in rows[0]["note"]
+    assert [row["link"] for row in rows] == [None] * 3
 
 
 def test_top_names_the_links_and_what_is_lacking(boot):
     guest = boot("bf2", load=f"{DRIVER} skip=tile3", **EQUIPPED)
-    guest.model.close("pcie1")
     screen = Terminal(guest, 100, 30).type("bfpmu top -M pcie_in_bw,dma_bw", 2.5)
-    assert screen[1].startswith("? pcie_1 stands still: all its packet totals read 0")
-    assert screen[2].startswith("? tile_3 missing: the module parameter skip")
-    assert re.match(r"pcie_in_bw +0\.\d{3}\?GB/s", screen[3]) and "counts twice" in screen[4]
-    assert re.match(r" pcie_0 host +0\.\d{3} .* pcie_1 arm +\?", screen[5])
+    assert screen[1].startswith("? tile_3 missing: the module parameter skip")
+    assert re.match(r"pcie_in_bw pcie_0 +0\.\d{3} GB/s", screen[2]) and "the host" in screen[3]
+    assert re.match(r"pcie_in_bw pcie_1 +0\.\d{3} GB/s", screen[4]) and "Arm side" in screen[5]
     assert re.match(r"dma_bw +0\.\d{3}\?GB/s", screen[6])

@@ -244,7 +244,7 @@ class TestOnTheHost:
         manual = (cache.CHECKOUT / "docs/findings.md").read_text()
         table = "".join(re.findall(r"^\| `.*", manual, re.M))
         source = "".join((TOOLS / f"report/findings/{name}.c").read_text()
-                         for name in ("findings", "traffic", "rdma", "trust"))
+                         for name in ("findings", "traffic", "drops", "rdma", "trust"))
         rules = re.findall(r'rule \w+ = \{\s+(?:\{\s+)?"(\w+)"', source)
         limits = re.findall(r"^#define \w+_(?:PERCENT|POINTS|SECONDS|GB_S|FACTOR)\s+(\S+)",
                             source, re.M)

@@ -37,6 +37,10 @@ BF3 = {
     "mss_clock": clock("mss"),
     "hnf_read_bw": per_second("llt", LINE, 0x0b, 0x35),
     "hnf_write_bw": per_second("llt", LINE, 0x0c, 0x36),
+    "pcie_dma_reads": per_second("prnf", 1, 0),
+    "pcie_dma_writes": per_second("prnf", 1, 0x12, 0x13, 0x18, 0x19),
+    "pcie_posted": per_second("prnf", 1, 0x1e),
+    "pcie_non_posted": per_second("prnf", 1, 0x20),
 }
 BF2 = {
     "dram_read_bw": per_second("l3cache", LINE, 0x10, 0x11),
@@ -49,6 +53,8 @@ BF2 = {
     "pcie_in_bw": per_second("pcie", 1e-9, 0x38, 0x48),
     "pcie_out_bw": per_second("pcie", 1e-9, 0x50, 0x60),
     "dma_bw": per_second("tile", LINE, 0x5e),
+    "dma_read_bw": per_second("tile", LINE, 0x74),
+    "dma_write_bw": per_second("tile", LINE, 0x73),
     "llc_clock": clock("l3cache"),
     "core_write_bw": ("tile", lambda rate, blocks: LINE * (rate(0x5d) - rate(0x72))),
 }

@@ -14,7 +14,7 @@ import pytest
 
 from emulator import debian
 
-from .common import FAKE_RDMA, IDLE, RDMA, TOOLS, samples
+from .common import FAKE_RDMA, IDLE, RDMA, TOOLS, keep_measured_peak, samples
 
 RULES = TOOLS / "monitoring/bfpmu-alerts.yml"
 PATIENCE = 180  # seconds
@@ -33,6 +33,7 @@ def run_service(guest):
     settings = "\n".join(f"export {line}" for line in re.findall("^Environment=(.*)", unit, re.M))
     start, clean_up = (re.search(f"^{key}=(.*)", unit, re.M)[1]
                        for key in ("ExecStart", "ExecStopPost"))
+    keep_measured_peak(guest, 30e9)
     first, second, left = guest.sh(f"""{settings}
         folder=$(dirname $BFPMU_FILE); mkdir -p $folder
         {start} &
@@ -117,7 +118,11 @@ def test_each_alert_fires_on_its_fault_alone(programs, tmp_path):
     mtime = 'node_textfile_mtime_seconds{file="/var/lib/prometheus/node-exporter/bfpmu.prom"}'
     info = 'bfpmu_info{chip="bf3"}'
     incidents = 'bfpmu_incidents_total{block="mss_0",kind="interference"}'
-    errors = 'bfpmu_rdma_errors_total{port="mlx5_0/1",error="vport_out_of_buffer"}'
+    errors = 'bfpmu_rdma_errors_total{port="mlx5_0/1",error="vport_out_of_sequence"}'
+    faults = 'bfpmu_rdma_faults_total{port="mlx5_0/1"}'
+    rated, measured = (f'bfpmu_dram_{share}_ratio{{block="all"}}'
+                       for share in ("utilization", "saturation"))
+    known = {'bfpmu_dram_reached_bytes_per_second{source="doctor"}': "5e10x30"}
     events = 'bfpmu_events_total{block="mss_0",event="x"}'
     still, stale = 'bfpmu_block_still{block="mss_0"}', 'bfpmu_rdma_stale{port="mlx5_0/1"}'
     steady, rising, late, lost = "0x30", "0+9x30", "3x25 4x4", "1x15 stale"
@@ -131,7 +136,10 @@ def test_each_alert_fires_on_its_fault_alone(programs, tmp_path):
         'bfpmu_counted_ratio{block="mss_0"}': steady,
         incidents: "0 3x29", errors: "0 3x29",
         'bfpmu_incidents_total{block="mlx5_0/1",kind="device_gone"}': late,
-        'bfpmu_rdma_errors_total{port="mlx5_0/1",error="req_cqe_flush_error"}': rising,
+        **{f'bfpmu_rdma_errors_total{{port="mlx5_0/1",error="{name}"}}': rising for name in (
+            "req_cqe_flush_error", "req_cqe_error", "vport_resp_cqe_error", "sq_num_wrfe",
+            "vport_out_of_buffer")},
+        faults: steady, rated: "0.5x30",
     }
     cases = [
         (None, {}),
@@ -143,7 +151,11 @@ def test_each_alert_fires_on_its_fault_alone(programs, tmp_path):
         ("BfpmuIncident", {incidents: late}),
         ("BfpmuBlockLacking", {still: "0x15 1x14"}),
         ("BfpmuNotCounted", {events: lost}),
-        ("BfpmuRdmaErrors", {errors: late}),
+        ("BfpmuRdmaErrors", {errors: late, faults: late}),
+        ("BfpmuRdmaErrors", {faults: late}),
+        ("BfpmuDramNearPeak", {rated: "0.75x30"}),
+        ("BfpmuDramNearPeak", known | {measured: "0.85x30"}),
+        (None, known | {rated: "0.75x30", measured: "0.78x30"}),
         ("BfpmuRdmaStale", {stale: "0x15 1x14"}),
     ]
     assert {alert for alert, _ in cases} == {None, *re.findall("alert: (.*)", RULES.read_text())}
@@ -162,7 +174,7 @@ def test_each_alert_fires_on_its_fault_alone(programs, tmp_path):
 
 
 def test_the_dashboard_shows_what_the_service_writes(boot, programs, tmp_path):
-    modules = ["bluefield_pmu", IDLE, "fake_rdma models=mlx5", RDMA]
+    modules = ["bluefield_pmu", IDLE, "fake_rdma models=mlx5", RDMA, "fake_uplink"]
     files = {board: run_service(boot(board, load=modules)) for board in ("bf2", "bf3")}
     for _, text in files.values():
         subprocess.run([programs / "promtool", "check", "metrics"], input=text, text=True,
@@ -214,5 +226,10 @@ def test_the_dashboard_shows_what_the_service_writes(boot, programs, tmp_path):
         assert shown["Last-level cache hit rate", "hits"][board] == pytest.approx(
             written['bfpmu_llc_hit_ratio{block="all"}'], rel=1e-3)
         traffic = sum(shown["DRAM bandwidth", way][board] for way in ("read", "write"))
-        assert traffic / shown["DRAM traffic as a share of the peak", "by {{source}}"][board] == \
-            pytest.approx(written['bfpmu_dram_peak_bytes_per_second{source="smbios"}'])
+        for line, peak in {
+            "of the rated peak, by {{source}}":
+                written['bfpmu_dram_peak_bytes_per_second{source="smbios"}'],
+            "of the measured peak": 30e9,
+        }.items():
+            assert traffic / shown["DRAM traffic as a share of the peak", line][board] == \
+                pytest.approx(peak)

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """DRAM traffic as a share of the card's peak."""
 
+import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -10,7 +12,8 @@ from emulator.boards import BF3
 from emulator.session import DRIVER, NOBODY
 from emulator.smbios import END, FLASH, memory_device
 
-from .common import samples, stat
+from .common import keep_measured_peak, samples, stat
+from .synthetic import Take
 
 # The bytes of each event that is DRAM traffic.
 TRAFFIC = {"mss": {1: 64, 6: 64}, "l3cache": {0x10: 64, 0x11: 64, 0x12: 32, 0x13: 32}}
@@ -36,7 +39,7 @@ def test_the_share_is_of_the_speed_and_the_channels(boot, board, peak, factors):
     row = share(guest)
     assert (row["block"], row["unit"]) == ("all", "%")
     assert row["value"] == pytest.approx(100 * true_gb(guest) / peak, rel=1e-3)
-    assert row["note"] == f"peak {peak} GB/s: {factors} MT/s, from SMBIOS"
+    assert row["note"] == f"rated peak {peak} GB/s: {factors} MT/s, from SMBIOS"
 
 
 @pytest.mark.slow
@@ -44,7 +47,7 @@ def test_qemus_own_table_is_read(boot):
     """A guest that has changed its board has a table of ours in its place."""
     guest = boot(replace(BF3, dram_mts=5200), fresh=True)
     assert b"QEMU" in guest.read_bytes(smbios.TABLE)
-    assert share(guest)["note"] == "peak 83.2 GB/s: 2 x 5200 MT/s, from SMBIOS"
+    assert share(guest)["note"] == "rated peak 83.2 GB/s: 2 x 5200 MT/s, from SMBIOS"
 
 
 def test_a_channel_that_cannot_be_counted_is_in_the_peak_and_is_missed(boot):
@@ -118,3 +121,42 @@ def test_a_bad_peak_is_refused(bfpmu, text):
     done = bfpmu("list", "--dram-peak", text)
     assert (done.returncode, done.stdout) == (2, "")
     assert f"a number of GB/s from 0.1 to 10000, like 89.6, not '{text}'" in done.stderr
+
+
+def test_doctor_measures_what_the_cores_reach_and_keeps_the_best(boot):
+    guest = boot()
+    guest.model.follow_memory()
+    assert "keeps off the cores" in guest.sh("taskset -c 0 bfpmu doctor")
+    assert "'bfpmu doctor' measures it" in guest.run("bfpmu stat -M dram_saturation").stderr
+
+    text = guest.sh("umask 077; bfpmu doctor; stat -c %a /var/lib/bfpmu /var/lib/bfpmu/*")
+    gb = float(re.search(r"(\S+) GB/s is now the measured peak", text)[1])
+    assert "2 cores reached" in text and text.endswith("755\n644\n")
+    guest.model.follow_memory(False)
+    assert gb > true_gb(guest) + 0.1
+    rated, measured = (row for row in stat(guest, "true") if "peak" in (row["note"] or ""))
+    assert rated["note"].startswith("rated peak 89.6")
+    assert measured["note"].startswith(f"measured peak {gb} GB/s")
+    assert measured["value"] == pytest.approx(100 * true_gb(guest) / gb, rel=0.01)
+
+
+@pytest.mark.parametrize("changes, why", [
+    ({"cores": 99}, "is of another card"), ({"chip": "bf2"}, "is of another card"),
+    ({"bytes_per_s": "fast"}, "is damaged")])
+def test_a_measured_peak_that_is_not_this_cards_is_not_used(boot, changes, why):
+    guest = boot()
+    keep_measured_peak(guest, 30e9, **changes)
+    assert "dram_saturation" not in guest.sh("bfpmu stat true")
+    assert why in guest.run("bfpmu stat -M dram_saturation").stderr
+
+
+@pytest.mark.parametrize("measured, read, said", [
+    (0, 45e9, None), (50e9, 45e9, "90% of the card's measured peak"), (50e9, 39e9, None),
+    (50e9, 60e9, "120% of the card's measured peak"), (85e9, 66e9, None)])
+def test_findings_go_by_the_measured_peak_where_it_is_known(bfpmu, tmp_path, measured, read, said):
+    take = Take()
+    if measured:
+        take.add_measured_peak(measured)
+    take.play(1, take.traffic(read))
+    report = json.loads(bfpmu("report", "--format", "json", take.save(tmp_path / "a")).stdout)
+    assert [said in found["text"] for found in report["findings"]] == [True] * bool(said)

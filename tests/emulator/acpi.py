@@ -8,9 +8,9 @@ from . import cache
 from .boards import Asl, Board, Value
 
 DEVICE = """
-Device (\\_SB.PMC0) {{
-    Name (_HID, "MLNXBFD{model}")
-    Name (_UID, 0)
+Device (\\_SB.{name}{uid}) {{
+    Name (_HID, "{hid}")
+    Name (_UID, {uid})
     Name (_CCA, 1)
     Name (_DSD, Package () {{
         ToUUID ("daffd814-6eba-4d8c-8a91-bc9bbf4aa301"),
@@ -43,8 +43,12 @@ def _compile(name: str, definitions: str) -> bytes:
 def device_table(board: Board) -> bytes:
     if not board.generation:
         return b""
-    return _compile("COUNTERS", DEVICE.format(model=board.generation - 1,
-                                              properties=_asl(tuple(board.properties().items()))))
+    devices = [DEVICE.format(name="MEM", uid=uid, hid="MLNXBF3B",
+                             properties=_asl((("populated", populated),)))
+               for uid, populated in enumerate(board.populated)]
+    devices.append(DEVICE.format(name="PMC", uid=0, hid=f"MLNXBFD{board.generation - 1}",
+                                 properties=_asl(tuple(board.properties().items()))))
+    return _compile("COUNTERS", "".join(devices))
 
 
 def install(board: Board, root: Path) -> None:

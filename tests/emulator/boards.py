@@ -103,6 +103,7 @@ class Board:
     monitors: tuple[tuple[str, int], ...] = ()  # clock_measure's unusual clocks: ("pll_t1", Hz)
     write_unit: int = 32  # the bytes in one TOTAL_EMEM_WR_REQ
     dram_mts: int = 0  # the speed of its memory in SMBIOS; 0 for unknown
+    populated: tuple[int, ...] = ()  # that property of each memory controller's device
     skip: tuple[str, ...] = ()  # the driver's parameter, as the board's owner has set it
     overrides: tuple[tuple[str, Value | None], ...] = ()  # see with_properties()
     asl: str = ""  # definitions for a further SSDT

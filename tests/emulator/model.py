@@ -102,6 +102,21 @@ class Model:
                                    nanoseconds(seconds), round(per_second))
         return when / 1e9 + delay
 
+    def dma(self, reads: float, writes: float, read_misses: float, write_misses: float) -> None:
+        """Leave only devices' traffic: bytes a second, and the shares of them that reach DRAM."""
+        board = self._board
+        lines = {"io_read": reads, "io_write": writes, "io_access": reads + writes,
+                 "skylib_ddn_tx_flits": reads * read_misses,
+                 "skylib_ddn_rx_flits": writes * write_misses}
+        for bank in 0, 1:
+            lines[f"total_emem_rd_req_bank{bank}"] = reads * read_misses / 2
+            lines[f"total_emem_wr_req_bank{bank}"] = writes * write_misses * 32 / board.write_unit
+        self.quiet()
+        for event, rate in lines.items():
+            blocks = [block for block in board.counting() if event in board.events(block)]
+            for block in blocks:
+                self.set_rate(block, event, rate / 64 / len(blocks))
+
     def follow_memory(self, on: bool = True) -> None:
         """Add the guest's own memory traffic to the DRAM and cache events. It slows the guest."""
         self._call("FOLLOW", on)

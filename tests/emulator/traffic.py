@@ -33,7 +33,7 @@ RATES: dict[str, dict[str, float]] = {
     "mss": {"skylib_ddn_tx_flits": 100, "skylib_ddn_rx_flits": 40, "skylib_cdn_rx_flits": 140,
             "rxreq_mss": 70, "txdat_mss": 50, "rxdat_mss": 20},
     "emi": {"mch_rd_*": 50, "mch_wr_*": 20},
-    "prnf": {"prnf_dma_*": 6},
+    "prnf": {"prnf_dma_*": 6, "prnf_pio_posted_*": 2.5},
     "tile": {"hnf_requests": 40, "memory_reads": 25, "memory_writes": 9, "a72_access": 36,
              "a72_read": 27, "io_access": 4, "io_read": 1.5, "io_write": 2.5},
     "l3cache": {"total_rd_req_in": 50, "total_wr_req_in": 18, "hits_bank?": 20,

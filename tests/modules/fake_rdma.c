@@ -5,6 +5,7 @@
  * fake_rdma/<model>/:
  *
  *   <port>/<counter>	the true 64-bit total, to be written; port 0 is the device
+ *   teardown		flush that many requests, as a connection does that closes
  *   creep		what each query adds to every total
  *   delay_ms		how long a query sleeps
  *   slow_port		the only port that @delay_ms applies to, unless all ones
@@ -288,6 +289,22 @@ static int fake_set_used(void *data, u64 value)
 }
 DEFINE_DEBUGFS_ATTRIBUTE(fake_used_fops, NULL, fake_set_used, "%llu\n");
 
+/* mlx5 counts a flush as a failed completion too. */
+static int fake_teardown(void *data, u64 flushes)
+{
+	struct fake_device *fake = data;
+	struct fake_set *set;
+	int i;
+
+	for (set = fake->sets; set <= fake->sets + fake->used; set++)
+		for (i = 0; i < set->count; i++)
+			if (strstr(set->counters[i].name, "_cqe_") ||
+			    strstr(set->counters[i].name, "_wrfe"))
+				set->totals[i] += flushes;
+	return 0;
+}
+DEFINE_DEBUGFS_ATTRIBUTE(fake_teardown_fops, NULL, fake_teardown, "%llu\n");
+
 static void fake_fill_set(struct fake_set *set, const struct fake_counter *counter,
 			  struct dentry *dir)
 {
@@ -343,6 +360,7 @@ static int fake_create(const struct fake_model *model, struct fake_device **crea
 	fake->slow_port = U32_MAX;
 
 	dir = debugfs_create_dir(model->name, fake_debugfs);
+	debugfs_create_file_unsafe("teardown", 0200, dir, fake, &fake_teardown_fops);
 	debugfs_create_u32("creep", 0600, dir, &fake->creep);
 	debugfs_create_u32("delay_ms", 0600, dir, &fake->delay_ms);
 	debugfs_create_u32("slow_port", 0600, dir, &fake->slow_port);

@@ -80,11 +80,17 @@ static unsigned int count_blocks(const struct board *board, const char *kind)
 
 /*
  * Each memory subsystem has one channel of DRAM (inferred). BlueField-2 lists no block for it,
- * but does list the two halves of its L3.
+ * but does list the two halves of its L3. A block may be listed with no memory behind it.
  */
 static unsigned int count_channels(const struct board *board)
 {
-	return count_blocks(board, "mss") ?: (count_blocks(board, "l3cache") + 1) / 2;
+	const char *text = block_fields_find(&board->table.properties, "populated_channels");
+	unsigned int listed = count_blocks(board, "mss") ?: (count_blocks(board, "l3cache") + 1) / 2;
+	uint64_t populated;
+
+	if (text && parse_number(text, 10, &populated) && populated < listed)
+		return populated;
+	return listed;
 }
 
 int board_discover(struct board *board, struct error *error)
@@ -106,6 +112,7 @@ int board_discover(struct board *board, struct error *error)
 		return ret;
 	board_list_blocks(board);
 	dram_peak_discover(&board->peak, count_channels(board));
+	dram_reached_read(board);
 	return 0;
 }
 

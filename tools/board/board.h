@@ -135,6 +135,34 @@ void foreign_read_pmus(struct foreign *foreign, const struct vec *cores);
 void foreign_read_netdevs(struct foreign *foreign);
 void foreign_free(struct foreign *foreign);
 
+/* ethtool.c: the counters that a network driver keeps for "ethtool -S". */
+
+/* Where a statistic of an uplink comes from, if not from the file of its own name in sysfs. */
+struct statistic {
+	const char *name;
+	const char *counter;	/* ethtool's */
+	const char *file;	/* in place of that, if the driver lacks it; may be NULL */
+	enum {
+		STATISTIC_COUNT,
+		STATISTIC_COUNT_32,	/* which wraps */
+		STATISTIC_LEVEL,	/* the percentage of the last second, which we add up as ns */
+	} kind;
+};
+
+struct statistic statistic_find(const char *name);
+/* Add the statistics that an uplink has beyond those of sysfs to its events. */
+void statistics_add(struct pmu *uplink);
+
+struct ethtool;
+
+/* NULL if the interface has no such counters. */
+struct ethtool *ethtool_open(const char *interface);
+/* Have the driver fetch them all, which takes milliseconds. Returns false if it has gone. */
+bool ethtool_read(struct ethtool *ethtool);
+/* Returns whether there is such a counter. Both of these take NULL too. */
+bool ethtool_value(const struct ethtool *ethtool, const char *name, uint64_t *value);
+void ethtool_close(struct ethtool *ethtool);
+
 /* dram_peak.c: the most that the DRAM can carry, and how that is known. */
 
 #define DRAM_PEAK_MIN_GB	0.1
@@ -142,7 +170,7 @@ void foreign_free(struct foreign *foreign);
 
 struct dram_peak {
 	double bytes_per_s;	/* 0 if it is not known */
-	char origin[16];	/* smbios or option; empty if it is not known */
+	char origin[16];	/* smbios, option or doctor; empty if it is not known */
 	char basis[160];	/* for people: the peak and its origin, or why there is none */
 };
 
@@ -150,6 +178,18 @@ struct dram_peak {
 void dram_peak_discover(struct dram_peak *peak, unsigned int channels);
 /* From the argument of --dram-peak, in GB/s. */
 __must_check int dram_peak_parse(struct dram_peak *peak, const char *text, struct error *error);
+
+/* dram_reached.c: the peak that bfpmu doctor has measured, which is kept on the card. */
+
+#define STATE_FOLDER	"/var/lib/bfpmu"
+#define REACHED_FILE	STATE_FOLDER "/dram-reached.json"
+
+struct board;
+
+/* Set @board->reached. To find none is no error. */
+void dram_reached_read(struct board *board);
+__must_check int dram_reached_save(const struct board *board, double bytes_per_s,
+				   struct error *error);
 
 /* board.c: discovering the PMUs and cores of this machine. */
 
@@ -160,7 +200,7 @@ struct board {
 	struct block_table table;
 	struct vec cores;	/* names, such as cpu2; offline ones too, as they may return */
 	const char *chip;	/* bf1, bf2 or bf3; NULL if no counter block is registered */
-	struct dram_peak peak;
+	struct dram_peak peak, reached;	/* the rated one, and the measured one */
 	struct foreign *foreign;	/* filled on demand, even in a const board */
 	struct json_object *saved;	/* what it was restored from; NULL for this machine */
 };
@@ -183,6 +223,16 @@ const struct pmu *board_pmu(const struct board *board, const char *name);
 /* Add the PMUs of other drivers that match to @found, or else the network interfaces that do. */
 void board_find_foreign(const struct board *board, const char *pattern,
 			struct vec *found);
+
+/* telemetry.c: NVIDIA's telemetry service, which takes counters through the bfperf files. */
+
+#define TELEMETRY	"NVIDIA's DOCA Telemetry Service"
+#define TELEMETRY_CONFIG "/opt/mellanox/doca/services/telemetry/config/dts_config.ini"
+#define TELEMETRY_ADVICE TELEMETRY " takes counters by default. To free them, add " \
+	"disable-provider=sysfs.hwmon to " TELEMETRY_CONFIG " and reboot"
+
+/* Whether it is installed, and has not been told to leave them alone. */
+bool telemetry_takes_counters(void);
 
 /* machine.c: the kernel, card and driver that bfpmu runs on. */
 
@@ -207,7 +257,7 @@ void machine_read(struct machine *machine);
 
 /* All zeroes is an empty one. The lists are of texts. */
 struct census {
-	struct vec own;		/* our PMUs, their ports, and the cores that are present */
+	struct vec own;		/* our PMUs, their ports, the present cores, the measured peak */
 	struct vec foreign;	/* all PMUs, and the cores that are online */
 	struct vec netdevs;
 };

@@ -91,8 +91,9 @@ void dram_peak_discover(struct dram_peak *peak, unsigned int channels)
 		return;
 	}
 	*peak = (struct dram_peak){ 1e6 * speed * CHANNEL_BYTES * channels, "smbios" };
-	snprintf(peak->basis, sizeof(peak->basis), "peak %g GB/s: %u x %u MT/s, from SMBIOS",
-		 peak->bytes_per_s / 1e9, channels, speed);
+	snprintf(peak->basis, sizeof(peak->basis),
+		 "rated peak %g GB/s: %u x %u MT/s, from SMBIOS", peak->bytes_per_s / 1e9, channels,
+		 speed);
 }
 
 int dram_peak_parse(struct dram_peak *peak, const char *text, struct error *error)

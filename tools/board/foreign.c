@@ -116,6 +116,7 @@ static bool is_uplink(const char *interface)
 void foreign_read_netdevs(struct foreign *foreign)
 {
 	char text[SYSFS_TEXT_SIZE], name[2 * NAME_MAX];
+	const struct pmu *plain = NULL;
 	struct vec interfaces = {};
 	const char *interface;
 
@@ -128,8 +129,10 @@ void foreign_read_netdevs(struct foreign *foreign)
 		if (!sysfs_read(text, NET_ROOT "/%s/ifindex", interface))
 			continue;
 		snprintf(name, sizeof(name), NET_PREFIX "%s", interface);
-		add_instance(&foreign->netdevs, is_uplink(interface) ? PMU_UPLINK : PMU_INTERFACE,
-			     name, vec_at(&foreign->netdevs, 0));
+		if (is_uplink(interface))
+			statistics_add(add_instance(&foreign->netdevs, PMU_UPLINK, name, NULL));
+		else
+			plain = add_instance(&foreign->netdevs, PMU_INTERFACE, name, plain)->like;
 	}
 	vec_free_items(&interfaces);
 }

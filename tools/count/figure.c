@@ -42,8 +42,13 @@ static long double row_value(const struct row *row, enum window window, double s
 	const struct vec *operand;
 	double value;
 
-	if (!row->expr)
-		return sum(row->operands.items[0], window, &operands[0].sources);
+	if (!row->expr) {
+		long double total = sum(row->operands.items[0], window, &operands[0].sources);
+
+		if (row->kind == ROW_RDMA_ERRORS && total > 0)
+			return rdma_faults(row->operands.items[0], window);
+		return total;
+	}
 	vec_for_each(operand, &row->operands)
 		operands[operand_i].value = sum(operand, window, &operands[operand_i].sources);
 	value = expr_eval(row->expr, operands, seconds) * row->metric->scale;

@@ -7,7 +7,7 @@
 const char *value_rounded(char *buffer, const struct row *row, long double value)
 {
 	long double size = fabsl(value);
-	int decimals = strcmp(row_unit(row), "%") ? 3 : 1;
+	int decimals = size >= 1e6 ? 0 : strcmp(row_unit(row), "%") ? 3 : 1;
 
 	if (isnan(value))
 		return "";

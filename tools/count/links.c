@@ -4,6 +4,8 @@
 
 #define SUM_OF_BOTH	"both links: host-to-Arm traffic counts twice"
 #define SUM_OF_SEVERAL	"several links: what crosses two counts twice"
+#define WITH_FLUSHES	"includes flushes, which are not in the sum"
+#define FLUSHES		"normal at teardown, so not in the sum"
 
 /* The links were told apart by the traffic of one BlueField-2, which says nothing of others. */
 static bool links_are_known(const struct board *board)
@@ -20,6 +22,24 @@ struct link pmu_link(const struct board *board, const struct pmu *pmu)
 	return (struct link){};
 }
 
+static const char *const rdma_notes[NR_RDMA_ROLES] = {
+	[RDMA_SHARED] = "includes Ethernet drops, so not in the sum",
+	[RDMA_REQ_FAILED] = WITH_FLUSHES, [RDMA_RESP_FAILED] = WITH_FLUSHES,
+	[RDMA_REQ_FLUSHED] = FLUSHES, [RDMA_RESP_FLUSHED] = FLUSHES, [RDMA_FLUSHED] = FLUSHES,
+};
+
+/* On a DPU, the first port of the representors' device stands for the host's physical function. */
+static const char *port_note(const struct row *row)
+{
+	const struct counter *counter;
+
+	if (glob_matches("*/1", row->block))
+		vec_for_each(counter, row->operands.items[0])
+			if (glob_matches(RDMA_REPRESENTED "*", counter->name))
+				return "its vport_ counters are the host's; the uplink's port reads 0";
+	return NULL;
+}
+
 struct link row_link(const struct board *board, const struct row *row)
 {
 	const struct counter *counter;
@@ -27,6 +47,10 @@ struct link row_link(const struct board *board, const struct row *row)
 	const struct vec *operand;
 	bool several = false;
 
+	if (row->kind == ROW_RDMA_ERRORS)
+		return (struct link){ .note = port_note(row) };
+	if (row->kind == ROW_RDMA_ERROR)
+		return (struct link){ .note = rdma_notes[row_first_counter(row)->role] };
 	vec_for_each(operand, &row->operands) {
 		size_t links = 0;
 

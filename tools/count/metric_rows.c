@@ -38,7 +38,7 @@ static bool is_divisible(const struct binding *binding)
 	vec_for_each(source, &binding->sources)
 		if (!vec_equal(&source->pmus, &first->pmus))
 			return false;
-	return first && !binding->uses_peak;
+	return first && !binding->peak;
 }
 
 static void bundle_row(struct measurement *measurement, const struct row *row)
@@ -54,36 +54,49 @@ static void bundle_row(struct measurement *measurement, const struct row *row)
 	vec_free(&all);
 }
 
+/* Traffic from the host to the Arm side crosses two PCIe links, so their sum would mislead. */
+static bool has_sum(const struct metric *metric, const struct source *first)
+{
+	return !metric->builtin || !first || !pmu_is_pcie(first->pmus.items[0]);
+}
+
+static int add_block_rows(struct measurement *measurement, struct vec *rows,
+			  const struct metric *metric, const struct binding *binding,
+			  struct error *error)
+{
+	const struct source *first = binding->sources.items[0];
+	const struct pmu *pmu;
+	int ret = 0;
+
+	vec_for_each(pmu, &first->pmus) {
+		struct row *row = rows_add(rows, ROW_METRIC, metric->name, pmu->block);
+
+		row->metric = metric;
+		ret = ret ?: fill_row(measurement, row, binding, pmu, error);
+	}
+	return ret;
+}
+
 static int add_formula_rows(struct measurement *measurement, const struct metric *metric,
 			    const struct binding *binding, struct error *error)
 {
-	struct row *row = rows_add(&measurement->rows, ROW_METRIC, metric->name, ALL_BLOCKS);
-	const struct source *first = vec_at(&binding->sources, 0);
-	const struct pmu *pmu;
+	struct row *row;
 	int ret;
 
+	if (!has_sum(metric, vec_at(&binding->sources, 0)))
+		return add_block_rows(measurement, &measurement->rows, metric, binding, error);
+	row = rows_add(&measurement->rows, ROW_METRIC, metric->name, ALL_BLOCKS);
 	row->metric = metric;
-	if (binding->uses_peak)
-		row->basis = measurement->board->peak.basis;
-	if (binding->uses_peak && !strcmp(metric->unit, "%"))
+	if (binding->peak)
+		row->basis = binding->peak->basis;
+	/* Devices add to what the cores can reach, so only the rated peak is a limit. */
+	if (binding->peak == &measurement->board->peak && !strcmp(metric->unit, "%"))
 		row->most = MOST_PERCENT_OF_PEAK;
 	ret = fill_row(measurement, row, binding, NULL, error);
-	if (ret)
-		return ret;
-
-	if (is_divisible(binding)) {
-		vec_for_each(pmu, &first->pmus) {
-			struct row *part;
-
-			part = rows_add(&row->parts, ROW_METRIC, metric->name, pmu->block);
-			part->metric = metric;
-			ret = fill_row(measurement, part, binding, pmu, error);
-			if (ret)
-				return ret;
-		}
-	}
+	if (!ret && is_divisible(binding))
+		ret = add_block_rows(measurement, &row->parts, metric, binding, error);
 	bundle_row(measurement, row);
-	return 0;
+	return ret;
 }
 
 /* Each idle metric has one operand, the idle PMU's event of the same name. */

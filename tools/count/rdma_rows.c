@@ -11,7 +11,7 @@ static int add_port_rows(struct measurement *measurement, const struct metric *m
 	int ret;
 
 	vec_for_each(event, &pmu->events) {
-		if (!rdma_is_error(event))
+		if (rdma_role(event) == RDMA_NO_ERROR)
 			continue;
 		if (!total)
 			total = rows_add(&measurement->rows, ROW_RDMA_ERRORS, metric->name,

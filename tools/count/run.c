@@ -37,13 +37,16 @@ static uint64_t next_tick(const struct run *run)
 /* Returns false if the run has ended first. */
 static bool wait_for_tick(struct run *run)
 {
+	struct session *session = &run->measurement->session;
 	uint64_t tick = next_tick(run);
 
 	while (!run->stopped && !run->ending) {
 		uint64_t until = run->wake_ns ? MIN(tick, now_ns() + run->wake_ns) : tick;
-		enum workload_event event = workload_wait(&run->workload, until,
-							  run->has_keys ? STDIN_FILENO : -1);
+		enum workload_event event;
 
+		session_check(session);
+		event = workload_wait(&run->workload, MIN(until, session->check_ns ?: until),
+				      run->has_keys ? STDIN_FILENO : -1);
 		run->hangup = event == WORKLOAD_HANGUP;
 		if (event != WORKLOAD_WOKEN)
 			return run->hangup && run->reloads;

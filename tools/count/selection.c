@@ -75,6 +75,14 @@ static int explain_absence(struct selector *selector, const struct metric *metri
 	return ret == -EUNRESOLVED ? leave_out(selector, "leaving out ") : ret;
 }
 
+/* Nobody is known to have touched a prnf block, which might hang the chip, so '*' must not. */
+static bool is_asked_for(const struct metric *metric, const char *pattern)
+{
+	return metric_matches(metric, pattern) &&
+	       (!metric->builtin || !glob_matches("*prnf", metric->pmu ?: "") ||
+		glob_matches("pcie*", pattern));
+}
+
 static int select_metrics(struct selector *selector, const char *pattern)
 {
 	const struct catalogue *catalogue = selector->measurement->catalogue;
@@ -87,7 +95,7 @@ static int select_metrics(struct selector *selector, const char *pattern)
 	if (metric)
 		return add_metric(selector, metric, true);
 	vec_for_each(metric, &catalogue->metrics) {
-		if (metric->replaced || !metric_matches(metric, pattern))
+		if (metric->replaced || !is_asked_for(metric, pattern))
 			continue;
 		if (!metric->on_this_chip) {
 			elsewhere = metric;
@@ -117,6 +125,7 @@ static int select_metrics(struct selector *selector, const char *pattern)
 			   elsewhere->compat, chip);
 }
 
+/* Reading the drops takes firmware commands, so only the service has them by default. */
 static int select_defaults(struct selector *selector)
 {
 	const struct catalogue *catalogue = selector->measurement->catalogue;
@@ -126,7 +135,10 @@ static int select_defaults(struct selector *selector)
 	if (!catalogue->board->chip)
 		vec_add_text(selector->warnings, NO_DRIVER);
 	vec_for_each(metric, &catalogue->metrics) {
-		if (!metric->on_this_chip || metric->replaced || !metric_is_default(metric))
+		bool wanted = metric_is_default(metric) ||
+			      (selector->measurement->patient && metric_matches(metric, "drops"));
+
+		if (!metric->on_this_chip || metric->replaced || !wanted)
 			continue;
 		ret = add_metric(selector, metric, false);
 		if (ret)

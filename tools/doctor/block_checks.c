@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Checking each block: that it is there and open to us, that it counts, and at its clock's rate. */
+#include <limits.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -10,7 +11,6 @@
 #define CHAIN_TOLERANCE	0.001
 #define SLOWEST_HZ	50e6
 #define FASTEST_HZ	5e9
-#define TO_FREE		"; to free them, run as root: "
 
 /* The counters on one patient. */
 struct trial {
@@ -225,7 +225,8 @@ static bool name_holders(struct findings *findings, const struct pmu *pmu, enum 
 	if (!holders.who)
 		return false;
 	findings_add(findings, verdict, pmu->block, "%s held by %s%s%s", lead, holders.who,
-		     holders.remedy ? TO_FREE : "", holders.remedy ?: "");
+		     holders.remedy ? HOLDERS_TO_FREE " " : "", holders.remedy ?: "");
+	findings->advice = findings->advice ?: holders.advice;
 	holders_free(&holders);
 	return true;
 }
@@ -243,6 +244,8 @@ static void note_holders(struct findings *findings)
 		if (!patient)
 			name_holders(findings, pmu, VERDICT_NOTE, "has counters");
 	}
+	if (findings->advice)
+		findings_add(findings, VERDICT_NOTE, "counters", "%s", findings->advice);
 }
 
 /*
@@ -268,25 +271,34 @@ static void judge_uncounted(struct findings *findings, struct patient *patient)
 			     ret == -EBUSY ? "" : ", or it has been closed");
 }
 
-/* A link's totals run from boot, and so may show that it is only idle. */
-static void judge_quiet_link(struct findings *findings, const struct health *health,
-			     struct patient *patient)
+/* A link's totals run from boot. perf gives only their changes, so read the bfperf files. */
+static bool had_packets(const struct pmu *pmu)
 {
-	const struct block_health *block;
+	char text[SYSFS_TEXT_SIZE], dir[PATH_MAX];
+	struct vec files = {};
+	const char *file;
+	bool any = false;
 
-	vec_for_each(block, &health->blocks)
-		if (block->pmu == patient->pmu)
-			patient->still = block->stillness;
-	if (!patient->still)
-		findings_add(findings, VERDICT_PASSED, patient->pmu->block,
-			     "is idle, but has counted packets since boot");
-	else
-		findings_add(findings, VERDICT_UNCLEAR, patient->pmu->block,
-			     "counted nothing: an idle link cannot be told from a dead block; send traffic over it");
+	if (bfperf_folder(pmu, dir))
+		sysfs_list(dir, "*_PKT_CNT", &files);
+	vec_for_each(file, &files)
+		any |= sysfs_read(text, "%s/%s", dir, file) && strcmp(text, "0x0");
+	vec_free_items(&files);
+	return any;
 }
 
-static void judge_trial(struct findings *findings, const struct health *health,
-			const struct trial *trial)
+static void judge_quiet_link(struct findings *findings, struct patient *patient)
+{
+	patient->still = !had_packets(patient->pmu);
+	if (patient->still)
+		findings_add(findings, VERDICT_NOTE, patient->pmu->block,
+			     "seems unused, so it is not checked; traffic over the link would check it");
+	else
+		findings_add(findings, VERDICT_PASSED, patient->pmu->block,
+			     "is idle, but has counted packets since boot");
+}
+
+static void judge_trial(struct findings *findings, const struct trial *trial)
 {
 	struct patient *patient = trial->patient;
 	enum verdict verdict = VERDICT_PASSED;
@@ -311,7 +323,7 @@ static void judge_trial(struct findings *findings, const struct health *health,
 	if (events || (!patient->needed && trial->polled))
 		findings_add(findings, verdict, block, "%s%lu events", clock, events);
 	else if (pmu_is_pcie(patient->pmu))
-		judge_quiet_link(findings, health, patient);
+		judge_quiet_link(findings, patient);
 	else if (!patient->needed)
 		findings_add(findings, VERDICT_UNCLEAR, block,
 			     "counted nothing: it is idle or dead");
@@ -335,7 +347,7 @@ static int run_trials(struct findings *findings, struct measurement *measurement
 	if (ret)
 		return ret;
 	vec_for_each(trial, trials)
-		judge_trial(findings, &measurement->health, trial);
+		judge_trial(findings, trial);
 	findings_add_incidents(findings, measurement);
 	return 0;
 }

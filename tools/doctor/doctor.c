@@ -36,6 +36,8 @@ static void print_driver(const struct machine *machine, const struct board *boar
 {
 	if (board->chip)
 		printf("chip      %s\nDRAM      %s\n", board->chip, board->peak.basis);
+	if (board->reached.bytes_per_s)
+		printf("          %s\n", board->reached.basis);
 	if (*machine->driver) {
 		printf("driver    %s%s", machine->driver, *machine->skip ? ", skip=" : "");
 		terminal_put_padded(stdout, machine->skip, 0);
@@ -263,6 +265,8 @@ static int examine(struct doctor *doctor)
 	run_checks(doctor, "samples", check_samples);
 	printf("Memory traffic, with %d MiB:\n", CHECK_BUFFER_MIB);
 	run_checks(doctor, "memory", check_memory);
+	printf("DRAM traffic with all cores streaming, for %d ms:\n", 2 * PEAK_PHASE_MS);
+	run_checks(doctor, "peak", measure_peak);
 	status = conclude(findings);
 	if (!findings->problems.len)
 		return status;

@@ -56,8 +56,10 @@ struct findings {
 	struct vec problems;	/* of struct setup_problem */
 	struct vec patients;
 	struct vec checks;
+	size_t first_of_memory;	/* among those */
 	struct vec monitors;	/* of struct clock_monitor */
 	unsigned int write_unit; /* the bytes in one TOTAL_EMEM_WR_REQ; 0 unless settled */
+	const char *advice;	/* as in struct holders */
 	bool complete;
 };
 
@@ -120,10 +122,21 @@ void kernel_log_said_by(const char *speaker, struct vec *messages);
 /* Eight times the largest last-level cache, so that nearly all of a buffer must come from DRAM. */
 #define CHECK_BUFFER_MIB	128
 
+/* The compiler drops work whose result nobody uses, so pretend to use this memory. */
+void touch(const void *memory);
+/* Read a byte of each line. */
+void read_through(const char *buffer, size_t size);
 /* Cause traffic in every cache and memory controller. */
 void stir_memory(void);
 /* A check that fails is a finding; an error means that it could not be made. */
 __must_check int check_memory(struct findings *findings, struct error *error);
+
+/* peak.c: measuring the most DRAM traffic that the cores can cause. */
+
+#define PEAK_PHASE_MS	50
+
+/* Call it after the checks, as it keeps its result only if they have shown the figures right. */
+__must_check int measure_peak(struct findings *findings, struct error *error);
 
 /*
  * setup_problems.c: why there is nothing to count, or no right to count it, and what to do about

@@ -52,13 +52,12 @@ static const struct expectation {
 	{ "copy:", 3, DRAM_WRITE, 1 },
 };
 
-/* The compiler drops work whose result nobody uses, so pretend to use this memory. */
-static void touch(const void *memory)
+void touch(const void *memory)
 {
 	asm volatile("" : : "r"(memory) : "memory");
 }
 
-static void read_through(const char *buffer, size_t size)
+void read_through(const char *buffer, size_t size)
 {
 	unsigned long sum = 0;
 	size_t i;
@@ -270,6 +269,7 @@ int check_memory(struct findings *findings, struct error *error)
 	char *memory;
 	int ret;
 
+	findings->first_of_memory = findings->checks.len;
 	if (!catalogue_find(findings->catalogue, copy_rows[DRAM_READ]))
 		return error_system(error, EUNRESOLVED, "this chip is newer than bfpmu");
 	/* A card may not have this much to spare, which should cost only this check. */

@@ -98,8 +98,23 @@ struct group {
 	bool ended;		/* nor is it once its CPU or device has gone */
 	bool lifeless[NR_WINDOWS];	/* its block stood still throughout */
 	unsigned int doubts[NR_WINDOWS];	/* of its block: a bit for each */
+	bool crowded_out;	/* it is disabled, as bfperf slots leave it too few counters */
+	bool lost;		/* an interface's statistics have gone or were reset */
+	struct ethtool *ethtool;	/* NULL unless it has such statistics */
 	struct own_clock clock;
 	struct group_reading reading;	/* the latest */
+};
+
+/* What an RDMA port's counter counts. Some include others, which a sum must allow for. */
+enum rdma_role {
+	RDMA_NO_ERROR,
+	RDMA_FAULT,		/* no other counter includes it */
+	RDMA_SHARED,		/* it counts Ethernet's drops as well */
+	/* For the requester and the responder: failed completions, and two parts of those. */
+	RDMA_REQ_FAILED, RDMA_REQ_FLUSHED, RDMA_REQ_CAUSE,
+	RDMA_RESP_FAILED, RDMA_RESP_FLUSHED, RDMA_RESP_CAUSE,
+	RDMA_FLUSHED,		/* and no other counter includes it */
+	NR_RDMA_ROLES
 };
 
 struct counter {
@@ -107,7 +122,9 @@ struct counter {
 	struct encoding encoding;
 	struct group *group;
 	int fd;
+	enum rdma_role role;
 	uint64_t last, sum;
+	uint64_t raw;		/* an interface's statistic, as it was last read */
 	uint64_t carried;	/* the count of the events that it had open before */
 	uint64_t stretch;	/* the raw count of the present stretch */
 	double rate;		/* of the one before, in counts a nanosecond */
@@ -139,6 +156,7 @@ struct session {
 	struct vec groups;
 	/* When it was first read, read before last, and last read, on the monotonic clock. */
 	uint64_t start_ns, previous_ns, read_ns;
+	uint64_t check_ns;	/* when session_check() is due; 0 if it never is */
 	bool partial;		/* a closed block is no error, but leaves its groups closed */
 	bool all_day;		/* RDMA counts may be older, so that the firmware is asked less */
 };
@@ -161,6 +179,8 @@ __must_check int session_read(struct session *session, struct error *error);
  * lag. This has it query now and waits a little, but only after reading all the other groups.
  */
 __must_check int session_read_last(struct session *session, struct error *error);
+/* Between reads: keep up with ethtool's counters, and with the slots that scripts hold. */
+void session_check(struct session *session);
 /* Leave what was counted since the last read out of every window. */
 __must_check int session_skip(struct session *session, struct error *error);
 /*
@@ -227,10 +247,13 @@ unsigned int incidents_mask(const struct incidents *incidents, const struct pmu 
 
 /* holders.c: what keeps a block's counters from our events, and the command that frees them. */
 
+#define HOLDERS_TO_FREE	"; to free them, which ends their holder's measurement, run as root:"
+
 /* All zeroes is nobody. */
 struct holders {
 	char *who;	/* "bfperf slots 0-3 and pinned events of process 812 (perf)" */
 	char *remedy;	/* one line for root's shell; NULL if no command can free any */
+	const char *advice;	/* a sentence that is the same for all blocks, or NULL */
 };
 
 /*
@@ -293,8 +316,12 @@ void health_free(struct health *health);
  * @counters and @groups are those of a session. Any that are not of a port are left alone.
  */
 
-/* Whether the event of that name counts errors, rather than traffic or congestion control. */
-bool rdma_is_error(const char *event);
+/* mlx5 puts this before the counters of a function that a port represents. */
+#define RDMA_REPRESENTED	"vport_"
+
+enum rdma_role rdma_role(const char *event);
+/* The faults that a port's @counters show, each once, and without what is normal at teardown. */
+long double rdma_faults(const struct vec *counters, enum window window);
 
 /*
  * Before opening: choose how often the driver queries each port, and keep the opens from waiting

@@ -6,8 +6,19 @@
  *
  * This is first-fit decreasing: the bundles from the largest down, then the chained events,
  * which take two hardware counters, then the rest.
+ *
+ * A group counts only if all its events do, and an event that a script's slot has already shares
+ * its counter. So where slots are likely to take all, and nothing is multiplexed, groups are small.
  */
 #include "events/internal.h"
+
+/* As many as the blocks of BlueField-1 and -2 have at most. */
+#define FEW_COUNTERS	5
+
+bool has_few_counters(const struct pmu *pmu)
+{
+	return pmu->chip && pmu->counters <= FEW_COUNTERS;
+}
 
 static unsigned int capacity(const struct pmu *pmu)
 {
@@ -32,13 +43,28 @@ static bool has_room(const struct group *group, unsigned int cost)
 	return group->cost + cost <= capacity(group->pmu);
 }
 
-/* A new one if need be. */
-static struct group *group_with_room(struct vec *groups, const struct pmu *pmu, unsigned int cost)
+static bool keeps_apart(const struct vec *counters, const struct pmu *pmu)
 {
+	const struct counter *counter;
+	unsigned int cost = 0;
+
+	if (!has_few_counters(pmu))
+		return false;
+	vec_for_each(counter, counters)
+		if (counter->pmu == pmu)
+			cost += counter->encoding.cost;
+	return cost <= pmu->counters;
+}
+
+/* A new one if need be. */
+static struct group *group_with_room(const struct vec *counters, struct vec *groups,
+				     const struct pmu *pmu, unsigned int cost)
+{
+	bool apart = keeps_apart(counters, pmu);
 	struct group *group;
 
 	vec_for_each(group, groups)
-		if (group->pmu == pmu && has_room(group, cost))
+		if (!apart && group->pmu == pmu && has_room(group, cost))
 			return group;
 	group = vec_add_new(groups, sizeof(*group));
 	group->pmu = pmu;
@@ -53,7 +79,7 @@ static void place(struct counter *counter, struct group *group)
 }
 
 /* What this leaves without a group is placed one by one at the end. */
-static void place_bundle(struct vec *groups, const struct vec *bundle)
+static void place_bundle(const struct vec *counters, struct vec *groups, const struct vec *bundle)
 {
 	const struct counter *first = bundle->items[0];
 	unsigned int cost = unplaced_cost(bundle);
@@ -70,7 +96,7 @@ static void place_bundle(struct vec *groups, const struct vec *bundle)
 	if (!group && bundle->len == 1)
 		return;
 	if (!group)
-		group = group_with_room(groups, first->pmu, cost);
+		group = group_with_room(counters, groups, first->pmu, cost);
 	vec_for_each(counter, bundle)
 		if (!counter->group)
 			place(counter, group);
@@ -115,12 +141,12 @@ void group_counters(const struct vec *counters, struct vec *bundles, struct vec 
 	size_t left;
 
 	for (left = bundles->len; left; left--)
-		place_bundle(groups, take_most_urgent(bundles, left));
+		place_bundle(counters, groups, take_most_urgent(bundles, left));
 	for (cost = 2; cost; cost--) {
 		vec_for_each(counter, counters) {
 			if (counter->group || counter->encoding.cost != cost)
 				continue;
-			group = group_with_room(groups, counter->pmu, cost);
+			group = group_with_room(counters, groups, counter->pmu, cost);
 			place(counter, group);
 		}
 	}

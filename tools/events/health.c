@@ -4,9 +4,8 @@
  *
  * A dead block and an idle one both count nothing. So a block that has counted nothing in an
  * interval is asked for a sign of life that needs no traffic. One that counts costs nothing here.
+ * A PCIe block has no such sign, and a link may well be unused, so it passes for idle.
  */
-#include <limits.h>
-
 #include "events/events.h"
 
 #define SAMPLE_US	1000
@@ -17,11 +16,6 @@
 
 /* A tile cannot count its clock, but in any cycle it either has a request or has none. */
 static const char *const pulses[] = { "clock_cycles", "req_buf_empty", "hnf_requests" };
-
-static const char *const packet_registers[] = {
-	"IN_P_PKT_CNT", "IN_NP_PKT_CNT", "IN_C_PKT_CNT",
-	"OUT_P_PKT_CNT", "OUT_NP_PKT_CNT", "OUT_C_PKT_CNT",
-};
 
 /* Without a pulse to take, or a counter to take it with, the last finding stands. */
 static void take_pulse(struct block_health *block)
@@ -49,45 +43,15 @@ static void take_pulse(struct block_health *block)
 		block->stillness = "it counted nothing, not even cycles";
 }
 
-/* Returns 1 if a link has ever had a packet, 0 if not, or a negative errno. */
-static int had_packets(const struct pmu *pmu)
-{
-	char text[SYSFS_TEXT_SIZE], dir[PATH_MAX];
-	size_t i;
-
-	if (!bfperf_folder(pmu, dir))
-		return -ENOENT;
-	for (i = 0; i < ARRAY_SIZE(packet_registers); i++) {
-		if (!sysfs_read(text, "%s/%s", dir, packet_registers[i]))
-			return -EIO;
-		if (strcmp(text, "0x0"))
-			return 1;
-	}
-	return 0;
-}
-
-/*
- * A PCIe block has no clock to count, but its registers run from boot, and even an idle link
- * has been enumerated. perf gives only their changes, so read them in the bfperf files.
- */
-static void check_link(struct block_health *block)
-{
-	int ret = had_packets(block->pmu);
-
-	if (ret > 0 || (ret < 0 && block->lived))
-		block->stillness = NULL;
-	else if (!ret)
-		block->stillness = "all its packet totals read 0, so it is dead or its link unused";
-	else
-		block->stillness = "it counted nothing, and may be idle or dead";
-}
-
 /* Whether our events just fit, so that one more would make estimates of their exact counts. */
 static bool is_full(const struct block_health *block)
 {
-	const struct group *group = block->groups.items[0];
+	const struct group *group;
+	unsigned int cost = 0;
 
-	return block->groups.len == 1 && group->cost == block->pmu->counters;
+	vec_for_each(group, &block->groups)
+		cost += group->cost;
+	return cost == block->pmu->counters;
 }
 
 static void check(struct block_health *block, uint64_t now)
@@ -95,9 +59,7 @@ static void check(struct block_health *block, uint64_t now)
 	if (block->checked_ns && now - block->checked_ns < NSEC_PER_SEC)
 		return;
 	block->checked_ns = now;
-	if (pmu_is_pcie(block->pmu))
-		check_link(block);
-	else if (!is_full(block))
+	if (!is_full(block))
 		take_pulse(block);
 }
 

@@ -3,10 +3,11 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "events/events.h"
+#include "events/internal.h"
 
 #define HWMON		"/sys/class/hwmon"
 #define MAX_SLOTS	64
+#define EVENT_CODE	0xff
 
 /* The parts of struct holders' two texts. */
 struct phrases {
@@ -32,37 +33,61 @@ bool bfperf_folder(const struct pmu *pmu, char *dir)
 	return found;
 }
 
-/* "0-2,5" becomes " 0 1 2 5". */
-static void spell_out(char *list, char *numbers)
+/* A bit for each slot of a list such as "0-2,5". */
+static uint64_t slots_of(const char *list)
 {
-	unsigned int slot, last, written = 0;
-	const char *range;
+	unsigned long slot, last;
+	uint64_t slots = 0;
+	char *end;
 
-	*numbers = '\0';
-	while ((range = strsep(&list, ","))) {
-		int fields = sscanf(range, "%u-%u", &slot, &last);
-
-		if (fields < 1)
-			continue;
-		if (fields == 1)
-			last = slot;
-		for (; slot <= last && slot < MAX_SLOTS && written < MAX_SLOTS; slot++, written++)
-			numbers += sprintf(numbers, " %u", slot);
+	for (; *list; list = end + !!*end) {
+		slot = strtoul(list, &end, 10);
+		last = *end == '-' ? strtoul(end + 1, &end, 10) : slot;
+		for (; slot <= last && slot < MAX_SLOTS; slot++)
+			slots |= UINT64_C(1) << slot;
 	}
+	return slots;
 }
 
-static void add_slots(const struct pmu *pmu, struct phrases *phrases)
+bool slots_crowd_out(const struct group *group)
+{
+	char text[SYSFS_TEXT_SIZE], dir[PATH_MAX];
+	const struct pmu *pmu = group->pmu;
+	bool held[EVENT_CODE + 1] = {};
+	const struct counter *counter;
+	unsigned int code, needed = 0;
+	uint64_t slots;
+
+	if (!has_few_counters(pmu) || !sysfs_read(text, "%s/held_by_slots", pmu->dir) || !*text ||
+	    !bfperf_folder(pmu, dir))
+		return false;
+	for (slots = slots_of(text); slots; slots &= slots - 1)
+		if (sysfs_read(text, "%s/event%d", dir, __builtin_ctzll(slots)))
+			held[strtoul(text, NULL, 16) & EVENT_CODE] = true;
+	vec_for_each(counter, &group->counters)
+		held[counter->encoding.config[0] & EVENT_CODE] = true;
+	for (code = 0; code <= EVENT_CODE; code++)
+		needed += held[code];
+	return needed > pmu->counters;
+}
+
+static void add_slots(const struct pmu *pmu, struct phrases *phrases, bool telemetry)
 {
 	char list[SYSFS_TEXT_SIZE], dir[PATH_MAX], enable[PATH_MAX + 8], numbers[3 * MAX_SLOTS + 1];
+	char *end = numbers;
+	uint64_t slots;
 
 	if (!sysfs_read(list, "%s/held_by_slots", pmu->dir) || !*list)
 		return;
-	vec_add_text(&phrases->who, "bfperf slot%s %s", strpbrk(list, ",-") ? "s" : "", list);
-	if (!bfperf_folder(pmu, dir))
+	vec_add_text(&phrases->who, "bfperf slot%s %s%s", strpbrk(list, ",-") ? "s" : "", list,
+		     telemetry ? " (probably " TELEMETRY ")" : "");
+	/* The service would not notice that its slots are gone, and would export zeroes. */
+	if (telemetry || !bfperf_folder(pmu, dir))
 		return;
 
 	snprintf(enable, sizeof(enable), "%s/enable", dir);
-	spell_out(list, numbers);
+	for (slots = slots_of(list); slots; slots &= slots - 1)
+		end += sprintf(end, " %d", __builtin_ctzll(slots));
 	if (access(enable, F_OK))
 		vec_add_text(&phrases->remedy, "for n in%s; do echo DISABLE >%s/event$n; done",
 			     numbers, dir);
@@ -89,10 +114,13 @@ static void add_process(int pid, struct phrases *phrases)
 void holders_find(const struct pmu *pmu, struct holders *holders)
 {
 	char list[SYSFS_TEXT_SIZE], *rest = list;
+	bool telemetry = telemetry_takes_counters();
 	struct phrases phrases = {};
 
 	holders_free(holders);
-	add_slots(pmu, &phrases);
+	add_slots(pmu, &phrases, telemetry);
+	if (telemetry && phrases.who.len)
+		holders->advice = TELEMETRY_ADVICE;
 	if (sysfs_read(list, "%s/held_by_pinned", pmu->dir) && *list)
 		while (rest)
 			add_process(atoi(strsep(&rest, " ")), &phrases);
@@ -114,5 +142,5 @@ void holders_free(struct holders *holders)
 char *describe_holders(const struct holders *holders)
 {
 	return xasprintf("counters are held by %s%s", holders->who,
-			 holders->remedy ? "; to free them, run as root:" : "");
+			 holders->remedy ? HOLDERS_TO_FREE : "");
 }

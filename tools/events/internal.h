@@ -5,7 +5,7 @@
 
 #include "events/events.h"
 
-/* foreign_groups.c: reading the groups of other drivers' PMUs and of network interfaces. */
+/* netdev_groups.c: reading the groups of network interfaces. */
 
 /* Open the statistics of an interface's group. One that has gone is closed, which is no error. */
 __must_check int netdev_open(struct group *group, struct error *error);
@@ -14,8 +14,8 @@ __must_check int netdev_open(struct group *group, struct error *error);
  * those that have not been read lately. If there are any, this sleeps for some milliseconds.
  */
 void netdevs_refresh(const struct vec *groups, bool always);
-/* Returns false if its CPU or its interface has gone. */
-bool foreign_read(const struct group *group, struct group_reading *reading);
+/* Bring @group->reading up to date. Returns false if its statistics are lost. */
+bool netdev_read(struct group *group);
 
 /* grouping.c: sharing counters out among perf groups. */
 
@@ -25,6 +25,14 @@ bool foreign_read(const struct group *group, struct group_reading *reading);
  */
 void group_counters(const struct vec *counters, struct vec *bundles,
 		    struct vec *groups);
+
+/* Whether the block has so few counters that a script's bfperf slots are likely to take all. */
+bool has_few_counters(const struct pmu *pmu);
+
+/* holders.c */
+
+/* Whether a group needs more counters than the bfperf slots leave free or share with it. */
+bool slots_crowd_out(const struct group *group);
 
 /* own_groups.c: reading the groups of our own PMUs, which migrate when their CPU goes offline. */
 

@@ -18,28 +18,56 @@
 
 #define OVERDUE_MS		250
 
-/* mlx5 puts this before the counters of a function that a port represents. */
-#define REPRESENTED		"vport_"
-
 /*
  * RDMA drivers do not say which of their counters are errors, so go by the names. Those of mlx4,
  * mlx5 and soft-RoCE that match nothing here count traffic or congestion control.
  */
-static const char *const error_patterns[] = {
-	"*_err", "*_error", "*_errors", "*_exceeded", "[rs]q_num_*", "num_cqovf", "out_of_*",
-	"duplicate_request", "req_remote_*", "roce_adp_retrans*", "rx_icrc_*", "link_downed",
+static const struct {
+	const char *pattern;
+	enum rdma_role role;
+} roles[] = {
+	{ "req_cqe_error", RDMA_REQ_FAILED },		{ "resp_cqe_error", RDMA_RESP_FAILED },
+	{ "req_cqe_flush_error", RDMA_REQ_FLUSHED },
+	{ "resp_cqe_flush_error", RDMA_RESP_FLUSHED },
+	{ "req_remote_*", RDMA_REQ_CAUSE },		{ "req_*_exceeded", RDMA_REQ_CAUSE },
+	{ "resp_*_error", RDMA_RESP_CAUSE },		{ "resp_*_errors", RDMA_RESP_CAUSE },
+	{ "[rs]q_num_wrfe", RDMA_FLUSHED },
+	{ "*_err", RDMA_FAULT },			{ "*_error", RDMA_FAULT },
+	{ "*_errors", RDMA_FAULT },			{ "*_exceeded", RDMA_FAULT },
+	{ "[rs]q_num_*", RDMA_FAULT },			{ "num_cqovf", RDMA_FAULT },
+	{ "out_of_*", RDMA_FAULT },			{ "duplicate_request", RDMA_FAULT },
+	{ "roce_adp_retrans*", RDMA_FAULT },		{ "rx_icrc_*", RDMA_FAULT },
+	{ "link_downed", RDMA_FAULT },
 };
 
-bool rdma_is_error(const char *event)
+enum rdma_role rdma_role(const char *event)
 {
 	size_t i;
 
-	if (!strncmp(event, REPRESENTED, strlen(REPRESENTED)))
-		event += strlen(REPRESENTED);
-	for (i = 0; i < ARRAY_SIZE(error_patterns); i++)
-		if (glob_matches(error_patterns[i], event))
-			return true;
-	return false;
+	if (!strcasecmp(event, RDMA_REPRESENTED "out_of_buffer"))
+		return RDMA_SHARED;
+	if (!strncmp(event, RDMA_REPRESENTED, strlen(RDMA_REPRESENTED)))
+		event += strlen(RDMA_REPRESENTED);
+	for (i = 0; i < ARRAY_SIZE(roles); i++)
+		if (glob_matches(roles[i].pattern, event))
+			return roles[i].role;
+	return RDMA_NO_ERROR;
+}
+
+/*
+ * A failure that has a counter of its own is among the failed completions too, unless it ended no
+ * request. So of the two, the greater is the number of faults.
+ */
+long double rdma_faults(const struct vec *counters, enum window window)
+{
+	long double sums[NR_RDMA_ROLES] = {};
+	const struct counter *counter;
+
+	vec_for_each(counter, counters)
+		sums[counter->role] += counter->count[window];
+	return sums[RDMA_FAULT] +
+	       MAX(sums[RDMA_REQ_FAILED] - sums[RDMA_REQ_FLUSHED], sums[RDMA_REQ_CAUSE]) +
+	       MAX(sums[RDMA_RESP_FAILED] - sums[RDMA_RESP_FLUSHED], sums[RDMA_RESP_CAUSE]);
 }
 
 static bool has_period(const struct counter *counter)
@@ -74,8 +102,7 @@ void rdma_pace(const struct vec *counters, bool all_day)
 		if (!counter->pmu->port || has_period(counter))
 			continue;
 		/* A counter of traffic has 32 bits too, and could wrap unseen in a long period. */
-		counter->encoding.config[0] |=
-			(rdma_is_error(counter->name) ? ms : POLL_MIN_MS) << POLL_SHIFT;
+		counter->encoding.config[0] |= (counter->role ? ms : POLL_MIN_MS) << POLL_SHIFT;
 	}
 }
 

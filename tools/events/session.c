@@ -11,6 +11,8 @@
 /* The process has other files open too: inherited ones, the output, sysfs. */
 #define SPARE_FILES	64
 #define MOST_PASSES	4
+/* A level of ethtool's covers this long, and its 32-bit counters take far longer to wrap. */
+#define CHECK_PERIOD_NS	NSEC_PER_SEC
 
 static bool is_alike(const struct counter *counter, const struct encoding *encoding,
 		     const char *name)
@@ -42,6 +44,7 @@ int session_counter(struct session *session, const struct pmu *pmu, const char *
 		counter->pmu = pmu;
 		counter->encoding = encoding;
 		counter->fd = -1;
+		counter->role = pmu->port ? rdma_role(name) : RDMA_NO_ERROR;
 		memcpy(counter->name, name, name_size);
 	}
 	*found = counter;
@@ -190,7 +193,7 @@ static int enable_group(const struct group *group, struct error *error)
 {
 	const struct counter *leader = group->counters.items[0];
 
-	if (!group->closed && !pmu_is_netdev(group->pmu) &&
+	if (!group->closed && !group->crowded_out && !pmu_is_netdev(group->pmu) &&
 	    ioctl(leader->fd, PERF_EVENT_IOC_ENABLE, 0))
 		return error_system(error, errno, "cannot start %s: %m", group->pmu->name);
 	return 0;
@@ -201,6 +204,37 @@ enum { PORTS = 1, OTHERS = 2 };
 static bool is_read(const struct group *group, unsigned int which)
 {
 	return !group->closed && !group->ended && which & (group->pmu->port ? PORTS : OTHERS);
+}
+
+/*
+ * The driver adds the answer to a query to one event after another, and a read in between would
+ * see errors without the flushes that explain them. So read a port until its counts stand.
+ */
+static int read_port(struct group *group, struct error *error)
+{
+	size_t size = group->counters.len * sizeof(group->reading.values[0]);
+	uint64_t before[GROUP_MAX_COUNTERS];
+	int ret, reads = 0;
+
+	do {
+		memcpy(before, group->reading.values, size);
+		ret = own_read(group, error);
+	} while (!ret && memcmp(before, group->reading.values, size) && ++reads < MOST_PASSES);
+	return ret;
+}
+
+/* When a CPU goes offline the kernel breaks up its groups and stops their time, for good. */
+static bool read_foreign(struct group *group)
+{
+	const struct counter *leader = group->counters.items[0];
+	struct group_reading *reading = &group->reading;
+	ssize_t size = offsetof(struct group_reading, values) +
+		       group->counters.len * sizeof(reading->values[0]);
+
+	if (pmu_is_netdev(group->pmu))
+		return netdev_read(group);
+	return read(leader->fd, reading, size) == size &&
+	       (!group->last_enabled || reading->enabled > group->last_enabled);
 }
 
 /* Returns 1 if a read was held up, 0 if none was, or a negative errno. */
@@ -215,12 +249,12 @@ static int read_pass(struct session *session, unsigned int which, struct error *
 		if (!is_read(group, which))
 			continue;
 		if (group->pmu->origin == PMU_OURS) {
-			int held_up = own_read(group, error);
+			int held_up = (group->pmu->port ? read_port : own_read)(group, error);
 
 			if (held_up < 0)
 				return held_up;
 			ret |= held_up;
-		} else if (!foreign_read(group, &group->reading)) {
+		} else if (!read_foreign(group)) {
 			group_end(group);
 		}
 	}
@@ -261,6 +295,9 @@ int session_start(struct session *session, struct error *error)
 		ret = open_group(session, group, error);
 		if (ret)
 			return ret;
+		group->crowded_out = slots_crowd_out(group);
+		if (group->ethtool || has_few_counters(group->pmu))
+			session->check_ns = now_ns() + CHECK_PERIOD_NS;
 	}
 	rdma_await(&session->groups);
 	netdevs_refresh(&session->groups, true);
@@ -306,6 +343,38 @@ int session_skip(struct session *session, struct error *error)
 	ret = read_groups(session, PORTS | OTHERS, group_set_baseline, error);
 	session->start_ns += session_length_ns(session, WINDOW_INTERVAL);
 	return ret;
+}
+
+/*
+ * The kernel stops scheduling a block's groups at the first that does not fit. So a group that can
+ * never fit is disabled, or it would make estimates of those that share their counters with slots.
+ */
+static void follow_slots(struct group *group)
+{
+	const struct counter *leader = group->counters.items[0];
+
+	if (group->crowded_out == slots_crowd_out(group))
+		return;
+	group->crowded_out = !group->crowded_out;
+	group->clock.reopened = true;
+	ioctl(leader->fd, group->crowded_out ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+}
+
+void session_check(struct session *session)
+{
+	uint64_t now = now_ns();
+	struct group *group;
+
+	if (!session->check_ns || now < session->check_ns)
+		return;
+	session->check_ns = now + CHECK_PERIOD_NS;
+	vec_for_each(group, &session->groups) {
+		if (group->closed || group->ended)
+			continue;
+		if (group->ethtool && now > group->reading.enabled + CHECK_PERIOD_NS / 2)
+			netdev_read(group);
+		follow_slots(group);
+	}
 }
 
 /* A PMU moves only once all its events are closed, so there is a gap, which is kept short. */
@@ -369,8 +438,10 @@ void session_free(struct session *session)
 		if (counter->fd >= 0)
 			close(counter->fd);
 	vec_free_items(&session->counters);
-	vec_for_each(group, &session->groups)
+	vec_for_each(group, &session->groups) {
+		ethtool_close(group->ethtool);
 		vec_free(&group->counters);
+	}
 	vec_free_items(&session->groups);
 	vec_free_vecs(&session->bundles);
 }

@@ -6,8 +6,10 @@
  * then is the old one read for the last time. The ledger carries the totals from one to the next.
  */
 #include <fcntl.h>
+#include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "exporter/exporter.h"
 
@@ -194,6 +196,29 @@ static void take_interval(struct run *run, bool last)
 		hand_over(run);
 }
 
+/*
+ * Two services would overwrite each other's totals, which would then seem to fall. The file is
+ * replaced at each interval and cannot hold a lock, so a byte of its folder stands for its name.
+ * A folder takes only read locks, hence each service sets one and then looks for another's.
+ */
+static void claim(const char *path)
+{
+	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+	struct flock lock = {
+		.l_type = F_RDLCK, .l_start = crc32(0, (const void *)name, strlen(name)), .l_len = 1,
+	};
+	char *copy = xstrdup(path);
+	int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	free(copy);
+	if (fcntl(folder, F_OFD_SETLK, &lock))
+		return;
+	lock.l_type = F_WRLCK;
+	if (!fcntl(folder, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK)
+		die("another bfpmu is keeping %s up to date; stop that first, or choose another file",
+		    path);
+}
+
 static bool has_terminal(void)
 {
 	int fd = open("/dev/tty", O_RDONLY | O_CLOEXEC);
@@ -213,6 +238,7 @@ int exporter_run(const struct choice *choice, const struct run_plan *plan,
 	struct outfile probe;
 	struct run run;
 
+	claim(style->path);
 	run_init(&run, &ops, &exporter, plan, NULL);
 	/* To a daemon SIGHUP means "reload"; to anything else, that its terminal has closed. */
 	run.reloads = !has_terminal();

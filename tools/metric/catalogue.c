@@ -46,7 +46,7 @@ static const struct metric module_metrics[] = {
 	}, {
 		.name = "rdma_errors",
 		.brief = "Transport errors of each RDMA port: their sum, then each counter",
-		.details = "One fault can move several counters, so the sum is only an alarm.",
+		.details = "The sum has no error twice, no flush and no Ethernet drop.",
 		.formula = "errors",
 		.pmu = "rdma",
 		.unit = "errors",

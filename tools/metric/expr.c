@@ -43,7 +43,8 @@ static const struct keyword functions[] = {
 };
 
 static const struct keyword constants[] = {
-	{ "dram_peak", EXPR_DRAM_PEAK }, { "num_cpus", EXPR_NUM_CPUS },
+	{ "dram_peak", EXPR_DRAM_PEAK }, { "dram_reached", EXPR_DRAM_REACHED },
+	{ "num_cpus", EXPR_NUM_CPUS },
 };
 
 void expr_append(struct expr *expr, const struct expr_step *step)
@@ -194,7 +195,8 @@ static bool parse_constant(struct parser *p)
 		return emit_step(p, &step);
 	}
 	p->error->unsupported = true;
-	return fail(p, "perf's '#' is not supported, but for #num_cpus and our #dram_peak");
+	return fail(p,
+		    "perf's '#' is not supported, but for #num_cpus and our #dram_peak and #dram_reached");
 }
 
 static bool parse_choice(struct parser *p);
@@ -293,6 +295,7 @@ static int arity(enum expr_op op)
 	case EXPR_NUMBER:
 	case EXPR_DURATION:
 	case EXPR_DRAM_PEAK:
+	case EXPR_DRAM_REACHED:
 	case EXPR_NUM_CPUS:
 	case EXPR_NAME:
 	case EXPR_SOURCE_COUNT:
@@ -315,6 +318,7 @@ static double apply(const struct expr_step *step, const double *arg,
 	switch (step->op) {
 	case EXPR_NUMBER:
 	case EXPR_DRAM_PEAK:
+	case EXPR_DRAM_REACHED:
 	case EXPR_NUM_CPUS:
 		return step->number;
 	case EXPR_DURATION:

@@ -18,6 +18,7 @@ enum expr_op {
 	EXPR_DURATION,
 	/* The machine's constants. Whoever resolves the names must give these their number. */
 	EXPR_DRAM_PEAK,
+	EXPR_DRAM_REACHED,
 	EXPR_NUM_CPUS,
 	EXPR_NAME,
 	EXPR_SOURCE_COUNT,
@@ -200,7 +201,7 @@ struct source {
 struct binding {
 	struct expr expr;	/* with the formulas of other metrics written out */
 	struct vec sources;	/* one for each operand */
-	bool uses_peak;		/* of the DRAM */
+	const struct dram_peak *peak;	/* the first that the formula names, or NULL */
 	bool may_come;		/* it failed for lack of what a module or a port could bring */
 };
 

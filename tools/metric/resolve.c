@@ -162,13 +162,14 @@ unused:
 
 static int resolve_peak(const struct resolver *resolver, struct expr_step *step)
 {
-	const struct dram_peak *peak = &resolver->catalogue->board->peak;
+	const struct board *board = resolver->catalogue->board;
+	const struct dram_peak *peak = step->op == EXPR_DRAM_PEAK ? &board->peak : &board->reached;
 
 	resolver->binding->may_come = !peak->bytes_per_s;
 	if (!peak->bytes_per_s)
 		return error_input(resolver->error, ENODATA, "%s", peak->basis);
 	step->number = peak->bytes_per_s;
-	resolver->binding->uses_peak = true;
+	resolver->binding->peak = resolver->binding->peak ?: peak;
 	return 0;
 }
 
@@ -251,7 +252,7 @@ static int write_out(const struct resolver *resolver, const struct chain *chain)
 			ret = check_reference(other, chain, error);
 		else if (step.name)
 			ret = resolve_event(resolver, metric, &step);
-		else if (step.op == EXPR_DRAM_PEAK)
+		else if (step.op == EXPR_DRAM_PEAK || step.op == EXPR_DRAM_REACHED)
 			ret = resolve_peak(resolver, &step);
 		else if (step.op == EXPR_NUM_CPUS)
 			step.number = resolver->catalogue->board->cores.len;

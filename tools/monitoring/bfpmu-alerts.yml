@@ -69,16 +69,33 @@ groups:
           summary: "{{ $labels.block }} of {{ $labels.instance }} has no counter for bfpmu"
           description: >-
             Scripts or pinned perf events hold them. 'journalctl -u bfpmu-prometheus'
-            has the command that frees them.
+            tells how to free them.
 
-      - alert: BfpmuRdmaErrors
-        # Requests are flushed whenever a connection closes, so those are no fault.
+      - alert: BfpmuDramNearPeak
+        # No real load gets near the rated peak, so it serves only where none has been measured.
         expr: >
-          increase(bfpmu_rdma_errors_total{error!~".*_flush_error|[rs]q_num_wrfe"}[10m]) > 0
+          avg_over_time(bfpmu_dram_saturation_ratio[5m]) > 0.8
+          or (avg_over_time(bfpmu_dram_utilization_ratio[5m]) > 0.7
+          unless on (instance, job) bfpmu_dram_reached_bytes_per_second)
+        for: 10m
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.error }} on {{ $labels.port }} of {{ $labels.instance }}"
+          summary: DRAM traffic on {{ $labels.instance }} is near the card's peak
+          description: Programs there wait for memory. 'bfpmu top' shows the traffic.
+
+      - alert: BfpmuRdmaErrors
+        # A closing connection flushes its requests, and cqe_error includes those. The second line
+        # has the failed completions that are no flushes and have no counter of their own.
+        expr: >
+          increase(bfpmu_rdma_errors_total{error!~".*cqe_(flush_)?error|.*_wrfe|vport_out_of_buffer"}[10m]) > 0
+          or on (instance, job, port) increase(bfpmu_rdma_faults_total[10m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ or $labels.error "A failed completion" }} on {{ $labels.port }} of
+            {{ $labels.instance }}
           description: The port has counted this error in the last 10 minutes.
 
       - alert: BfpmuRdmaStale

@@ -6,6 +6,8 @@
 #include "record/internal.h"
 
 #define DEFAULT_INTERVAL_NS	(10 * NSEC_PER_MSEC)
+/* A read of ethtool's counters takes many firmware commands, under the lock of all networking. */
+#define ETHTOOL_INTERVAL_NS	(100 * NSEC_PER_MSEC)
 /* An audit costs about two reads. A report can mark intervals afterwards, so few will do. */
 #define AUDIT_PERIOD_NS		(250 * NSEC_PER_MSEC)
 #define WATCH_PERIOD_NS		(100 * NSEC_PER_MSEC)
@@ -96,6 +98,8 @@ static void note_holders(struct take *take)
 				     block->holders.who);
 		add_note(take, sentence);
 		free(sentence);
+		if (block->holders.advice && take->held.len == 1)
+			warning("%s", block->holders.advice);
 	}
 }
 
@@ -217,7 +221,8 @@ static void open_file(struct outfile *out, const char *path, bool force)
 static void start(struct take *take, const struct choice *choice)
 {
 	struct measurement *measurement = take->run.measurement;
-	const struct run_plan *plan = &take->run.plan;
+	struct run_plan *plan = &take->run.plan;
+	const struct group *group;
 	struct error error = {};
 
 	measurement->incidents.audit_period_ns = AUDIT_PERIOD_NS;
@@ -225,6 +230,11 @@ static void start(struct take *take, const struct choice *choice)
 		die_error(&error);
 	if (measurement_is_void(measurement))
 		die("nothing can be recorded, as all the blocks for it are missing");
+	vec_for_each(group, &measurement->session.groups)
+		if (group->ethtool)
+			break;
+	if (!plan->interval_ns)
+		plan->interval_ns = group ? ETHTOOL_INTERVAL_NS : DEFAULT_INTERVAL_NS;
 	recorder_start(&take->recorder, take->out.file, measurement, &choice->events, plan->command,
 		       plan->interval_ns);
 	recorder_flush(&take->recorder);
@@ -271,7 +281,6 @@ int record_run(const struct choice *choice, const struct run_plan *plan,
 	context_open(&context, choice, true);
 	open_file(&take.out, style->path, style->force);
 	run_init(&take.run, &ops, &take, plan, &context.measurement);
-	take.run.plan.interval_ns = plan->interval_ns ?: DEFAULT_INTERVAL_NS;
 	start(&take, choice);
 	run_loop(&take.run);
 	finish(&take);

@@ -4,6 +4,7 @@
  *
  *	cores		the names of the CPUs
  *	dram_peak	bytes_per_s, origin and basis
+ *	dram_reached	the same; it may be absent
  *	blocks		the firmware's table: for each block, its KEY=value lines
  *	files		sets of sysfs files, by their paths in a PMU's folder
  *	pmus		name, origin, counters, width, the index of its set of files, and
@@ -49,15 +50,14 @@ static void save_table(struct json_object *array, const struct block_table *tabl
 
 static void save_folder(struct json_object *set, const struct pmu *pmu, const char *folder)
 {
-	char text[SYSFS_TEXT_SIZE] = "", path[PATH_MAX];
+	char text[SYSFS_TEXT_SIZE], path[PATH_MAX];
 	struct vec names = {};
 	const char *name;
 
 	pmu_list(pmu, folder, &names);
 	vec_for_each(name, &names) {
 		snprintf(path, sizeof(path), "%s/%s", folder, name);
-		/* Of a statistic only the name matters, and reading it may query the firmware. */
-		if (pmu_is_netdev(pmu) || pmu_file(pmu, text, "%s", path))
+		if (pmu_file(pmu, text, "%s", path))
 			json_put_text(set, path, text);
 	}
 	vec_free_items(&names);
@@ -65,11 +65,18 @@ static void save_folder(struct json_object *set, const struct pmu *pmu, const ch
 
 static void save_set(struct json_object *set, const struct pmu *pmu)
 {
-	if (pmu_is_netdev(pmu)) {
-		save_folder(set, pmu, "statistics");
-	} else {
+	char path[PATH_MAX];
+	const char *name;
+
+	if (!pmu_is_netdev(pmu)) {
 		save_folder(set, pmu, "events");
 		save_folder(set, pmu, "format");
+		return;
+	}
+	/* Of a statistic only the name matters. */
+	vec_for_each(name, &pmu->events) {
+		snprintf(path, sizeof(path), "statistics/%s", name);
+		json_put_text(set, path, "");
 	}
 }
 
@@ -120,6 +127,7 @@ void board_save(const struct board *board, struct json_object *saved)
 
 	json_put_texts(saved, "cores", &board->cores);
 	save_peak(json_put_object(saved, "dram_peak"), &board->peak);
+	save_peak(json_put_object(saved, "dram_reached"), &board->reached);
 	save_table(json_put_array(saved, "blocks"), &board->table);
 	save_pmus(pmus, sets, &board->pmus);
 	save_pmus(pmus, sets, &board->foreign->pmus);
@@ -182,14 +190,15 @@ static int restore_names(struct json_object *object, const char *key, const char
 	return 0;
 }
 
-static int restore_peak(struct dram_peak *peak, struct json_object *root, struct error *error)
+static int restore_peak(struct dram_peak *peak, struct json_object *root, const char *key,
+			struct error *error)
 {
-	struct json_object *object = jsonfile_member(root, "dram_peak", json_type_object);
+	struct json_object *object = jsonfile_member(root, key, json_type_object);
 	const char *origin = text_of(object, "origin"), *basis = text_of(object, "basis");
 
 	peak->bytes_per_s = number_of(object, "bytes_per_s");
 	if (peak->bytes_per_s < 0 || !origin || !basis)
-		return damaged(error, "dram_peak");
+		return damaged(error, key);
 	snprintf(peak->origin, sizeof(peak->origin), "%s", origin);
 	snprintf(peak->basis, sizeof(peak->basis), "%s", basis);
 	return 0;
@@ -333,7 +342,10 @@ int board_restore(struct board *board, struct json_object *saved, struct error *
 	if (!ret && !board->cores.len)
 		ret = damaged(error, "cores");
 	if (!ret)
-		ret = restore_peak(&board->peak, saved, error);
+		ret = restore_peak(&board->peak, saved, "dram_peak", error);
+	strcpy(board->reached.basis, "the recording has no measured peak of the DRAM");
+	if (!ret && json_object_object_get(saved, "dram_reached"))
+		ret = restore_peak(&board->reached, saved, "dram_reached", error);
 	if (!ret)
 		ret = restore_table(&board->table, saved, error);
 	if (!ret)

@@ -84,6 +84,7 @@ void output_free(struct output *output)
 void warn_of_holders(struct vec *told, const struct health *health)
 {
 	const struct block_health *block;
+	const char *advice = NULL;
 	struct vec warnings = {};
 
 	vec_for_each(block, &health->blocks) {
@@ -96,7 +97,10 @@ void warn_of_holders(struct vec *told, const struct health *health)
 		vec_add_text(&warnings, "%s: %s%s%s", block->pmu->name, text, remedy ? " " : "",
 			     remedy ?: "");
 		free(text);
+		advice = advice ?: block->holders.advice;
 	}
+	if (advice)
+		vec_add_text(&warnings, "%s", advice);
 	show_new_warnings(told, &warnings);
 }
 

@@ -41,11 +41,11 @@ static const struct base_unit {
 
 enum {
 	INFO, EVENTS, EVENT_BYTES, COUNTED, INCIDENTS, MISSING, STILL, LINKS, IDLE_SECONDS,
-	IDLE_STATE, IDLE_TIME, RDMA_ERRORS, RDMA_STALE, DRAM_PEAK, DOUBTS
+	IDLE_STATE, IDLE_TIME, RDMA_ERRORS, RDMA_FAULTS, RDMA_STALE, DRAM_PEAK, DRAM_REACHED, DOUBTS
 };
 
 static const struct family fixed[] = {
-	[INFO] = { "bfpmu_info", "The chip, and the version of bfpmu" },
+	[INFO] = { "bfpmu_info", "The card, and the versions of bfpmu and of the loaded driver" },
 	[EVENTS] = { "bfpmu_events_total", "Hardware events, scaled if multiplexed", true },
 	[EVENT_BYTES] = { "bfpmu_event_bytes_total",
 			  "Hardware events in bytes, scaled if multiplexed", true },
@@ -64,10 +64,14 @@ static const struct family fixed[] = {
 	[IDLE_STATE] = { "bfpmu_idle_state", "0 running, N + 1 in idle state N, 255 offline" },
 	[IDLE_TIME] = { "bfpmu_idle_time_seconds_total", "Time in one idle state", true },
 	[RDMA_ERRORS] = { "bfpmu_rdma_errors_total", "RDMA transport errors", true },
+	[RDMA_FAULTS] = { "bfpmu_rdma_faults_total",
+			  "A port's errors, each once, without flushes and Ethernet drops", true },
 	[RDMA_STALE] = { "bfpmu_rdma_stale",
 			 "1 if the port's firmware has not answered, so that it has no counts" },
 	[DRAM_PEAK] = { "bfpmu_dram_peak_bytes_per_second",
 			"The most that the DRAM can carry, by SMBIOS or by --dram-peak" },
+	[DRAM_REACHED] = { "bfpmu_dram_reached_bytes_per_second",
+			   "The most DRAM traffic that all cores reached in bfpmu doctor" },
 	[DOUBTS] = { "bfpmu_doubt", "1 for each doubt about a figure of the last interval" },
 };
 
@@ -131,7 +135,8 @@ static int prometheus_prepare(struct output *output, struct error *error)
 		describe_family(family, row);
 		other = find_name(fixed, ARRAY_SIZE(fixed), family->name) ?:
 			find_name(families, family - families, family->name);
-		if (other)
+		/* A metric may have a row for each PCIe link. */
+		if (other && !(other->row && other->row->metric == row->metric))
 			return error_input(error, EEXIST,
 					   "%s: its Prometheus name, %s, is taken by %s",
 					   row->metric->place, family->name,
@@ -198,7 +203,7 @@ static void put_series(struct writer *writer, const struct family *family, long 
 	if (family->counter)
 		ledger_enter(writer->ledger, series, family == &fixed[INCIDENTS], &value);
 	if (live || writer->final) {
-		if (writer->open != family)
+		if (!writer->open || strcmp(writer->open->name, family->name))
 			put_heading(writer->file, family);
 		writer->open = family;
 		fprintf(writer->file, "%s %s\n", series, value_exact(digits, value));
@@ -349,19 +354,33 @@ static void put_cores_and_ports(struct writer *writer, const struct measurement 
 				  row_is_live(row),
 				  "port", row->block, "error", row->name);
 	}
+	vec_for_each(row, &measurement->rows)
+		if (row->kind == ROW_RDMA_ERRORS)
+			put_count(writer, &fixed[RDMA_FAULTS], row_accrued(row), row_is_live(row),
+				  "port", row->block);
 }
 
 /* The other formats give its source in the note of each row that rests on it. */
-static void put_peak(struct writer *writer, const struct measurement *measurement)
+static void put_peak(struct writer *writer, const struct family *family,
+		     const struct dram_peak *peak)
 {
-	const struct dram_peak *peak = &measurement->board->peak;
 	const struct row *row;
 
-	vec_for_each(row, &measurement->rows)
-		if (row->basis)
+	vec_for_each(row, &writer->measurement->rows)
+		if (row->basis == peak->basis)
 			break;
 	if (row)
-		put_sample(writer, &fixed[DRAM_PEAK], peak->bytes_per_s, "source", peak->origin);
+		put_sample(writer, family, peak->bytes_per_s, "source", peak->origin);
+}
+
+static void put_info(struct writer *writer)
+{
+	struct machine machine;
+
+	machine_read(&machine);
+	put_sample(writer, &fixed[INFO], 1, "chip", writer->measurement->board->chip ?: "",
+		   "version", BFPMU_VERSION, "product", utf8_repair(machine.product),
+		   "firmware", utf8_repair(machine.firmware), "driver", machine.driver);
 }
 
 /* A port's error counters have the doubts of their sum. */
@@ -391,9 +410,9 @@ static void prometheus_write(const struct output *output, FILE *file, enum windo
 		.final = window == WINDOW_TOTAL,
 	};
 
-	put_sample(&writer, &fixed[INFO], 1, "chip", measurement->board->chip ?: "",
-		   "version", BFPMU_VERSION);
-	put_peak(&writer, measurement);
+	put_info(&writer);
+	put_peak(&writer, &fixed[DRAM_PEAK], &measurement->board->peak);
+	put_peak(&writer, &fixed[DRAM_REACHED], &measurement->board->reached);
 	put_formulas(&writer, output);
 	put_events(&writer, measurement, false);
 	put_events(&writer, measurement, true);

@@ -81,19 +81,6 @@ static void put_marks(FILE *file, const struct health *health, enum window windo
 					block->marks[window][mark]);
 }
 
-/* A sum hides which link is which, so tell that, and how to see each. */
-static void put_links(FILE *file, const struct output *output)
-{
-	const struct block_health *block;
-	size_t known = 0;
-
-	vec_for_each(block, &output->measurement->health.blocks)
-		known += !!pmu_link(output->measurement->board, block->pmu).name;
-	if (known > 1 && !output->per_unit)
-		fprintf(file,
-			"--per-unit shows each link: pcie_0 faces the host, pcie_1 the Arm side (inferred)\n");
-}
-
 /* A removed device has no number of incidents to give, so only its rows' notes tell of it. */
 static void put_incidents(FILE *file, const struct incidents *incidents, enum window window)
 {
@@ -133,8 +120,6 @@ static void table_write(const struct output *output, FILE *file, enum window win
 	put_marks(file, &output->measurement->health, window, doubts);
 	if (window == WINDOW_INTERVAL)
 		fputc('\n', file);
-	else
-		put_links(file, output);
 }
 
 const struct format table_format = {

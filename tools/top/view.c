@@ -309,6 +309,7 @@ static void draw_marks(struct view *view)
 static void draw_holders(struct view *view)
 {
 	const struct block_health *block;
+	const char *advice = NULL;
 
 	vec_for_each(block, &view->measurement->health.blocks) {
 		char *text;
@@ -322,7 +323,10 @@ static void draw_holders(struct view *view)
 		if (block->holders.remedy)
 			put_words(view, A_BOLD, block->holders.remedy);
 		free(text);
+		advice = advice ?: block->holders.advice;
 	}
+	if (advice)
+		put_words(view, A_BOLD, advice);
 }
 
 static void draw_body(struct view *view)

@@ -15,6 +15,7 @@ void find_findings(const struct analysis *analysis, bool failed, struct vec *fin
 		    status_words(analysis->recording->status), analysis->seconds);
 	} else {
 		find_traffic(&finder);
+		find_drops(&finder);
 		find_rdma_errors(&finder);
 		find_doubts(&finder);
 	}

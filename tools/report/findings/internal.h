@@ -70,6 +70,7 @@ size_t said(const struct finder *finder, const struct rule *rule, const char *bl
 
 /* The rules, by file. */
 void find_traffic(struct finder *finder);
+void find_drops(struct finder *finder);
 void find_rdma_errors(struct finder *finder);
 void find_doubts(struct finder *finder);
 

@@ -32,37 +32,39 @@ struct port {
 	bool *chosen;		/* room for a flag for each step */
 };
 
-/* Flushes are normal at teardown. */
-static bool is_alarming(const struct row *row)
+/* A port's counters follow its sum. One that names a cause tells more than failed completions. */
+static const char *commonest(const struct analysis *analysis, const struct series *sum)
 {
-	return !glob_matches("*_flush_error", row->name) && !glob_matches("*_wrfe", row->name);
-}
-
-/* A port's counters follow its sum. */
-static void add_up(const struct analysis *analysis, const struct series *sum, struct port *port)
-{
+	const char *name = "a failed completion that was no flush";
 	const struct series *series;
-	size_t step, i = sum->index;
+	size_t i = sum->index;
 	double most = 0;
 
 	while ((series = vec_at(&analysis->all, ++i)) && series->row->kind == ROW_RDMA_ERROR) {
-		double total = series->whole.mean.figure.total;
+		enum rdma_role role = row_first_counter(series->row)->role;
 
-		if (!(total > 0) || !is_alarming(series->row))
-			continue;
-		if (total > most) {
-			most = total;
-			port->commonest = series->row->name;
-		}
-		for (step = 0; step < analysis->axis.len; step++) {
-			const struct point *point = &series->points[step];
-
-			if (analysis->left_out[step] || !(point->mean > 0))
-				continue;
-			port->errors[step] += (double)point->mean * point->seconds;
-			port->total += (double)point->mean * point->seconds;
+		if (series->whole.mean.figure.total > most &&
+		    (role == RDMA_FAULT || role == RDMA_REQ_CAUSE || role == RDMA_RESP_CAUSE)) {
+			most = series->whole.mean.figure.total;
+			name = series->row->name;
 		}
 	}
+	return name;
+}
+
+static void add_up(const struct analysis *analysis, const struct series *sum, struct port *port)
+{
+	size_t step;
+
+	for (step = 0; step < analysis->axis.len; step++) {
+		const struct point *point = &sum->points[step];
+
+		if (analysis->left_out[step] || !(point->mean > 0))
+			continue;
+		port->errors[step] = (double)point->mean * point->seconds;
+		port->total += port->errors[step];
+	}
+	port->commonest = commonest(analysis, sum);
 }
 
 /*

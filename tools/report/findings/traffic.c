@@ -6,6 +6,7 @@
 
 #define LEAST_SECONDS		0.1
 #define NEAR_PEAK_PERCENT	70
+#define NEAR_REACHED_PERCENT	80
 #define LOW_HIT_PERCENT		60
 #define HIT_DROP_POINTS		20
 /* A ratio swings widely on an idle chip, and so does one block against the others. */
@@ -141,16 +142,23 @@ static const char *meanwhile(struct finder *finder, const struct subject *subjec
 	return *text ? vec_add_text(&finder->phrases, "%s.", text) : "";
 }
 
+static bool is_of_reached(const struct subject *subject)
+{
+	return subject->series->row->basis == subject->scope.analysis->recording->board.reached.basis;
+}
+
 static bool is_near_peak(const struct subject *subject)
 {
-	return own_mean(subject) >= NEAR_PEAK_PERCENT;
+	return own_mean(subject) >= (is_of_reached(subject) ? NEAR_REACHED_PERCENT :
+							      NEAR_PEAK_PERCENT);
 }
 
 static void tell_near_peak(struct finder *finder, const struct rule *rule,
 			   const struct subject *subject)
 {
-	say(finder, rule, subject, "DRAM traffic was %s of the card's peak %s.%s",
-	    in_unit(finder, own_mean(subject), subject->series), where(finder, &subject->scope),
+	say(finder, rule, subject, "DRAM traffic was %s of the card's %speak %s.%s",
+	    in_unit(finder, own_mean(subject), subject->series),
+	    is_of_reached(subject) ? "measured " : "", where(finder, &subject->scope),
 	    meanwhile(finder, subject, "dram_read_bw", "dram_write_bw"));
 }
 
@@ -245,7 +253,8 @@ void find_traffic(struct finder *finder)
 	size_t i;
 
 	/* If the peak is too low, so that one share is impossible, all the others are wrong too. */
-	series = analysis_find(analysis, "dram_utilization", ALL_BLOCKS);
+	series = analysis_find(analysis, "dram_saturation", ALL_BLOCKS) ?:
+		 analysis_find(analysis, "dram_utilization", ALL_BLOCKS);
 	if (series && !(series->whole.mean.figure.doubts & BIT(DOUBT_IMPOSSIBLE)))
 		search(finder, &near_peak, series);
 	series = analysis_find(analysis, "llc_hit_rate", ALL_BLOCKS);

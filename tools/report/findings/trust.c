@@ -159,8 +159,8 @@ static void find_trouble(struct finder *finder, enum doubt kind)
 	double seconds;
 
 	vec_for_each(trouble, &analysis->troubles) {
-		/* A PCIe link that is unused stands still. */
-		if (trouble->kind != kind || (kind >= DOUBT_MISSING && pmu_is_pcie(trouble->pmu)))
+		/* A recording may have that mark on a PCIe link that is merely unused. */
+		if (trouble->kind != kind || (kind == DOUBT_STILL && pmu_is_pcie(trouble->pmu)))
 			continue;
 		vec_add(&blocks, pmu_label(trouble->pmu));
 		scope_flag_spans(&analysis->axis, &trouble->spans, steps, true);
