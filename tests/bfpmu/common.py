@@ -39,7 +39,7 @@ def values(rows: list[Row]) -> dict[tuple[str, str], Any]:
 
 
 def samples(text: str) -> dict[str, float]:
-    return {name: float(value) for name, value in re.findall(r"^(\w\S*) (\S+)$", text, re.M)}
+    return {name: float(value) for name, value in re.findall(r"^(\w.*) (\S+)$", text, re.M)}
 
 
 def set_turns(guest: Guest, kind: str, milliseconds: int) -> None:

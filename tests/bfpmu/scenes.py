@@ -80,6 +80,42 @@ def working(read=8e9, runs=1):
     return take
 
 
+def sampled(in_burst="app\nstream\tapp\nmain\tapp", seconds=2.0):
+    """1 GB/s but for 50 ms at 26, within a region. One core spins, and one is idle but then."""
+    take = Take()
+    take.play(seconds / 2, take.traffic(read=1e9))
+    start = take.now
+    with take.region("rebuild"):
+        take.play(0.05, take.traffic(read=26e9))
+    end = take.now
+    take.play(seconds / 2 - 0.05, take.traffic(read=1e9))
+    idle = "swapper\ndefault_idle_call\t[kernel.kallsyms]"
+    take.stacks([(ns, 10**6, text) for ns in range(500_000, take.now, 10**6)
+                 for text in ("poller\nspin\tpoller",
+                              in_burst if in_burst and start <= ns < end else idle)])
+    return take
+
+
+# "A cache cliff" of the authors of Mellanox/spdk: queue depth, Gbit/s and the L3's hit rate.
+NVME = [(32, 184.7, 97.1), (36, 184.7, 93.9), (40, 184.6, 93.5), (44, 182.7, 81.8),
+        (48, 177.5, 77.5), (64, 167.8, 73.3), (128, 162.2, 73.2), (256, 152.7, 74.5),
+        (1024, 136.6, 63.4), (2048, 134.8, 68.7)]
+NULL_DISKS = [(16, 184.5, 99.1), (32, 184.8, 91.0), (36, 184.8, 83.0), (40, 184.8, 88.3),
+              (44, 184.8, 83.7), (48, 184.8, 90.4), (64, 184.8, 83.6), (128, 184.8, 70.5),
+              (256, 184.8, 45.1)]
+
+
+def swept(table, runs=1, noise=0.0, seed=1, **options):
+    rng = random.Random(seed)
+    take = Take("bf2", interval=0.1, peak=38.4e9)
+    take.sweep("qd", [value for value, _, _ in table], **options)
+    for _ in range(runs):
+        for index, (_, result, hits) in enumerate(table):
+            take.play(0.2, take.traffic(read=20e9 * (1 - hits / 100), hit_rate=hits / 100))
+            take.end_step(index, result * rng.gauss(1, noise))
+    return take
+
+
 DOUBTS = [*INCIDENTS, *MARKS, "ended", "estimated", "not_counted", "undefined", "impossible",
           "too_short", "fewer_runs", "failed_run"]
 

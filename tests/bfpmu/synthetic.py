@@ -196,27 +196,61 @@ class Take:
 
     def _count(self, ns: int, turn: int, rates: Rates) -> None:
         for group in self.groups:
-            runs = turn % group.turns == group.turn
-            group.running += ns * runs
-            for event in group.configs:
-                key = f"{group.block}/{event}"
-                rate = rates.get(key, rates.get(event.partition(",")[0], 0))
-                middle = (self.now + ns / 2) / 1e9
-                count: Any = (rate(middle) if callable(rate) else rate) * ns / 1e9
-                self.truth[key] += count
-                group.counts[event] += count * runs
+            self._count_group(group, ns, turn % group.turns == group.turn, rates)
 
-    def end_interval(self) -> None:
+    def _count_group(self, group: Group, ns: int, runs: bool, rates: Rates) -> None:
+        group.running += ns * runs
+        for event in group.configs:
+            key = f"{group.block}/{event}"
+            rate = rates.get(key, rates.get(event.partition(",")[0], 0))
+            middle = (self.now + ns / 2) / 1e9
+            count: Any = (rate(middle) if callable(rate) else rate) * ns / 1e9
+            self.truth[key] += count
+            group.counts[event] += count * runs
+
+    def _columns(self) -> bytes:
         length = self.now - self.read
-        values = [self.gap, length]
+        values = [length]
         for group in self.groups:
             whole = {event: int(group.counts[event] + 1e-6) for event in group.configs}
             values += [0] * (2 + len(whole)) if group.gone else \
                 [length, length - group.running, *whole.values()]
             group.counts.subtract(whole)
             group.running = 0
-        self.chunks.append(chunk("INTV", numbers(*values)))
-        self.read, self.gap, self.in_run = self.now, 0, True
+        self.read = self.now
+        return numbers(*values)
+
+    def end_interval(self) -> None:
+        self.chunks.append(chunk("INTV", numbers(self.gap) + self._columns()))
+        self.gap, self.in_run = 0, True
+
+    def background(self, *slices: Rates) -> None:
+        """Before a run, 50 ms with each of these rates. Every event has its counter."""
+        for rates in slices:
+            for group in self.groups:
+                self._count_group(group, 50 * 10**6, True, rates)
+            self.now += 50 * 10**6
+            self.gap += 50 * 10**6
+            self.chunks.append(chunk("base", self._columns()))
+
+    def stacks(self, samples: Sequence[tuple[int, int, str]], event: str = "cpu-clock") -> None:
+        """Each is a time, a weight, and a process and its frames, such as "app\\nmain\\tapp"."""
+        self.header["stack_event"] = event
+        first = min(ns for ns, _, _ in samples)
+        plain = b"".join(numbers(ns - first, weight, *[100 * ("swapper" not in text)] * 2,
+                                 len(text.encode())) + text.encode() for ns, weight, text in samples)
+        self.chunks.append(chunk("stak", numbers(first, len(plain)) + zlib.compress(plain)))
+
+    def sweep(self, name: str, values: Sequence[Any], result: str = "x", lower: bool = False) -> None:
+        self.header["sweep"] = {"name": name, "values": list(map(str, values)), "result": result,
+                                "lower_is_better": lower}
+
+    def end_step(self, index: int, result: float | str = "", status: int = 0) -> None:
+        """End a run of the sweep."""
+        if self.now > self.read:
+            self.end_interval()
+        self.chunks.append(chunk("STEP", numbers(index) + str(result).encode()))
+        self.end_run(status)
 
     def end_run(self, status: int = 0, gap: float = 0) -> None:
         if self.now > self.read:

@@ -94,7 +94,7 @@ def test_what_the_telemetry_service_counts_is_shared_and_exact(boot):
         (None, ["not_counted"])] * 3
     check_advice(done.stderr)
     guest.model.resume()
-    check_advice(guest.run("bfpmu doctor").stdout)
+    check_advice(guest.run("bfpmu doctor").stdout.split("Cycles and events")[1])
     check_advice(guest.run("bfpmu record sleep 0.1").stderr)
 
     guest.sh(f"printf ' disable-provider = sysfs.hwmon\\r\\n' >>{CONFIG}")

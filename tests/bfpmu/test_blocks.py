@@ -186,7 +186,7 @@ def test_a_dead_block_is_found_without_a_counter_to_spare(boot):
 
 @pytest.mark.parametrize("options", ["", "hwmon=0"])
 def test_a_link_that_was_never_used_is_not_lacking(boot, options):
-    guest = boot(BF2.with_block("pcie0", still=True), load=f"{DRIVER} {options}")
+    guest = boot(boards.BF2.with_block("pcie0", still=True), load=f"{DRIVER} {options}")
     unused, used = stat(guest, "-M pcie_in_bw")
     assert (unused["value"], unused["doubts"]) == (0, []) and used["value"] > 0
     assert prometheus(guest, "-M pcie_in_bw")['bfpmu_block_still{block="pcie_0"}'] == 0

@@ -52,7 +52,7 @@ def test_the_manuals_have_every_option_and_metric(bfpmu):
 
 
 @pytest.mark.parametrize("line, expected", [
-    ("bfpmu d", ["doctor"]),
+    ("bfpmu do", ["doctor"]),
     ("bfpmu stat --per", ["--per-unit"]),
     ("bfpmu top --per", []),
     ("bfpmu stat --format j", ["json"]),

@@ -79,12 +79,15 @@ def test_every_metric_is_the_true_traffic(boot, board):
         for label, chosen in [("all", blocks), *((b.pmu[len("bf_pmc_"):], [b]) for b in blocks)]:
             expected[name, label] = formula(
                 lambda event: sum(rate(block, event) for block in chosen), len(chosen))
+    # Traffic may cross two links, so they have no sum.
+    expected = {key: value for key, value in expected.items()
+                if key not in {("pcie_in_bw", "all"), ("pcie_out_bw", "all")}}
     # As many at a time as the counters hold.
-    batches = (["'dram*_bw,llc,clock,mesh'"] if board == "bf3" else
-               ["'dram*_bw,io,llc_*_bw,clock'", "llc_hit_rate,mesh"])
+    batches = (["'dram*_bw,llc,clock,mesh,pcie'"] if board == "bf3" else
+               ["'dram*_bw,io,llc_*_bw,clock'", "llc_hit_rate,mesh,'dma_*e*_bw'"])
     rows = [row for batch in batches for row in stat(guest, f"-M {batch} --per-unit")]
     assert values(rows) == pytest.approx(expected, rel=1e-3)
-    assert {row["unit"] for row in rows} == {"GB/s", "%", "MHz"}
+    assert {row["unit"] for row in rows} - {"req/s"} == {"GB/s", "%", "MHz"}
 
 
 # Events a second on one L3 half of a real BlueField-2 under STREAM, both banks together. Measured
@@ -118,7 +121,7 @@ def test_the_guests_own_writes_are_seen_once_and_evicted_once(boot):
 
 @pytest.mark.parametrize("board, names", [
     ("bf2", "dram_read_bw dram_write_bw llc_read_bw llc_write_bw llc_hit_rate pcie_in_bw "
-            "pcie_out_bw dma_bw dram_utilization"),
+            "pcie_in_bw pcie_out_bw pcie_out_bw dma_bw dram_utilization"),
     ("bf3", "dram_read_bw dram_write_bw llc_read_bw llc_write_bw llc_miss_read_bw "
             "llc_miss_write_bw llc_hit_rate dram_utilization"),
 ], ids=["bf2", "bf3"])

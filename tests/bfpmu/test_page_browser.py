@@ -123,7 +123,7 @@ def test_figures_come_with_their_meaning_and_their_doubts(show):
     assert "whole chip, not the thread" in texts(browser, "#regions")[0]
     assert row(browser, "incidents", "mss_0 interference").endswith("1.10 s to 1.11 s")
     assert "Zero throughout: rdma_errors" in texts(browser, "#time-lines")[0]
-    click(browser, "#figures summary", "DRAM traffic as a share of the card's peak")
+    click(browser, "#figures summary", "DRAM traffic as a share of the card's rated peak")
     assert "peak 89.6 GB/s, from SMBIOS" in row(browser, "figures", "dram_utilization")
 
 

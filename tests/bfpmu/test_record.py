@@ -73,7 +73,8 @@ def test_the_trace_lines_up_with_perf_and_with_a_burst(boot):
     (step,) = (event for event in events if event["name"] == "step")
     assert step["ts"] < inside < step["ts"] + step["dur"] < after and step["dur"] < 20000
     _, rise, fall = (event["ts"] for event in events if event["ph"] == "C")
-    assert rise - 1000 < after < fall < rise + 30000
+    # The burst comes a few milliseconds after its program has started.
+    assert rise - 5000 < after < fall < rise + 30000
 
 
 def test_runs_regions_incidents_and_ports_reach_the_report(boot):

@@ -27,7 +27,7 @@ def test_other_pmus_and_the_peak_are_kept_for_new_formulas(boot, bfpmu, tmp_path
     (tmp_path / "r").write_bytes(guest.read_bytes("/tmp/r"))
     (tmp_path / "m.json").write_text(json.dumps([
         {"MetricName": "hz", "MetricExpr": "cpu@cpu_cycles@ / #num_cpus / duration_time"},
-        {"MetricName": "bytes", "MetricExpr": "wire0@rx_bytes@"}]))
+        {"MetricName": "bytes", "MetricExpr": "wire0@wire_rx_bytes@"}]))
     done = bfpmu("report", "--format", "json", "--metrics", "m.json", "r", cwd=tmp_path)
     found = totals(done)
     assert found["dram_utilization", "all"] == pytest.approx(true_gb(guest) / 0.896, rel=1e-3)

@@ -288,7 +288,7 @@ def test_holders_are_named_and_the_printed_command_frees_them(boot, board, metri
     done = guest.run(command)
     assert "(not counted)" in done.stdout
     told = re.fullmatch(f"bfpmu: bf_pmc_{block}: counters are held by {who}; "
-                        "to free them, run as root: (.*)\n", done.stderr)
+                        "to free them, which ends .*, run as root: (.*)\n", done.stderr)
     assert guest.run(f"{command} -I 300 -n 5 --format csv").stderr == done.stderr
     guest.sh(f"{told[1]}; sleep 1")
     done = guest.run(f"{command} --format json")

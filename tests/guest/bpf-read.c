@@ -30,12 +30,14 @@ struct answer {
 /* The kernel wants every unused byte to be 0, which an initialiser would not ensure. */
 static const union bpf_attr zeroes;
 
+static char verdict[4096];
+
 static int bpf(int command, union bpf_attr attr)
 {
 	int ret = syscall(SYS_bpf, command, &attr, sizeof(attr));
 
 	if (ret < 0)
-		err(1, "bpf command %d", command);
+		err(1, "bpf command %d %s", command, verdict);
 	return ret;
 }
 
@@ -76,6 +78,9 @@ static void attach(int events, int answers)
 	load.prog_type = BPF_PROG_TYPE_RAW_TRACEPOINT;
 	load.insn_cnt = sizeof(program) / sizeof(program[0]);
 	load.insns = (uintptr_t)program;
+	load.log_buf = (uintptr_t)verdict;
+	load.log_size = sizeof(verdict);
+	load.log_level = 1;
 	load.license = (uintptr_t)"GPL";
 	open.raw_tracepoint.name = (uintptr_t)"task_rename";
 	open.raw_tracepoint.prog_fd = bpf(BPF_PROG_LOAD, load);

@@ -49,11 +49,15 @@ static bool ask(const struct ethtool *ethtool, void *request)
 
 static bool read_names(struct ethtool *ethtool)
 {
-	struct ethtool_drvinfo driver = { ETHTOOL_GDRVINFO };
+	struct ethtool_sset_info *sets = xzalloc(sizeof(*sets) + sizeof(sets->data[0]));
+	uint32_t len;
 
-	if (!ask(ethtool, &driver) || !driver.n_stats || driver.n_stats > MAX_COUNTERS)
+	*sets = (struct ethtool_sset_info){ ETHTOOL_GSSET_INFO, .sset_mask = BIT(ETH_SS_STATS) };
+	len = ask(ethtool, sets) && sets->sset_mask ? sets->data[0] : 0;
+	free(sets);
+	if (!len || len > MAX_COUNTERS)
 		return false;
-	*ethtool->names = (struct ethtool_gstrings){ ETHTOOL_GSTRINGS, ETH_SS_STATS, driver.n_stats };
+	*ethtool->names = (struct ethtool_gstrings){ ETHTOOL_GSTRINGS, ETH_SS_STATS, len };
 	return ask(ethtool, ethtool->names);
 }
 

@@ -6,16 +6,20 @@
 #include "count/count.h"
 
 #define DEFAULT_RECORDING	"bfpmu.rec"
+#define DEFAULT_BASELINE_NS	(250 * NSEC_PER_MSEC)
 
 struct options {
 	struct choice choice;
 	struct run_plan plan;	/* its command is @arguments */
-	const char *output;	/* NULL if not given, as are the next three */
+	const char *output;	/* NULL if not given, as are the next four */
 	const char *format;
 	const char *names;
 	const char *report;
+	const char *time;
 	struct vec pids;
-	bool per_unit, timeline, with_origin, force, all_blocks;
+	uint64_t keep_ns, max_saves;	/* 0 if not given */
+	bool has_baseline;	/* the plan's was given */
+	bool per_unit, timeline, with_origin, force, all_blocks, stacks;
 	char **arguments;	/* what follows the options; ends with NULL */
 };
 
@@ -36,12 +40,15 @@ extern const struct command report_command;
 extern const struct command list_command;
 extern const struct command doctor_command;
 extern const struct command mark_command;
+extern const struct command discover_command;
 
 /* options.c: parsing a subcommand's options, and its --help. */
 
 /* @argv starts with the subcommand. Exits after --help and on an error. */
 void options_parse(struct options *options, const struct command *command, int argc, char **argv);
 void options_free(struct options *options);
+/* Exits if the plan has an option that is about a command, and no command. */
+void options_check_plan(const struct options *options);
 void print_help(const struct command *command);
 /*
  * The index of the format that --format names, or else the ending of -o, or else 0. @names ends

@@ -8,7 +8,7 @@
 
 static const struct command *const commands[] = {
 	&stat_command, &top_command, &record_command, &mark_command, &report_command,
-	&list_command, &doctor_command,
+	&discover_command, &list_command, &doctor_command,
 };
 
 static void print_overview(FILE *out)
@@ -18,7 +18,7 @@ static void print_overview(FILE *out)
 	fputs("Usage: bfpmu COMMAND [OPTION...]\n", out);
 	fputs("Memory, cache and I/O traffic of an NVIDIA BlueField.\n\n", out);
 	for (i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(out, "  %-8s%s\n", commands[i]->name, commands[i]->help);
+		fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->help);
 	fputs("\nSee 'bfpmu COMMAND --help' and 'man bfpmu'.\n", out);
 }
 
@@ -29,7 +29,7 @@ static const struct command *find_command(const char *name)
 	for (i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(name, commands[i]->name))
 			return commands[i];
-	die_usage("'%s' is not a command; choose stat, top, record, mark, report, list or doctor",
+	die_usage("'%s' is not a command; choose stat, top, record, mark, report, discover, list or doctor",
 		  name);
 }
 

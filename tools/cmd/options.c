@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Parsing a subcommand's options, and its --help. */
 #include <getopt.h>
+#include <math.h>
+#include <sys/param.h>
 
 #include "cmd/command.h"
 
-#define MIN_INTERVAL_MS	10
+#define MIN_INTERVAL_MS	1
 #define MAX_INTERVAL_MS	86400000
 #define MAX_RUNS	1000
+#define MAX_BASELINE_S	60
+#define MAX_KEEP_S	3600
+#define MAX_DURATION_S	(366 * 86400)
 
 static const struct option_info {
 	int key;		/* by which commands name it */
@@ -19,12 +24,28 @@ static const struct option_info {
 	{ 'i', 'I', "interval", "MS", "read the counters every MS milliseconds, not every 10" },
 	{ 'n', 'n', "count", "N", "stop after N intervals" },
 	{ 'R', 'r', "repeat", "N", "run the command N times, and give the spread" },
+	{ 'D', 0, "duration", "S", "stop after S seconds, and end the command" },
+	{ 'w', 'w', "warmup", "N", "first run the command N times, unmeasured" },
+	{ 'C', 0, "prepare", "COMMAND", "have the shell run this before each run" },
+	{ 'B', 0, "baseline", "S", "measure the background for S seconds before each run" },
+	{ 'b', 0, "baseline", "S", "measure the background for S seconds, not 0.25" },
+	{ 'L', 'L', "parameter-list", "NAME LIST", "run the command for each value, in {NAME}" },
+	{ 'E', 0, "result", "PATTERN", "take a sweep's result from the command's output" },
+	{ 'l', 0, "lower-is-better", NULL, "as that result is a time or a latency" },
+	{ 'g', 'g', "stacks", NULL, "also sample each core's stack, with perf" },
+	{ 'K', 0, "keep", "S", "hold the last S seconds, and save them on SIGUSR1" },
+	{ 'c', 0, "when", "CONDITION", "save also when this comes true, as in 'dram_bw > 40'" },
+	{ 'X', 0, "max-saves", "N", "save no more once there are N files, not 10" },
 	{ 'p', 'p', "pid", "LIST", "take the markers of these running processes" },
 	{ 'M', 'M', "metric", "LIST", "metrics or their groups; globs are allowed" },
 	{ 'e', 'e', "event", "LIST", "events, as in 'bf_pmc_llt_*/gdc_*/'" },
+	{ 'v', 'e', "event", "LIST", "these blocks or events, in place of the default blocks" },
 	{ 'u', 0, "per-unit", NULL, "show each block as well as the sum" },
 	{ 'f', 0, "format", "FORMAT", "table, csv, json or prometheus" },
-	{ 'S', 0, "format", "FORMAT", "text, csv, json, html or trace" },
+	{ 'S', 0, "format", "FORMAT", "text, csv, json, html, trace or folded" },
+	{ 'd', 0, "format", "FORMAT", "text, csv or json" },
+	{ 't', 0, "time", "A,B", "only the stretch from A to B, in seconds" },
+	{ 'G', 0, "fail-if", "CONDITION", "exit with 3 if this holds, as in 'llc_hit_rate < 90'" },
 	{ 'T', 0, "timeline", NULL, "in csv, give every sample; in json, add the time lines" },
 	{ 'W', 0, "with-origin", NULL, "in html, add the host's name and the command's arguments" },
 	{ 'O', 'o', "output", "FILE", "write there instead of to " DEFAULT_RECORDING },
@@ -51,7 +72,7 @@ void print_help(const struct command *command)
 			printf("  -%c, ", info->letter);
 		else
 			fputs("      ", stdout);
-		printf("--%s %-*s%s\n", info->name, 16 - (int)strlen(info->name),
+		printf("--%s %-*s  %s\n", info->name, MAX(17 - (int)strlen(info->name), 0),
 		       info->argument ?: "", info->help);
 	}
 }
@@ -64,6 +85,17 @@ static uint64_t number_option(const char *what, uint64_t least, uint64_t most)
 		die_usage("%s must be a whole number from %lu to %lu, not '%s'",
 			  what, least, most, optarg);
 	return value;
+}
+
+static uint64_t seconds_option(const char *what, double least, double most)
+{
+	char *end;
+	double seconds = strtod(optarg, &end);
+
+	if (end == optarg || (*end && strcmp(end, "s")) || !(seconds >= least && seconds <= most))
+		die_usage("%s must be a number of seconds from %g to %.0f, not '%s'", what, least, most,
+			  optarg);
+	return llround(seconds * 1e9);
 }
 
 static void list_option(struct vec *list, int key)
@@ -96,20 +128,71 @@ size_t options_format(const struct options *options, const char *const *names)
 	die_usage("the format must be %s, not '%s'", known.bytes, wanted);
 }
 
-static void take_option(struct options *options, const struct command *command, int key)
+/* Those that say how the command is run. Returns false for any other. */
+static bool take_run_option(struct options *options, int key, char **argv)
 {
+	struct run_plan *plan = &options->plan;
+
 	switch (key) {
 	case 'I':
 	case 'i':
-		options->plan.interval_ns =
-			NSEC_PER_MSEC * number_option("the interval in ms", MIN_INTERVAL_MS,
-						      MAX_INTERVAL_MS);
+		plan->interval_ns = NSEC_PER_MSEC * number_option("the interval in ms",
+								  MIN_INTERVAL_MS, MAX_INTERVAL_MS);
 		break;
 	case 'n':
-		options->plan.count = number_option("the count", 1, UINT32_MAX);
+		plan->count = number_option("the count", 1, UINT32_MAX);
 		break;
 	case 'R':
-		options->plan.repeat = number_option("the number of runs", 1, MAX_RUNS);
+		plan->repeat = number_option("the number of runs", 1, MAX_RUNS);
+		break;
+	case 'D':
+		plan->duration_ns = seconds_option("--duration", 0.001, MAX_DURATION_S);
+		break;
+	case 'w':
+		plan->warmup = number_option("the number of warm-up runs", 0, MAX_RUNS);
+		break;
+	case 'C':
+		plan->prepare = optarg;
+		break;
+	case 'B':
+	case 'b':
+		plan->baseline_ns = seconds_option("--baseline", 0, MAX_BASELINE_S);
+		options->has_baseline = true;
+		break;
+	case 'L':
+		sweep_parse(&plan->sweep, optarg, argv[optind]);
+		optind++;
+		break;
+	case 'E':
+		plan->sweep.result = optarg;
+		break;
+	case 'l':
+		plan->sweep.lower_is_better = true;
+		break;
+	default:
+		return false;
+	}
+	return true;
+}
+
+static void take_option(struct options *options, const struct command *command, int key)
+{
+	switch (key) {
+	case 'g':
+		options->stacks = true;
+		break;
+	case 'K':
+		options->keep_ns = seconds_option("--keep", 1, MAX_KEEP_S);
+		break;
+	case 'X':
+		options->max_saves = number_option("--max-saves", 1, MAX_RUNS);
+		break;
+	case 'c':
+	case 'G':
+		conditions_add(&options->choice.conditions, optarg);
+		break;
+	case 't':
+		options->time = optarg;
 		break;
 	case 'p':
 		/* pidof puts spaces between them, and pgrep newlines. */
@@ -121,13 +204,15 @@ static void take_option(struct options *options, const struct command *command, 
 		list_option(&options->choice.metrics, key);
 		break;
 	case 'e':
-		list_option(&options->choice.events, key);
+	case 'v':
+		list_option(&options->choice.events, 'e');
 		break;
 	case 'u':
 		options->per_unit = true;
 		break;
 	case 'f':
 	case 'S':
+	case 'd':
 		options->format = optarg;
 		break;
 	case 'W':
@@ -219,7 +304,9 @@ void options_parse(struct options *options, const struct command *command, int a
 		if (index >= 0)
 			refuse_abbreviation(&longs[index], argv + optind);
 		index = -1;
-		take_option(options, command, key_of(command, key));
+		key = key_of(command, key);
+		if (!take_run_option(options, key, argv))
+			take_option(options, command, key);
 	}
 	options->arguments = argv + optind;
 	options->plan.command = options->arguments;
@@ -227,8 +314,19 @@ void options_parse(struct options *options, const struct command *command, int a
 		die_usage("%s takes no argument, but was given '%s'", command->name, argv[optind]);
 }
 
+void options_check_plan(const struct options *options)
+{
+	const struct run_plan *plan = &options->plan;
+
+	if (!plan->command[0] && (plan->warmup || plan->prepare || plan->baseline_ns))
+		die_usage("--warmup, --prepare and --baseline are about a command, and none was given");
+	sweep_check(plan);
+}
+
 void options_free(struct options *options)
 {
+	conditions_free(&options->choice.conditions);
+	vec_free_items(&options->plan.sweep.values);
 	vec_free_items(&options->choice.metrics);
 	vec_free_items(&options->choice.events);
 	vec_free(&options->choice.files);

@@ -19,6 +19,10 @@ static int run_stat(const struct options *options)
 		die_usage("-r gives the mean of whole runs; for intervals, use 'bfpmu record -r'");
 	if (plan->repeat && style.format->cumulative)
 		die_usage("-r gives a mean, but the format %s has running totals", names[format]);
+	if (plan->baseline_ns && style.format->cumulative)
+		die_usage("the format %s has running totals, and no place for --baseline",
+			  names[format]);
+	options_check_plan(options);
 	if (exporter_is_wanted(&options->choice, plan, &style))
 		return exporter_run(&options->choice, plan, &style);
 	return stat_run(&options->choice, plan, &style);
@@ -27,7 +31,7 @@ static int run_stat(const struct options *options)
 const struct command stat_command = {
 	.name = "stat",
 	.help = "measure for a second, at intervals, or while a command runs",
-	.keys = "InRMeufomPh",
+	.keys = "InRwCBMeufomPh",
 	.arguments = " [-- COMMAND...]",
 	.runs_program = true,
 	.run = run_stat,

@@ -27,7 +27,8 @@ void context_open(struct context *context, const struct choice *choice, bool row
 	ret = context_load(context, choice, &warnings, &error);
 	if (!ret && rows)
 		ret = select_rows(&context->measurement, &choice->metrics, &choice->events,
-				  &warnings, &error);
+				  &warnings, &error) ?:
+		      select_conditions(&context->measurement, &choice->conditions, &error);
 	show_warnings(&warnings);
 	if (ret)
 		die_error(&error);

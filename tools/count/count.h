@@ -98,6 +98,7 @@ struct choice {
 	struct vec files;	/* of further metrics */
 	struct vec metrics, events;	/* patterns; with neither, the defaults */
 	const char *dram_peak;	/* in place of the board's; may be NULL */
+	struct vec conditions;	/* whose metrics are chosen as well */
 };
 
 /* Start with a zeroed one, which must not move, and call context_free() whatever fails. */
@@ -135,6 +136,32 @@ __must_check int select_rows(struct measurement *measurement, const struct vec *
 			     const struct vec *event_patterns, struct vec *warnings,
 			     struct error *error);
 
+/* condition.c: the conditions of --when and --fail-if, which are formulas over shown figures. */
+
+struct condition {
+	const char *text;
+	char *region;		/* what comes before a colon, or NULL */
+	struct expr expr;
+	struct vec terms;	/* its steps that name a figure, in the order of their operands */
+};
+
+/* Add one to @conditions, which borrow @text, or exit. */
+void conditions_add(struct vec *conditions, const char *text);
+void conditions_free(struct vec *conditions);
+/* Add the rows of the metrics that they name, in so far as the board has those. */
+__must_check int select_conditions(struct measurement *measurement, const struct vec *conditions,
+				   struct error *error);
+/* The length of a term's name without ".total", which asks for the total of a rate. */
+size_t term_stem(const struct catalogue *catalogue, const char *name);
+/*
+ * A name may have a row for each link, core or port, and then the condition is tried for each.
+ * The first adds those blocks, or else "all". The second returns NULL if there is no such row.
+ */
+void condition_blocks(const struct condition *condition, const struct measurement *measurement,
+		      struct vec *blocks);
+const struct row *term_row(const struct measurement *measurement, const char *name,
+			   const char *block);
+
 /*
  * spread.c: how a figure varies over repeated runs, and whether two such figures differ by more
  * than that.
@@ -162,24 +189,30 @@ enum noise {
 	NOISE_BEYOND,
 };
 
-/*
- * A report compares dozens of figures, so the usual 95% would raise a false alarm in most. Very
- * steady runs make any drift significant, so a change must also reach a share of the base.
- */
-#define NOISE_CONFIDENCE_PERCENT	99
-#define NOISE_FLOOR_PERCENT		1
-
-/* By Welch's t-test, on both sides. */
-enum noise spread_compare(const struct spread *base, const struct spread *other);
+void sort_numbers(double *numbers, size_t len);
+/* The chance of a t at least that far from 0. */
+double student_chance(double t, double freedom);
+/* The chance that noise alone sets two means so far apart. NaN if either has under two runs. */
+double spread_chance(const struct spread *base, const struct spread *other);
+/* A sentence, to be freed, on the run whose time stands apart from the others; or NULL. */
+char *describe_outlier(const double *seconds, size_t runs);
 
 /*
  * figure.c: a row's value over some time, together with all that is doubtful about it. That is
  * worked out once, and every format prints this record.
  */
 
+enum {
+	BACKGROUND_UNSTEADY = 1,
+	BACKGROUND_MOST = 2,	/* of the total */
+};
+
 struct figure {
 	long double value;	/* in row_unit(); NaN if there is none */
 	long double total;	/* in the row's total_unit, or NaN */
+	double background;	/* the rate just before the run; NaN if that is not known */
+	long double net_total;	/* the total less that; for ROW_PER_WORK, the value less that */
+	unsigned int background_doubts;
 	const char *state;	/* the value's name, if it is an idle state */
 	double seconds;
 	double counted;		/* the least share of the time that any of its events had */
@@ -197,6 +230,12 @@ void figure_set_value(struct figure *figure, const struct row *row, enum window 
  * run has no value then. row_evaluate() sees to that for an interval.
  */
 void figure_drop_false_zero(struct figure *figure);
+/* Add the interval that has just been read, in which no command ran, to a row's @rates. */
+void background_add(struct spread *rates, const struct measurement *measurement,
+		    const struct row *row);
+/* Take that off a figure of the window. */
+void figure_take_background(struct figure *figure, const struct row *row, enum window window,
+			    const struct spread *rates);
 /* In the row's rate_unit. */
 double figure_rate(const struct figure *figure, const struct row *row);
 /*
@@ -213,7 +252,7 @@ bool row_is_notable(const struct row *row, const struct figure *figure);
 /* A figure over repeated runs. All zeroes is one of none. */
 struct mean {
 	struct figure figure;
-	struct spread value, total, seconds;
+	struct spread value, total, net_total, background, seconds;
 };
 
 /* A run that gave no value is left out, with its doubts, unless none gives one. */
@@ -248,8 +287,21 @@ char *figure_words(const struct figure *figure, const char *note);
 const char *figure_note(const struct figure *figure, const char *note);
 /* The cells counted, incidents, missing and still, each with the comma after it. */
 void figure_put_csv(FILE *file, const struct figure *figure);
-/* The same as members, and "doubts". */
+/* The last cells of a line: doubts, and then those of the background. */
+void figure_end_csv(FILE *file, const struct figure *figure);
+#define BACKGROUND_COLUMNS	"net_total,background,background_doubts"
+/* All those as members. */
 void figure_put_json(struct json_object *object, const struct figure *figure);
+
+/* The names of the figures whose background has each doubt. All zeroes is none. */
+struct background_doubts {
+	struct vec unsteady, most;
+};
+
+void background_doubts_add(struct background_doubts *doubts, const struct row *row,
+			   const struct figure *figure);
+/* Add a sentence for each kind, and empty @doubts. */
+void background_doubts_flush(struct background_doubts *doubts, struct vec *sentences);
 
 /* workload.c: the program that is being measured, and the signals that end a measurement. */
 
@@ -259,6 +311,7 @@ struct workload {
 	int signals, timer;	/* a signalfd and a timerfd */
 	sigset_t old_signals;
 	struct rlimit old_files;
+	struct capture *capture;	/* NULL unless its output passes through us */
 	pid_t child;		/* 0 if no program is running */
 	bool interrupted;	/* by a signal */
 	int status;		/* the program's, as a shell would give it */
@@ -277,17 +330,40 @@ int workload_run(char **argv);
  * fails, the loop counts no more, but neither ends that program nor leaves it behind.
  */
 
+#define SWEEP_MAX_VALUES	100
+
+/* The values for which a command is run, in place of {name}. All zeroes is no sweep. */
+struct sweep {
+	const char *name;
+	struct vec values;
+	const char *result;	/* a pattern for the user's figure in the output, or NULL */
+	bool lower_is_better;
+};
+
 struct run_plan {
 	uint64_t interval_ns;	/* 0 for one interval: the command's time, or else a second */
 	uint64_t count;		/* of intervals; 0 for no end */
 	uint64_t repeat;	/* how many runs; 0 if not given */
 	char **command;		/* ends with NULL, and may be empty */
+	uint64_t duration_ns;	/* of all the runs; 0 for no end */
+	uint64_t baseline_ns;	/* for which the background is measured before each run */
+	uint64_t warmup;	/* how many runs come first, and are not measured */
+	const char *prepare;	/* for the shell, before each run; may be NULL */
+	struct sweep sweep;	/* each value has @repeat runs */
 };
 
 struct run;
 
 /* All but interval() may be NULL. */
 struct run_ops {
+	/* A run is about to be prepared. */
+	void (*before)(struct run *run);
+	/* A command that is not measured has ended. */
+	void (*aside)(struct run *run);
+	/* The time since the last run, or the start, has been skipped. */
+	void (*prepared)(struct run *run);
+	/* A slice of the background has been read, as an interval that is left out. */
+	void (*background)(struct run *run);
 	/* A run has begun, and so has its command. */
 	void (*begin)(struct run *run);
 	/* The counters are about to be read, in an interval that is not the last. */
@@ -311,6 +387,13 @@ struct run {
 	bool has_keys;		/* wake for standard input */
 	bool reloads;		/* SIGHUP ends an interval, with @hangup set, and not the run */
 	bool hangup;
+	bool is_aside;		/* a command is running that is not measured */
+	off_t input_start;	/* of a redirected file; negative if there is none */
+	size_t begun;		/* how many runs have */
+	size_t value;		/* of the sweep, as an index */
+	double result;		/* of the run that has ended; NaN if there is none */
+	uint64_t deadline_ns;	/* when the duration is over; 0 until that is known */
+	bool expired;		/* it is */
 	bool ending;		/* set it to make this interval the last */
 	bool stopped;		/* set it to count no more */
 	int failure;		/* the exit status if the command's is 0 */
@@ -328,5 +411,12 @@ void run_loop(struct run *run);
 void run_fail(struct run *run, struct error *error);
 /* For bfpmu to exit with. */
 int run_status(const struct run *run);
+
+/* sweep.c: putting a sweep's values into the command. */
+
+/* Fill a zeroed @sweep from the two arguments of -L, or exit. */
+void sweep_parse(struct sweep *sweep, const char *name, const char *list);
+/* Exit unless the plan's command has a place for the values, and its pattern is one. */
+void sweep_check(const struct run_plan *plan);
 
 #endif

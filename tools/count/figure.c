@@ -8,6 +8,12 @@
 #define STATE_RUNNING	0
 #define STATE_OFFLINE	255
 
+/* A slice in which an event had its counter for less of the time is too rough an estimate. */
+#define BACKGROUND_COUNTED	0.1
+/* A background is unsteady if its slices differ by this share, and that moves the net total too. */
+#define UNSTEADY_SHARE		0.2
+#define UNSTEADY_NET_SHARE	0.05
+
 static const char *state_name(const struct pmu *pmu, unsigned int state)
 {
 	if (state == STATE_RUNNING)
@@ -29,7 +35,7 @@ static long double sum(const struct vec *counters, enum window window, double *s
 			continue;
 		++*sources;
 		if (counter->group->running[window] || counter->encoding.snapshot)
-			total += counter->count[window];
+			total += counter_count(counter, window);
 		else
 			total = NAN;
 	}
@@ -70,7 +76,7 @@ bool counter_is_live(const struct counter *counter)
 		return false;
 	/* A count that the driver cannot read stands still. A port is stale if that matters. */
 	return !group->pmu->chip || !(doubts & BIT(DOUBT_ACCESS_ERRORS)) ||
-	       counter->count[WINDOW_INTERVAL] > 0;
+	       counter->counts[WINDOW_INTERVAL];
 }
 
 bool row_is_live(const struct row *row)
@@ -154,14 +160,18 @@ void figure_drop_false_zero(struct figure *figure)
 	}
 }
 
+static long double row_total(const struct row *row, enum window window, double seconds)
+{
+	return row_value(row, window, seconds) * (row->is_count ? 1 : seconds);
+}
+
 static long double per_work(const struct row *row, enum window window, double seconds)
 {
 	const struct row *of = row->of;
+	double factor = unit_bytes(of->total_unit) ?: of->expr ? 1 / of->metric->scale : 1;
 	long double work = row_value(row->per, window, seconds);
-	long double total = row_value(of, window, seconds) * (of->is_count ? 1 : seconds);
 
-	total *= unit_bytes(of->total_unit) ?: of->expr ? 1 / of->metric->scale : 1;
-	return work ? total / work : NAN;
+	return work ? factor * row_total(of, window, seconds) / work : NAN;
 }
 
 void figure_set_value(struct figure *figure, const struct row *row, enum window window)
@@ -169,6 +179,8 @@ void figure_set_value(struct figure *figure, const struct row *row, enum window 
 	figure->value = (row->per ? per_work : row_value)(row, window, figure->seconds);
 	figure->total = !row->total_unit ? NAN :
 			row->is_count ? figure->value : figure->value * figure->seconds;
+	figure->background = NAN;
+	figure->net_total = NAN;
 	if (isnan(figure->value) && !figure->doubts && figure->counted)
 		figure->doubts |= BIT(DOUBT_UNDEFINED);
 	if (figure->counted < 1)
@@ -227,10 +239,43 @@ double figure_rate(const struct figure *figure, const struct row *row)
 	return row->is_count ? figure->value / figure->seconds : figure->value;
 }
 
+void background_add(struct spread *rates, const struct measurement *measurement,
+		    const struct row *row)
+{
+	struct figure figure;
+
+	row = row->of ?: row;
+	if (!row->total_unit || (row->kind != ROW_METRIC && row->kind != ROW_EVENT))
+		return;
+	figure = row_evaluate(measurement, row, WINDOW_INTERVAL);
+	if (figure.counted >= BACKGROUND_COUNTED)
+		spread_add(rates, figure_rate(&figure, row));
+}
+
+void figure_take_background(struct figure *figure, const struct row *row, enum window window,
+			    const struct spread *rates)
+{
+	long double total = row->of ? row_total(row->of, window, figure->seconds) : figure->total;
+	long double part = spread_mean(rates) * figure->seconds;
+	double deviation = spread_deviation(rates);
+
+	if (!rates->runs || isnan(figure->value))
+		return;
+	figure->background = rates->mean;
+	figure->net_total = row->of ? figure->value * (1 - part / total) : total - part;
+	if (2 * part > total)
+		figure->background_doubts |= BACKGROUND_MOST;
+	if (deviation > UNSTEADY_SHARE * rates->mean &&
+	    deviation * figure->seconds > UNSTEADY_NET_SHARE * fabsl(total - part))
+		figure->background_doubts |= BACKGROUND_UNSTEADY;
+}
+
 static void take_means(struct mean *mean)
 {
 	mean->figure.value = spread_mean(&mean->value);
 	mean->figure.total = spread_mean(&mean->total);
+	mean->figure.net_total = spread_mean(&mean->net_total);
+	mean->figure.background = spread_mean(&mean->background);
 	mean->figure.seconds = spread_mean(&mean->seconds);
 }
 
@@ -255,6 +300,9 @@ void mean_add(struct mean *mean, const struct figure *run)
 			all->lacking[mark] = join_blocks(all->lacking[mark], run->lacking[mark]);
 		spread_add(&mean->value, run->value);
 		spread_add(&mean->total, run->total);
+		all->background_doubts |= run->background_doubts;
+		spread_add(&mean->net_total, run->net_total);
+		spread_add(&mean->background, run->background);
 		spread_add(&mean->seconds, run->seconds);
 	}
 	if (all->runs && all->runs < all->all_runs)
@@ -267,6 +315,7 @@ void mean_add_absent(struct mean *mean, const struct row *row, unsigned int runs
 	while (mean->figure.runs && runs--) {
 		spread_add(&mean->value, row->is_count ? 0 : NAN);
 		spread_add(&mean->total, row->total_unit ? 0 : NAN);
+		spread_add(&mean->net_total, row->total_unit && mean->net_total.runs ? 0 : NAN);
 		spread_add(&mean->seconds, 0);
 	}
 	take_means(mean);
@@ -274,5 +323,7 @@ void mean_add_absent(struct mean *mean, const struct row *row, unsigned int runs
 
 struct mean mean_of_failed_runs(void)
 {
-	return (struct mean){ { NAN, NAN, .seconds = NAN, .doubts = BIT(DOUBT_FAILED_RUN) } };
+	struct figure none = { NAN, NAN, NAN, NAN, .seconds = NAN, .doubts = BIT(DOUBT_FAILED_RUN) };
+
+	return (struct mean){ none };
 }

@@ -91,6 +91,16 @@ void figure_put_csv(FILE *file, const struct figure *figure)
 		csv_put_cell(file, figure->lacking[mark]);
 }
 
+static const char *const background_names[] = { "", "unsteady", "most", "unsteady most" };
+
+void figure_end_csv(FILE *file, const struct figure *figure)
+{
+	fprintf(file, "%s,", doubt_names(figure->doubts));
+	csv_put_number(file, figure->net_total);
+	csv_put_number(file, figure->background);
+	fprintf(file, "%s\n", background_names[figure->background_doubts]);
+}
+
 void figure_put_json(struct json_object *object, const struct figure *figure)
 {
 	int mark;
@@ -101,4 +111,36 @@ void figure_put_json(struct json_object *object, const struct figure *figure)
 		json_put_words(object, doubt_kinds[MARK_DOUBT(mark)].name,
 			       figure->lacking[mark] ?: "");
 	json_put_words(object, "doubts", doubt_names(figure->doubts));
+	json_put_number(object, "net_total", figure->net_total);
+	json_put_number(object, "background", figure->background);
+	json_put_words(object, "background_doubts", background_names[figure->background_doubts]);
+}
+
+void background_doubts_add(struct background_doubts *doubts, const struct row *row,
+			   const struct figure *figure)
+{
+	if (row->per)
+		return;
+	if (figure->background_doubts & BACKGROUND_UNSTEADY && !vec_has(&doubts->unsteady, row->name))
+		vec_add(&doubts->unsteady, row->name);
+	if (figure->background_doubts & BACKGROUND_MOST && !vec_has(&doubts->most, row->name))
+		vec_add(&doubts->most, row->name);
+}
+
+void background_doubts_flush(struct background_doubts *doubts, struct vec *sentences)
+{
+	char *unsteady = vec_name_some(&doubts->unsteady), *most = vec_name_some(&doubts->most);
+
+	if (*most)
+		vec_add_text(sentences,
+			     "The background is most of the total of %s, so go by the net total.",
+			     most);
+	if (*unsteady)
+		vec_add_text(sentences,
+			     "The background of %s was unsteady, so the net total is rough; a longer --baseline may help.",
+			     unsteady);
+	free(unsteady);
+	free(most);
+	vec_free(&doubts->unsteady);
+	vec_free(&doubts->most);
 }

@@ -21,6 +21,27 @@ void finish_event_rows(struct measurement *measurement);
 __must_check int add_rdma_rows(struct measurement *measurement, const struct metric *metric,
 			       struct error *error);
 
+/* sweep.c */
+
+/* Both fill an empty @argv with copies of the words for a value, and return them, NULL last. */
+char **sweep_command(const struct run_plan *plan, size_t value, struct vec *argv);
+char **sweep_prepare(const struct run_plan *plan, size_t value, struct vec *argv);
+
+/* capture.c: passing a command's output on, and finding the user's own figure in it. */
+
+#define CAPTURE_STREAMS	2
+
+/* Exits if @pattern is no regular expression. */
+struct capture *capture_open(const char *pattern);
+/* In the command's process: send its output to us. */
+void capture_redirect(const struct capture *capture);
+int capture_file(const struct capture *capture, int stream);
+/* Pass on what has come. */
+void capture_read(struct capture *capture);
+/* Set *@result to the last figure of a command that has ended, and forget it. */
+__must_check int capture_result(struct capture *capture, double *result, struct error *error);
+void capture_close(struct capture *capture);
+
 /* workload.c */
 
 #define NO_DEADLINE	UINT64_MAX

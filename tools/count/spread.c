@@ -4,12 +4,10 @@
 
 #include "count/count.h"
 
-/* What Student's t stays within 99% of the time, for 1 to 30 degrees of freedom. */
-static const double t_limits[] = {
-	63.657, 9.925, 5.841, 4.604, 4.032, 3.707, 3.499, 3.355, 3.250, 3.169,
-	3.106, 3.055, 3.012, 2.977, 2.947, 2.921, 2.898, 2.878, 2.861, 2.845,
-	2.831, 2.819, 2.807, 2.797, 2.787, 2.779, 2.771, 2.763, 2.756, 2.750,
-};
+/* A run stands apart beyond this share of the median, and that many usual distances from it. */
+#define OUTLIER_SHARE		0.1
+#define OUTLIER_DISTANCES	10
+#define OUTLIER_SECONDS		0.01
 
 /* Welford's method: a plain sum of squares would lose a small spread around a large mean. */
 void spread_add(struct spread *spread, long double value)
@@ -48,22 +46,82 @@ static double variance_of_mean(const struct spread *spread)
 	return spread->squares / (spread->runs - 1) / spread->runs;
 }
 
-enum noise spread_compare(const struct spread *base, const struct spread *other)
+/* For whole degrees of freedom the distribution is a finite sum of powers of a cosine. */
+double student_chance(double t, double freedom)
 {
-	double change = fabsl(other->mean - base->mean);
+	int i, n = fmax(freedom + 1 / 1e9, 1);
+	double angle = atan(fabs(t) / sqrt(n)), cosine = cos(angle);
+	double sum = 0, term = n % 2 ? cosine : 1;
+
+	for (i = n % 2; i < n - 1; i += 2) {
+		sum += term;
+		term *= cosine * cosine * (i + 1) / (i + 2);
+	}
+	return fmax(0, 1 - (n % 2 ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum));
+}
+
+/* Welch's test, which allows for unlike spreads. With as many runs on each side, Student's does. */
+double spread_chance(const struct spread *base, const struct spread *other)
+{
 	double a, b, freedom;
 
 	if (base->runs < 2 || other->runs < 2)
-		return NOISE_UNKNOWN;
-	if (!change || change < fabsl(base->mean) * NOISE_FLOOR_PERCENT / 100)
-		return NOISE_WITHIN;
+		return NAN;
 	a = variance_of_mean(base);
 	b = variance_of_mean(other);
 	if (!(a + b))
-		return NOISE_BEYOND;
-
-	/* Rounding the degrees of freedom down errs on the side of noise. */
+		return other->mean == base->mean;
 	freedom = (a + b) * (a + b) / (a * a / (base->runs - 1) + b * b / (other->runs - 1));
-	freedom = fmin(fmax(freedom + 1 / 1e9, 1), ARRAY_SIZE(t_limits));
-	return change > t_limits[(int)freedom - 1] * sqrt(a + b) ? NOISE_BEYOND : NOISE_WITHIN;
+	if (base->runs == other->runs)
+		freedom = base->runs + other->runs - 2;
+	return student_chance((other->mean - base->mean) / sqrt(a + b), freedom);
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+	const double *first = a, *second = b;
+
+	return *first < *second ? -1 : *first > *second;
+}
+
+void sort_numbers(double *numbers, size_t len)
+{
+	if (len)
+		qsort(numbers, len, sizeof(*numbers), compare_doubles);
+}
+
+/* Of the distances of @values from @centre, or if that is 0 of the values themselves. */
+static double median(const double *values, size_t len, double centre)
+{
+	double middle, *sorted = xcalloc(len, sizeof(*sorted));
+	size_t i;
+
+	for (i = 0; i < len; i++)
+		sorted[i] = fabs(values[i] - centre);
+	sort_numbers(sorted, len);
+	middle = (sorted[(len - 1) / 2] + sorted[len / 2]) / 2;
+	free(sorted);
+	return middle;
+}
+
+char *describe_outlier(const double *seconds, size_t runs)
+{
+	double usual, least;
+	size_t i, worst = 0;
+
+	if (runs < 3)
+		return NULL;
+	usual = median(seconds, runs, 0);
+	least = fmax(fmax(OUTLIER_SHARE * usual, OUTLIER_SECONDS),
+		     OUTLIER_DISTANCES * median(seconds, runs, usual));
+	if (seconds[0] - usual > least)
+		return xasprintf("The first run stands apart: it took %.3f s, and the median is %.3f s. If it fills a cache, give --warmup 1; to make every run cold, give --prepare.",
+				 seconds[0], usual);
+	for (i = 1; i < runs; i++)
+		if (fabs(seconds[i] - usual) > fabs(seconds[worst] - usual))
+			worst = i;
+	if (fabs(seconds[worst] - usual) <= least)
+		return NULL;
+	return xasprintf("Run %zu is an outlier: it took %.3f s, and the median is %.3f s. Something else may have run meanwhile.",
+			 worst + 1, seconds[worst], usual);
 }

@@ -65,6 +65,8 @@ void workload_start(struct workload *workload, char **argv)
 	if (!workload->child) {
 		sigprocmask(SIG_SETMASK, &workload->old_signals, NULL);
 		setrlimit(RLIMIT_NOFILE, &workload->old_files);
+		if (workload->capture)
+			capture_redirect(workload->capture);
 		execvp(argv[0], argv);
 		error = errno;
 		_exit(write(failure[1], &error, sizeof(error)) < 0 ? EXIT_CANNOT_RUN : 0);
@@ -124,6 +126,8 @@ enum workload_event workload_wait(struct workload *workload, uint64_t deadline, 
 {
 	struct pollfd files[] = {
 		{ workload->signals, POLLIN }, { workload->timer, POLLIN }, { input, POLLIN },
+		{ capture_file(workload->capture, 0), POLLIN },
+		{ capture_file(workload->capture, 1), POLLIN },
 	};
 	struct itimerspec timer = {};
 	struct signalfd_siginfo info;
@@ -132,8 +136,11 @@ enum workload_event workload_wait(struct workload *workload, uint64_t deadline, 
 		timer.it_value = (struct timespec){ deadline / NSEC_PER_SEC,
 						    deadline % NSEC_PER_SEC };
 	timerfd_settime(workload->timer, TFD_TIMER_ABSTIME, &timer, NULL);
-	if (poll(files, ARRAY_SIZE(files), -1) > 0 && files[0].revents &&
-	    read(workload->signals, &info, sizeof(info)) > 0)
+	if (poll(files, ARRAY_SIZE(files), -1) <= 0)
+		return WORKLOAD_WOKEN;
+	if (files[3].revents || files[4].revents)
+		capture_read(workload->capture);
+	if (files[0].revents && read(workload->signals, &info, sizeof(info)) > 0)
 		return take_signal(workload, &info);
 	return WORKLOAD_WOKEN;
 }

@@ -193,7 +193,7 @@ static bool judge_clock(const struct trial *trial, char *text, size_t size)
 {
 	const struct counter *polled = trial->polled;
 	struct patient *patient = trial->patient;
-	double cycles = polled->count[WINDOW_TOTAL];
+	double cycles = counter_count(polled, WINDOW_TOTAL);
 	double hz = cycles * NSEC_PER_SEC / polled->group->enabled[WINDOW_TOTAL];
 	char monitor[48] = "no monitor", chain[48] = "", chaining[SYSFS_TEXT_SIZE];
 	bool ok = hz >= SLOWEST_HZ && hz <= FASTEST_HZ;
@@ -206,7 +206,7 @@ static bool judge_clock(const struct trial *trial, char *text, size_t size)
 	if (sysfs_read(chaining, "%s/chaining", patient->pmu->dir) && !strcmp(chaining, "no")) {
 		strcpy(chain, ", does not chain");
 	} else if (trial->chained && cycles) {
-		double ratio = trial->chained->count[WINDOW_TOTAL] / cycles;
+		double ratio = counter_count(trial->chained, WINDOW_TOTAL) / cycles;
 
 		ok &= fabs(ratio - 1) <= CHAIN_TOLERANCE;
 		snprintf(chain, sizeof(chain), ", chained / polled %.6f", ratio);
@@ -313,7 +313,7 @@ static void judge_trial(struct findings *findings, const struct trial *trial)
 			return;
 		}
 		if (counter != trial->polled && counter != trial->chained)
-			events += counter->sum;
+			events += counter->counts[WINDOW_TOTAL];
 	}
 	if (trial->polled && !judge_clock(trial, clock, sizeof(clock)))
 		verdict = VERDICT_FAILED;

@@ -23,6 +23,15 @@ static long double scaled(uint64_t count, const struct group *group, enum window
 	return roundl((long double)count * group->enabled[window] / group->running[window]);
 }
 
+long double counter_count(const struct counter *counter, enum window window)
+{
+	if (counter->encoding.snapshot)
+		return counter->counts[window == WINDOW_ACCRUED ? WINDOW_TOTAL : window];
+	if (window == WINDOW_ACCRUED)
+		return counter->accrued;
+	return counter->encoding.scale * scaled(counter->counts[window], counter->group, window);
+}
+
 static long double estimate_stretch(const struct counter *counter)
 {
 	uint64_t enabled = counter->group->stretch_enabled;
@@ -48,55 +57,65 @@ static void settle_stretch(struct group *group)
 	group->stretch_running = 0;
 }
 
-static void update_counter(struct counter *counter, uint64_t value)
+static void accrue(struct group *group)
 {
-	const struct group *group = counter->group;
-	double scale = counter->encoding.scale;
-	uint64_t delta = value - counter->last;
-	int window;
+	struct counter *counter;
 
-	counter->last = value;
-	if (counter->encoding.snapshot) {
-		for (window = 0; window < NR_WINDOWS; window++)
-			counter->count[window] = value;
-		return;
+	if (group->running[WINDOW_INTERVAL] && group->stretch_running >= STRETCH_NS)
+		settle_stretch(group);
+	group->stretch_enabled += group->enabled[WINDOW_INTERVAL];
+	group->stretch_running += group->running[WINDOW_INTERVAL];
+	vec_for_each(counter, &group->counters) {
+		counter->stretch += counter->counts[WINDOW_INTERVAL];
+		/* After too high an estimate, the count rests until the truth has caught up. */
+		counter->accrued = fmaxl(counter->accrued, counter->encoding.scale *
+					 (counter->settled + estimate_stretch(counter)));
 	}
-	counter->sum += delta;
-	counter->count[WINDOW_INTERVAL] = scale * scaled(delta, group, WINDOW_INTERVAL);
-	counter->count[WINDOW_TOTAL] = scale * scaled(counter->sum, group, WINDOW_TOTAL);
-	counter->stretch += delta;
-	/* After too high an estimate, the count rests until the truth has caught up. */
-	counter->count[WINDOW_ACCRUED] =
-		fmaxl(counter->count[WINDOW_ACCRUED],
-		      scale * (counter->settled + estimate_stretch(counter)));
 }
 
-static void advance(uint64_t *windows, uint64_t *last, uint64_t now)
-{
-	windows[WINDOW_INTERVAL] = now - *last;
-	windows[WINDOW_TOTAL] += now - *last;
-	windows[WINDOW_ACCRUED] += now - *last;
-	*last = now;
-}
-
-void group_update(struct group *group)
+static void take_reading(struct group *group, bool in_totals)
 {
 	const struct group_reading *reading = &group->reading;
 	struct counter *counter;
 
-	advance(group->enabled, &group->last_enabled, reading->enabled);
-	advance(group->running, &group->last_running, reading->running);
-	if (group->running[WINDOW_INTERVAL]) {
-		group->waited = 0;
-		if (group->stretch_running >= STRETCH_NS)
-			settle_stretch(group);
-	} else {
-		group->waited += group->enabled[WINDOW_INTERVAL];
+	group->enabled[WINDOW_INTERVAL] = reading->enabled - group->last_enabled;
+	group->running[WINDOW_INTERVAL] = reading->running - group->last_running;
+	group->last_enabled = reading->enabled;
+	group->last_running = reading->running;
+	vec_for_each(counter, &group->counters) {
+		uint64_t value = reading->values[counter_i], *counts = counter->counts;
+
+		if (counter->encoding.snapshot) {
+			counts[WINDOW_INTERVAL] = value;
+			counts[WINDOW_TOTAL] = value;
+		} else {
+			counts[WINDOW_INTERVAL] = value - counter->last;
+			counts[WINDOW_TOTAL] += in_totals ? counts[WINDOW_INTERVAL] : 0;
+		}
+		counter->last = value;
 	}
-	group->stretch_enabled += group->enabled[WINDOW_INTERVAL];
-	group->stretch_running += group->running[WINDOW_INTERVAL];
-	vec_for_each(counter, &group->counters)
-		update_counter(counter, reading->values[counter_i]);
+}
+
+void group_skip(struct group *group)
+{
+	take_reading(group, false);
+}
+
+void group_update(struct group *group)
+{
+	int window;
+
+	take_reading(group, true);
+	for (window = WINDOW_TOTAL; window < NR_WINDOWS; window++) {
+		group->enabled[window] += group->enabled[WINDOW_INTERVAL];
+		group->running[window] += group->running[WINDOW_INTERVAL];
+	}
+	if (group->running[WINDOW_INTERVAL])
+		group->waited = 0;
+	else
+		group->waited += group->enabled[WINDOW_INTERVAL];
+	if (group->accrues)
+		accrue(group);
 }
 
 void group_end(struct group *group)
@@ -108,19 +127,7 @@ void group_end(struct group *group)
 	group->enabled[WINDOW_INTERVAL] = 0;
 	group->running[WINDOW_INTERVAL] = 0;
 	vec_for_each(counter, &group->counters)
-		counter->count[WINDOW_INTERVAL] = NAN;
-}
-
-void group_set_baseline(struct group *group)
-{
-	const struct group_reading *reading = &group->reading;
-	struct counter *counter;
-
-	group->last_enabled = reading->enabled;
-	group->last_running = reading->running;
-	vec_for_each(counter, &group->counters)
-		counter->last = reading->values[counter_i];
-	group_update(group);
+		counter->counts[WINDOW_INTERVAL] = 0;
 }
 
 void group_set_window(struct group *group, enum window window, uint64_t enabled, uint64_t running,
@@ -130,15 +137,8 @@ void group_set_window(struct group *group, enum window window, uint64_t enabled,
 
 	group->enabled[window] = enabled;
 	group->running[window] = running;
-	vec_for_each(counter, &group->counters) {
-		const struct encoding *encoding = &counter->encoding;
-		uint64_t count = counts[counter_i];
-
-		if (encoding->snapshot)
-			counter->count[window] = count;
-		else
-			counter->count[window] = encoding->scale * scaled(count, group, window);
-	}
+	vec_for_each(counter, &group->counters)
+		counter->counts[window] = counts[counter_i];
 }
 
 double group_counted(const struct group *group, enum window window)

@@ -98,6 +98,7 @@ struct group {
 	bool ended;		/* nor is it once its CPU or device has gone */
 	bool lifeless[NR_WINDOWS];	/* its block stood still throughout */
 	unsigned int doubts[NR_WINDOWS];	/* of its block: a bit for each */
+	bool accrues;		/* as in struct session */
 	bool crowded_out;	/* it is disabled, as bfperf slots leave it too few counters */
 	bool lost;		/* an interface's statistics have gone or were reset */
 	struct ethtool *ethtool;	/* NULL unless it has such statistics */
@@ -123,21 +124,27 @@ struct counter {
 	struct group *group;
 	int fd;
 	enum rdma_role role;
-	uint64_t last, sum;
-	uint64_t raw;		/* an interface's statistic, as it was last read */
+	uint64_t last;
+	uint64_t counts[WINDOW_ACCRUED];	/* raw, in the other two windows */
+	uint64_t statistic;	/* an interface's statistic, as it was last read */
 	uint64_t carried;	/* the count of the events that it had open before */
 	uint64_t stretch;	/* the raw count of the present stretch */
 	double rate;		/* of the one before, in counts a nanosecond */
 	/* The estimates of all the earlier ones. */
 	long double settled;
-	/* In the encoding's unit, and scaled for multiplexing; NaN if it never ran. */
-	long double count[NR_WINDOWS];	/* holds any 64-bit count exactly */
+	long double accrued;	/* in the encoding's unit */
 	char name[];
 };
 
-/* Start the windows from the latest reading. */
-void group_set_baseline(struct group *group);
-/* End an interval with it. */
+/*
+ * In the encoding's unit, and scaled for multiplexing; NaN if it never ran. This type holds any
+ * 64-bit count exactly, but arm64 has no hardware for it, so nothing is scaled until it is needed.
+ */
+long double counter_count(const struct counter *counter, enum window window);
+
+/* End an interval with the latest reading, and leave it out of the totals. */
+void group_skip(struct group *group);
+/* End one that is part of them. */
 void group_update(struct group *group);
 /* The same without one, as the group's CPU or device has gone. Its totals keep what it counted. */
 void group_end(struct group *group);
@@ -158,6 +165,7 @@ struct session {
 	uint64_t start_ns, previous_ns, read_ns;
 	uint64_t check_ns;	/* when session_check() is due; 0 if it never is */
 	bool partial;		/* a closed block is no error, but leaves its groups closed */
+	bool accrues;		/* WINDOW_ACCRUED is wanted */
 	bool all_day;		/* RDMA counts may be older, so that the firmware is asked less */
 };
 
@@ -181,7 +189,7 @@ __must_check int session_read(struct session *session, struct error *error);
 __must_check int session_read_last(struct session *session, struct error *error);
 /* Between reads: keep up with ethtool's counters, and with the slots that scripts hold. */
 void session_check(struct session *session);
-/* Leave what was counted since the last read out of every window. */
+/* End an interval that is left out of the totals. */
 __must_check int session_skip(struct session *session, struct error *error);
 /*
  * Open the events of each PMU again that only they keep from its new owner CPU. The counts go on,
@@ -207,8 +215,8 @@ struct block_incidents {
 	const struct pmu *pmu;
 	uint64_t since_load[NR_INCIDENT_KINDS];
 	uint64_t count[NR_WINDOWS][NR_INCIDENT_KINDS];
-	/* A bit for each kind that was noticed at another time, and reaches into the window. */
-	unsigned int reaching[NR_WINDOWS];
+	/* A bit for each kind that has a count, or that reaches into the window from before. */
+	unsigned int doubts[NR_WINDOWS];
 };
 
 /* All zeroes is an empty one. */

@@ -120,7 +120,7 @@ static void update_block(struct block_health *block, bool interference, uint64_t
 	vec_for_each(group, &block->groups) {
 		ran |= group->running[WINDOW_INTERVAL] > 0;
 		vec_for_each(counter, &group->counters)
-			moved |= counter->count[WINDOW_INTERVAL] > 0;
+			moved |= counter->counts[WINDOW_INTERVAL] > 0;
 	}
 	if (moved) {
 		block->stillness = NULL;

@@ -148,9 +148,9 @@ static unsigned int lasting_kinds(const struct incidents *incidents, const struc
 static void update_block(struct block_incidents *block, const uint64_t *since_load,
 			 unsigned int lasting)
 {
-	int kind;
+	unsigned int reaching = noticed(block, WINDOW_INTERVAL) & lasting;
+	int kind, window;
 
-	block->reaching[WINDOW_INTERVAL] = noticed(block, WINDOW_INTERVAL) & lasting;
 	for (kind = 0; kind < NR_INCIDENT_KINDS; kind++) {
 		uint64_t count = since_load[kind];
 
@@ -165,6 +165,9 @@ static void update_block(struct block_incidents *block, const uint64_t *since_lo
 		block->count[WINDOW_INTERVAL][kind] = count;
 		block->count[WINDOW_ACCRUED][kind] = block->count[WINDOW_TOTAL][kind];
 	}
+	for (window = 0; window < NR_WINDOWS; window++)
+		block->doubts[window] = noticed(block, window);
+	block->doubts[WINDOW_INTERVAL] |= reaching;
 }
 
 int incidents_read(struct incidents *incidents, const struct session *session, bool last,
@@ -185,13 +188,13 @@ int incidents_read(struct incidents *incidents, const struct session *session, b
 	vec_for_each(block, &incidents->blocks) {
 		uint64_t since_load[NR_INCIDENT_KINDS];
 
-		memcpy(since_load, block->since_load, sizeof(since_load));
 		/* Idle and RDMA are not in the chip's sum, so their files are always read. */
-		if (!block->pmu->chip || incidents->chip_total != old_total) {
-			ret = incidents_since_load(block->pmu, since_load, error);
-			if (ret)
-				return ret;
-		}
+		if (block->pmu->chip && incidents->chip_total == old_total &&
+		    !block->doubts[WINDOW_INTERVAL])
+			continue;
+		ret = incidents_since_load(block->pmu, since_load, error);
+		if (ret)
+			return ret;
 		update_block(block, since_load, lasting);
 	}
 	incidents->unaudited_ns = session->previous_ns - audited_ns;
@@ -216,5 +219,5 @@ unsigned int incidents_mask(const struct incidents *incidents, const struct pmu 
 {
 	const struct block_incidents *block = find_block(incidents, pmu);
 
-	return block ? noticed(block, window) | block->reaching[window] : 0;
+	return block ? block->doubts[window] : 0;
 }

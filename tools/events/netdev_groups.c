@@ -31,7 +31,7 @@ int netdev_open(struct group *group, struct error *error)
 		if (statistic.counter && !group->ethtool)
 			group->ethtool = ethtool_open(pmu->block);
 		if (statistic.counter &&
-		    ethtool_value(group->ethtool, statistic.counter, &counter->raw))
+		    ethtool_value(group->ethtool, statistic.counter, &counter->statistic))
 			continue;
 		snprintf(path, sizeof(path), "%s/statistics/%s", pmu->dir,
 			 statistic.file ?: statistic.name);
@@ -78,12 +78,12 @@ static bool advance(struct counter *counter, const struct ethtool *ethtool, uint
 		    uint64_t *total)
 {
 	struct statistic statistic = statistic_of(counter);
-	uint64_t value, before = counter->raw;
+	uint64_t value, before = counter->statistic;
 
 	if (counter->fd >= 0 ? !read_file(counter, &value) :
 			       !ethtool_value(ethtool, statistic.counter, &value))
 		return false;
-	counter->raw = value;
+	counter->statistic = value;
 	if (statistic.kind == STATISTIC_LEVEL)
 		*total += ns * value / 100;
 	else if (value >= before)

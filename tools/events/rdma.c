@@ -64,7 +64,7 @@ long double rdma_faults(const struct vec *counters, enum window window)
 	const struct counter *counter;
 
 	vec_for_each(counter, counters)
-		sums[counter->role] += counter->count[window];
+		sums[counter->role] += counter_count(counter, window);
 	return sums[RDMA_FAULT] +
 	       MAX(sums[RDMA_REQ_FAILED] - sums[RDMA_REQ_FLUSHED], sums[RDMA_REQ_CAUSE]) +
 	       MAX(sums[RDMA_RESP_FAILED] - sums[RDMA_RESP_FLUSHED], sums[RDMA_RESP_CAUSE]);

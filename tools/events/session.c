@@ -295,6 +295,7 @@ int session_start(struct session *session, struct error *error)
 		ret = open_group(session, group, error);
 		if (ret)
 			return ret;
+		group->accrues = session->accrues;
 		group->crowded_out = slots_crowd_out(group);
 		if (group->ethtool || has_few_counters(group->pmu))
 			session->check_ns = now_ns() + CHECK_PERIOD_NS;
@@ -304,7 +305,7 @@ int session_start(struct session *session, struct error *error)
 	vec_for_each(group, &session->groups)
 		ret = ret ?: enable_group(group, error);
 
-	ret = ret ?: read_groups(session, PORTS | OTHERS, group_set_baseline, error);
+	ret = ret ?: read_groups(session, PORTS | OTHERS, group_skip, error);
 	session->start_ns = session->read_ns;
 	session->previous_ns = session->read_ns;
 	return ret;
@@ -340,7 +341,7 @@ int session_skip(struct session *session, struct error *error)
 	int ret;
 
 	end_interval(session, true);
-	ret = read_groups(session, PORTS | OTHERS, group_set_baseline, error);
+	ret = read_groups(session, PORTS | OTHERS, group_skip, error);
 	session->start_ns += session_length_ns(session, WINDOW_INTERVAL);
 	return ret;
 }

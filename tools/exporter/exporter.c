@@ -56,6 +56,7 @@ static int generation_start(struct generation *new, struct exporter *exporter,
 	if (ret)
 		return ret;
 	measurement->patient = true;
+	measurement->session.accrues = true;
 	measurement->session.all_day = true;
 	return select_rows(measurement, &choice->metrics, &choice->events, warnings, error) ?:
 	       output_init(&new->output, exporter->style->format, measurement,
@@ -198,23 +199,26 @@ static void take_interval(struct run *run, bool last)
 
 /*
  * Two services would overwrite each other's totals, which would then seem to fall. The file is
- * replaced at each interval and cannot hold a lock, so a byte of its folder stands for its name.
- * A folder takes only read locks, hence each service sets one and then looks for another's.
+ * replaced at each interval, and its folder may be unmounted, so neither can hold a lock. A byte of
+ * the root folder stands for its path. That takes only read locks, so each looks for another's.
  */
 static void claim(const char *path)
 {
-	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+	char *copy = xstrdup(path), *folder = realpath(dirname(copy), NULL);
+	const char *slash = strrchr(path, '/');
+	char *whole = xasprintf("%s/%s", folder ?: "", slash ? slash + 1 : path);
 	struct flock lock = {
-		.l_type = F_RDLCK, .l_start = crc32(0, (const void *)name, strlen(name)), .l_len = 1,
+		.l_type = F_RDLCK, .l_start = crc32(0, (void *)whole, strlen(whole)), .l_len = 1,
 	};
-	char *copy = xstrdup(path);
-	int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int root = open("/", O_RDONLY | O_CLOEXEC);
 
+	free(whole);
+	free(folder);
 	free(copy);
-	if (fcntl(folder, F_OFD_SETLK, &lock))
+	if (fcntl(root, F_OFD_SETLK, &lock))
 		return;
 	lock.l_type = F_WRLCK;
-	if (!fcntl(folder, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK)
+	if (!fcntl(root, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK)
 		die("another bfpmu is keeping %s up to date; stop that first, or choose another file",
 		    path);
 }

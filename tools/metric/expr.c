@@ -17,6 +17,7 @@ struct parser {
 	const char *text;
 	const char *at;
 	int depth;
+	bool is_condition;
 	struct expr *expr;
 	struct expr_error *error;
 };
@@ -166,7 +167,10 @@ static bool parse_name(struct parser *p, enum expr_op op)
 	peek(p);
 	len = name_length(p->at);
 	if (!len)
-		return unexpected(p, op == EXPR_NAME ? "a number, a name or '('" : "an event");
+		return unexpected(p, op == EXPR_NAME ? "a number, a name or '('" :
+				     op == EXPR_CHANGE ? "a name" : "an event");
+	if (p->is_condition && p->at[len] == '/' && isalpha((unsigned char)p->at[len + 1]))
+		len += 1 + name_length(p->at + len + 1);
 	step.column = p->at - p->text + 1;
 	step.name = xzalloc(len + 1);
 	emit_step(p, &step);
@@ -215,6 +219,8 @@ static bool parse_value(struct parser *p)
 		return emit(p, EXPR_DURATION);
 	if (take_word(p, "source_count"))
 		return expect(p, '(') && parse_name(p, EXPR_SOURCE_COUNT) && expect(p, ')');
+	if (p->is_condition && take_word(p, "change"))
+		return expect(p, '(') && parse_name(p, EXPR_CHANGE) && expect(p, ')');
 	for (i = 0; i < ARRAY_SIZE(functions); i++)
 		if (take_word(p, functions[i].name))
 			return expect(p, '(') && parse_choice(p) && expect(p, ',') &&
@@ -272,9 +278,9 @@ static bool parse_choice(struct parser *p)
 	return ok;
 }
 
-int expr_parse(const char *text, struct expr *expr, struct expr_error *error)
+static int parse(const char *text, bool is_condition, struct expr *expr, struct expr_error *error)
 {
-	struct parser p = { .text = text, .at = text, .expr = expr, .error = error };
+	struct parser p = { text, text, 0, is_condition, expr, error };
 
 	*expr = (struct expr){};
 	error->unsupported = false;
@@ -289,7 +295,17 @@ int expr_parse(const char *text, struct expr *expr, struct expr_error *error)
 	return -EINVAL;
 }
 
-static int arity(enum expr_op op)
+int expr_parse(const char *text, struct expr *expr, struct expr_error *error)
+{
+	return parse(text, false, expr, error);
+}
+
+int expr_parse_condition(const char *text, struct expr *expr, struct expr_error *error)
+{
+	return parse(text, true, expr, error);
+}
+
+int expr_arity(enum expr_op op)
 {
 	switch (op) {
 	case EXPR_NUMBER:
@@ -299,6 +315,7 @@ static int arity(enum expr_op op)
 	case EXPR_NUM_CPUS:
 	case EXPR_NAME:
 	case EXPR_SOURCE_COUNT:
+	case EXPR_CHANGE:
 		return 0;
 	case EXPR_NEGATE:
 		return 1;
@@ -312,7 +329,7 @@ static int arity(enum expr_op op)
 static double apply(const struct expr_step *step, const double *arg,
 		    const struct expr_operand *operands, double seconds)
 {
-	if (arity(step->op) == 2 && (isnan(arg[0]) || isnan(arg[1])))
+	if (expr_arity(step->op) == 2 && (isnan(arg[0]) || isnan(arg[1])))
 		return NAN;
 
 	switch (step->op) {
@@ -324,6 +341,7 @@ static double apply(const struct expr_step *step, const double *arg,
 	case EXPR_DURATION:
 		return seconds;
 	case EXPR_NAME:
+	case EXPR_CHANGE:
 		return operands[step->operand].value;
 	case EXPR_SOURCE_COUNT:
 		return operands[step->operand].sources;
@@ -364,58 +382,9 @@ double expr_eval(const struct expr *expr, const struct expr_operand *operands, d
 	for (i = 0; i < expr->len; i++) {
 		double value;
 
-		top -= arity(expr->steps[i].op);
+		top -= expr_arity(expr->steps[i].op);
 		value = apply(&expr->steps[i], &stack[top], operands, seconds);
 		stack[top++] = isfinite(value) ? value : NAN;
 	}
 	return stack[0];
-}
-
-/*
- * The dimension of a term, as its powers of counts and of time: "64 * a / duration_time" has
- * 1 and -1. Both are NaN for a term that may fall as a count grows, or that mixes dimensions.
- * So are they for the DRAM's peak, since a share of that has no running total.
- */
-struct degree {
-	float counts;
-	float time;
-};
-
-static struct degree degree_of(enum expr_op op, const struct degree *arg)
-{
-	const struct degree other = { NAN, NAN };
-
-	switch (op) {
-	case EXPR_NUMBER:
-	case EXPR_NUM_CPUS:
-	case EXPR_SOURCE_COUNT:
-		return (struct degree){ 0, 0 };
-	case EXPR_DURATION:
-		return (struct degree){ 0, 1 };
-	case EXPR_NAME:
-		return (struct degree){ 1, 0 };
-	case EXPR_ADD:
-		return arg[0].counts == arg[1].counts && arg[0].time == arg[1].time ? *arg : other;
-	case EXPR_MULTIPLY:
-		return (struct degree){ arg[0].counts + arg[1].counts, arg[0].time + arg[1].time };
-	case EXPR_DIVIDE:
-		if (arg[1].counts != 0)
-			return other;
-		return (struct degree){ arg[0].counts, arg[0].time - arg[1].time };
-	default:
-		return other;
-	}
-}
-
-bool expr_is_rate(const struct expr *expr)
-{
-	struct degree stack[EXPR_MAX_STEPS];
-	size_t i, top = 0;
-
-	for (i = 0; i < expr->len; i++) {
-		top -= arity(expr->steps[i].op);
-		stack[top] = degree_of(expr->steps[i].op, &stack[top]);
-		top++;
-	}
-	return top && stack[0].counts == 1 && stack[0].time == -1;
 }

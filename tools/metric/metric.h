@@ -22,6 +22,7 @@ enum expr_op {
 	EXPR_NUM_CPUS,
 	EXPR_NAME,
 	EXPR_SOURCE_COUNT,
+	EXPR_CHANGE,		/* change(name), which only a condition has */
 	EXPR_NEGATE,
 	EXPR_ADD,
 	EXPR_SUBTRACT,
@@ -62,6 +63,9 @@ struct expr_operand {
 
 /* Returns 0, or -EINVAL with @error filled in. */
 __must_check int expr_parse(const char *text, struct expr *expr, struct expr_error *error);
+/* The same for a condition, in which a name may have a unit of work after it: dram_bw/packets. */
+__must_check int expr_parse_condition(const char *text, struct expr *expr,
+				      struct expr_error *error);
 /* On success, the step's name belongs to @expr. */
 void expr_append(struct expr *expr, const struct expr_step *step);
 void expr_free(struct expr *expr);
@@ -69,11 +73,23 @@ void expr_free(struct expr *expr);
 /* NaN stands for "no value", in an operand and in the result. */
 double expr_eval(const struct expr *expr, const struct expr_operand *operands, double seconds);
 
+/* The number of values that a step takes. */
+int expr_arity(enum expr_op op);
+
+/* linear.c: recognising the formulas that are sums of counts, or ratios of two such sums. */
+
 /*
  * Whether the formula is a sum of counts, with positive factors, divided by the time. Such a
  * rate has a running total that never falls, which Prometheus can take as a counter.
  */
 bool expr_is_rate(const struct expr *expr);
+/*
+ * Whether it is a sum of counts with any factors, times the seconds to the power of *@time. If so,
+ * this sets the value of each of the @len operands to its factor. Their sources must be set.
+ */
+bool expr_as_sum(const struct expr *expr, struct expr_operand *operands, size_t len, int *time);
+/* Whether its last step is a division. The two parts borrow its steps. */
+bool expr_split_ratio(const struct expr *expr, struct expr *over, struct expr *under);
 
 /* metric.c: one metric, and its entry in a file of perf's pmu-events format. */
 

@@ -20,8 +20,12 @@ struct take {
 	const struct record_style *style;
 	struct markers *markers;	/* NULL if they cannot be received */
 	uint64_t watched_ns;	/* when the processes of -p were last seen alive */
-	struct outfile out;
+	struct sampling *sampling;	/* NULL without -g */
+	struct outfile out;	/* not open for a flight recorder */
+	struct flight flight;
+	struct trigger trigger;
 	struct recorder recorder;
+	bool has_begun;		/* a run has */
 	uint64_t intervals;	/* that are in the file */
 	bool fixed_interval;	/* it was given with -I */
 	struct pace pace;
@@ -42,9 +46,13 @@ static void flush(struct take *take)
 {
 	struct error error = {};
 
-	if (take->run.stopped)
+	if (take->run.stopped || !take->has_begun)
 		return;
-	recorder_flush(&take->recorder);
+	if (take->style->keep_ns) {
+		flight_add(&take->flight, &take->recorder);
+		return;
+	}
+	recorder_flush(&take->recorder, take->out.file);
 	if (outfile_commit(&take->out, &error))
 		cut_off(take, &error);
 }
@@ -58,7 +66,10 @@ static void add_note(struct take *take, const char *sentence)
 
 static void take_marker(void *arg, const struct marker *marker)
 {
-	recorder_add_marker(arg, marker);
+	struct take *take = arg;
+
+	if (!take->run.is_aside)
+		recorder_add_marker(&take->recorder, marker);
 }
 
 /* A process that has ended stays in /proc until its parent has noticed, so this takes a read. */
@@ -74,13 +85,15 @@ static void watch_processes(struct take *take)
 	take->run.ending = !*pid;
 }
 
-/* Markers cost the same at any interval, so their time is no reason for a longer one. */
+/* Markers and stacks cost the same at any interval, so they are no reason for a longer one. */
 static void read_markers(struct take *take, void (*read)(struct markers *, marker_fn *, void *))
 {
 	uint64_t before = cpu_time_ns();
 
 	if (take->markers)
-		read(take->markers, take_marker, &take->recorder);
+		read(take->markers, take_marker, take);
+	if (take->sampling)
+		sampling_read(take->sampling, &take->recorder, false);
 	watch_processes(take);
 	take->cpu_ns += cpu_time_ns() - before;
 }
@@ -127,11 +140,18 @@ static void keep_pace(struct take *take)
 	}
 }
 
-static void begin_run(struct run *run)
+static void skip_gap(struct run *run)
 {
 	struct take *take = run->arg;
 
 	recorder_skip(&take->recorder);
+}
+
+static void begin_run(struct run *run)
+{
+	struct take *take = run->arg;
+
+	take->has_begun = true;
 	/* This parts the work before the run from the work in it. */
 	read_markers(take, markers_read);
 	flush(take);
@@ -144,6 +164,45 @@ static void take_markers(struct run *run)
 	flush(run->arg);
 }
 
+static void drop_markers(struct run *run)
+{
+	read_markers(run->arg, markers_finish);
+}
+
+static void take_background(struct run *run)
+{
+	struct take *take = run->arg;
+
+	recorder_add_background(&take->recorder);
+}
+
+static void describe_trouble(const struct take *take, struct vec *sentences)
+{
+	if (take->markers)
+		markers_describe_trouble(take->markers, sentences);
+	if (take->sampling)
+		sampling_describe_trouble(take->sampling, sentences);
+}
+
+static void fly_on(struct take *take, bool last)
+{
+	bool is_due = trigger_update(&take->trigger, take->run.measurement, last);
+	struct vec notes = {};
+
+	flight_advance(&take->flight, &take->recorder, take->markers, &take->trigger,
+		       take->run.plan.interval_ns);
+	if (!is_due)
+		return;
+	read_markers(take, markers_flush);
+	if (take->sampling)
+		sampling_read(take->sampling, &take->recorder, true);
+	describe_trouble(take, &notes);
+	if (!flight_save(&take->flight, &take->recorder, &take->trigger, &notes))
+		take->run.failure = EXIT_FAILURE;
+	take->trigger.cause = NULL;
+	vec_free_items(&notes);
+}
+
 static void take_interval(struct run *run, bool last)
 {
 	struct take *take = run->arg;
@@ -153,6 +212,10 @@ static void take_interval(struct run *run, bool last)
 	recorder_add_interval(&take->recorder);
 	flush(take);
 	take->intervals += !run->stopped;
+	if (take->style->keep_ns)
+		fly_on(take, last);
+	else if (trigger_take_signal())
+		warning("SIGUSR1 saves only with --keep; recording on");
 	if (!last)
 		keep_pace(take);
 }
@@ -161,8 +224,10 @@ static void end_run(struct run *run, int status)
 {
 	struct take *take = run->arg;
 
+	if (run->plan.sweep.name)
+		recorder_add_step(&take->recorder, run->value, run->result);
 	recorder_end_run(&take->recorder, run->workload.status,
-			 run->plan.command[0] && run->workload.interrupted);
+			 run->plan.command[0] && (run->workload.interrupted || run->expired));
 }
 
 static void close_markers(int status, void *markers)
@@ -235,33 +300,28 @@ static void start(struct take *take, const struct choice *choice)
 			break;
 	if (!plan->interval_ns)
 		plan->interval_ns = group ? ETHTOOL_INTERVAL_NS : DEFAULT_INTERVAL_NS;
-	recorder_start(&take->recorder, take->out.file, measurement, &choice->events, plan->command,
-		       plan->interval_ns);
-	recorder_flush(&take->recorder);
-	if (fflush(take->out.file) || ferror(take->out.file))
-		die("cannot write %s: %m", take->out.name);
+	recorder_start(&take->recorder, measurement, &choice->events, plan,
+		       take->sampling ? sampling_event(take->sampling) : NULL);
+	if (take->style->keep_ns) {
+		flight_init(&take->flight, take->style, &take->recorder);
+	} else {
+		recorder_flush(&take->recorder, take->out.file);
+		if (fflush(take->out.file) || ferror(take->out.file))
+			die("cannot write %s: %m", take->out.name);
+	}
 	open_markers(take);
-	if (!plan->command[0] && !plan->count && isatty(STDERR_FILENO))
+	if (take->sampling)
+		take->run.wake_ns = MARKERS_PERIOD_NS;
+	if (!plan->command[0] && !plan->count && !plan->duration_ns && isatty(STDERR_FILENO))
 		warning("recording until Ctrl-C%s", take->markers ? " or the processes' end" : "");
 }
 
-static void finish(struct take *take)
+static void finish_file(struct take *take, const struct vec *notes)
 {
-	struct vec sentences = {};
 	struct error error = {};
-	const char *sentence;
 
-	if (take->markers)
-		markers_describe_trouble(take->markers, &sentences);
-	if (*take->style->pids && !markers_found_any(take->markers))
-		warning("%s", NO_MARKERS);
-	vec_for_each(sentence, &sentences)
-		add_note(take, sentence);
-	vec_free_items(&sentences);
-	if (take->run.stopped)
-		return;
-	recorder_end(&take->recorder);
-	recorder_flush(&take->recorder);
+	recorder_end(&take->recorder, notes);
+	recorder_flush(&take->recorder, take->out.file);
 	if (outfile_finish(&take->out, &error))
 		cut_off(take, &error);
 	else if (isatty(STDERR_FILENO))
@@ -269,23 +329,48 @@ static void finish(struct take *take)
 			take->out.name);
 }
 
+static void finish(struct take *take)
+{
+	struct vec notes = {};
+
+	if (take->sampling)
+		sampling_finish(take->sampling, &take->recorder);
+	if (*take->style->pids && !markers_found_any(take->markers))
+		warning("%s", NO_MARKERS);
+	describe_trouble(take, &notes);
+	if (take->style->keep_ns && !take->flight.saves)
+		warning("nothing was saved");
+	else if (!take->style->keep_ns && take->has_begun && !take->run.stopped)
+		finish_file(take, &notes);
+	show_warnings(&notes);
+}
+
 int record_run(const struct choice *choice, const struct run_plan *plan,
 	       const struct record_style *style)
 {
 	static const struct run_ops ops = {
+		.aside = drop_markers, .prepared = skip_gap, .background = take_background,
 		.begin = begin_run, .interval = take_interval, .end = end_run, .wake = take_markers,
 	};
 	struct take take = { .style = style, .fixed_interval = plan->interval_ns };
 	struct context context = {};
 
+	trigger_catch_signal();
 	context_open(&context, choice, true);
-	open_file(&take.out, style->path, style->force);
+	trigger_init(&take.trigger, &choice->conditions, &context.measurement, style->keep_ns);
+	if (!style->keep_ns)
+		open_file(&take.out, style->path, style->force);
 	run_init(&take.run, &ops, &take, plan, &context.measurement);
+	if (style->stacks)
+		take.sampling = sampling_start(&context.board, style->keep_ns);
 	start(&take, choice);
 	run_loop(&take.run);
 	finish(&take);
 
 	outfile_discard(&take.out);
+	flight_free(&take.flight);
+	free(take.trigger.held);
+	sampling_free(take.sampling);
 	vec_free(&take.held);
 	recorder_free(&take.recorder);
 	context_free(&context);

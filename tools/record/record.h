@@ -9,6 +9,9 @@ struct record_style {
 	const char *path;
 	bool force;		/* replace that file */
 	pid_t pids[MARKERS_MAX_PIDS + 1];	/* whose markers count too; 0 ends them */
+	bool stacks;		/* sample them */
+	uint64_t keep_ns;	/* for a flight recorder; otherwise 0 */
+	uint64_t max_saves;
 };
 
 /* Returns the exit status. */

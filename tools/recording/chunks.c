@@ -15,6 +15,7 @@
 #define FRAME		(3 * FIELD)
 #define MAX_DATA	((size_t)CHUNK_MAX_MIB << 20)
 #define MAX_NUMBER_SIZE	10
+#define READ_AHEAD	65536
 
 static uint32_t get_field(const uint8_t *from)
 {
@@ -32,17 +33,11 @@ static void make_room(uint8_t **buffer, size_t *room, size_t size)
 	}
 }
 
-static void put(struct chunk_writer *writer, const void *data, size_t len)
+void chunk_put_bytes(struct chunk_writer *writer, const void *data, size_t len)
 {
 	make_room(&writer->buffer, &writer->room, writer->len + len);
 	memcpy(writer->buffer + writer->len, data, len);
 	writer->len += len;
-}
-
-void chunk_writer_init(struct chunk_writer *writer, FILE *file)
-{
-	*writer = (struct chunk_writer){ file };
-	put(writer, RECORDING_SIGNATURE, SIGNATURE_SIZE);
 }
 
 void chunk_writer_free(struct chunk_writer *writer)
@@ -56,25 +51,25 @@ void chunk_begin(struct chunk_writer *writer, const char *type)
 	uint32_t length = 0;
 
 	writer->chunk_start = writer->len;
-	put(writer, &length, FIELD);
-	put(writer, type, FIELD);
+	chunk_put_bytes(writer, &length, FIELD);
+	chunk_put_bytes(writer, type, FIELD);
 }
 
 /* LEB128: seven bits a byte, the lowest first, with the eighth set on all but the last. */
 void chunk_put_number(struct chunk_writer *writer, uint64_t number)
 {
-	uint8_t bytes[MAX_NUMBER_SIZE];
-	size_t len = 0;
+	uint8_t *to;
 
-	for (; number > 0x7f; number >>= 7)
-		bytes[len++] = number | 0x80;
-	bytes[len++] = number;
-	put(writer, bytes, len);
+	make_room(&writer->buffer, &writer->room, writer->len + MAX_NUMBER_SIZE);
+	for (to = writer->buffer + writer->len; number > 0x7f; number >>= 7)
+		*to++ = number | 0x80;
+	*to++ = number;
+	writer->len = to - writer->buffer;
 }
 
 void chunk_put_text(struct chunk_writer *writer, const char *text)
 {
-	put(writer, text, strlen(text));
+	chunk_put_bytes(writer, text, strlen(text));
 }
 
 void chunk_end(struct chunk_writer *writer)
@@ -90,12 +85,12 @@ void chunk_end(struct chunk_writer *writer)
 	start = writer->buffer + writer->chunk_start;
 	memcpy(start, &field, FIELD);
 	field = htobe32(crc32(0, start + FIELD, FIELD + len));
-	put(writer, &field, FIELD);
+	chunk_put_bytes(writer, &field, FIELD);
 }
 
-void chunks_flush(struct chunk_writer *writer)
+void chunks_flush(struct chunk_writer *writer, FILE *file)
 {
-	fwrite(writer->buffer, 1, writer->len, writer->file);
+	fwrite(writer->buffer, 1, writer->len, file);
 	writer->len = 0;
 }
 
@@ -140,6 +135,8 @@ int chunk_reader_open(struct chunk_reader *reader, const char *path, struct erro
 	reader->file = fopen(path, "re");
 	if (!reader->file)
 		return cannot_read(reader, error);
+	reader->read_ahead = xzalloc(READ_AHEAD);
+	setvbuf(reader->file, reader->read_ahead, _IOFBF, READ_AHEAD);
 	return check_signature(reader, error);
 }
 
@@ -147,6 +144,7 @@ void chunk_reader_close(struct chunk_reader *reader)
 {
 	if (reader->file)
 		fclose(reader->file);
+	free(reader->read_ahead);
 	free(reader->buffer);
 }
 
@@ -180,14 +178,14 @@ static int read_whole(struct chunk_reader *reader, struct chunk *chunk, struct e
 
 	if (reader->size - reader->offset < FRAME)
 		return 0;
-	if (!fread(head, sizeof(head), 1, reader->file))
+	if (!fread_unlocked(head, sizeof(head), 1, reader->file))
 		return cannot_read(reader, error);
 	if (!is_plausible(reader, head, reader->offset))
 		return 0;
 	len = get_field(head);
 	make_room(&reader->buffer, &reader->room, len + 2 * FIELD);
 	data = mempcpy(reader->buffer, head + FIELD, FIELD);
-	if (!fread(data, len + FIELD, 1, reader->file))
+	if (!fread_unlocked(data, len + FIELD, 1, reader->file))
 		return cannot_read(reader, error);
 	if (reader->offset >= reader->checked &&
 	    crc32(0, reader->buffer, FIELD + len) != get_field(data + len))
@@ -253,22 +251,33 @@ int chunk_read(struct chunk_reader *reader, struct chunk *chunk, struct error *e
 	return ret;
 }
 
+/* The NUL after a chunk's data ends a number, so the end need be looked for only between them. */
+void chunk_get_numbers(struct chunk *chunk, uint64_t *numbers, size_t len)
+{
+	const uint8_t *at = chunk->at, *end = chunk->end;
+	size_t i;
+
+	for (i = 0; i < len && at < end; i++) {
+		uint64_t number = *at & 0x7f;
+		unsigned int shift = 7;
+
+		for (; *at++ & 0x80 && shift < 64; shift += 7)
+			number |= (uint64_t)(*at & 0x7f) << shift;
+		chunk->malformed |= at[-1] & 0x80;
+		numbers[i] = number;
+	}
+	chunk->malformed |= i < len || at > end;
+	chunk->at = chunk->malformed ? end : at;
+	if (chunk->malformed)
+		memset(numbers, 0, len * sizeof(*numbers));
+}
+
 uint64_t chunk_get_number(struct chunk *chunk)
 {
-	const uint8_t *at = chunk->at;
-	uint64_t number = 0;
-	unsigned int shift;
+	uint64_t number;
 
-	for (shift = 0; at < chunk->end && shift < 64; shift += 7) {
-		number |= (uint64_t)(*at & 0x7f) << shift;
-		if (!(*at++ & 0x80)) {
-			chunk->at = at;
-			return number;
-		}
-	}
-	chunk->at = chunk->end;
-	chunk->malformed = true;
-	return 0;
+	chunk_get_numbers(chunk, &number, 1);
+	return number;
 }
 
 bool chunk_is(const struct chunk *chunk, const char *type)

@@ -73,16 +73,28 @@ const char *stored_config(char *buffer, const struct encoding *encoding)
 	return buffer;
 }
 
+static void add_sweep(struct json_object *object, const struct sweep *sweep)
+{
+	json_put_text(object, "name", sweep->name);
+	json_put_texts(object, "values", &sweep->values);
+	json_put_text(object, "result", sweep->result ?: "");
+	json_put_flag(object, "lower_is_better", sweep->lower_is_better);
+}
+
 struct json_object *recording_header_make(const struct measurement *measurement,
-					  const struct vec *events, char *const *command,
-					  uint64_t interval_ns)
+					  const struct vec *events, const struct run_plan *plan,
+					  const char *stack_event)
 {
 	struct json_object *header = json_new(), *groups;
 	const struct group *group;
 
 	json_put_number(header, "version", RECORDING_VERSION);
-	add_origin(header, command);
-	add_times(header, measurement->session.start_ns, interval_ns);
+	add_origin(header, plan->command);
+	add_times(header, measurement->session.start_ns, plan->interval_ns);
+	if (stack_event)
+		json_put_text(header, "stack_event", stack_event);
+	if (plan->sweep.name)
+		add_sweep(json_put_object(header, "sweep"), &plan->sweep);
 	add_lists(header, measurement, events);
 	groups = json_put_array(header, "groups");
 	vec_for_each(group, &measurement->session.groups)
@@ -109,6 +121,14 @@ static const struct member group_members[] = {
 	{ "pmu", json_type_string },
 	{ "closed", json_type_boolean },
 	{ "counters", json_type_array, json_type_object, counter_members },
+	{}
+};
+
+static const struct member sweep_members[] = {
+	{ "name", json_type_string },
+	{ "values", json_type_array, json_type_string },
+	{ "result", json_type_string },
+	{ "lower_is_better", json_type_boolean },
 	{}
 };
 
@@ -157,7 +177,7 @@ static const char *find_bad_member(struct json_object *object, const struct memb
 int recording_header_parse(const char *path, const char *text, struct json_object **header,
 			   struct error *error)
 {
-	struct json_object *version;
+	struct json_object *version, *sweep;
 	const char *key;
 
 	*header = json_tokener_parse(text);
@@ -173,6 +193,11 @@ int recording_header_parse(const char *path, const char *text, struct json_objec
 				   jsonfile_text(*header, "tool") ?: "?", BFPMU_VERSION,
 				   RECORDING_VERSION);
 	key = find_bad_member(*header, header_members);
+	sweep = json_object_object_get(*header, "sweep");
+	if (sweep && (find_bad_member(sweep, sweep_members) ||
+		      json_object_array_length(json_object_object_get(sweep, "values")) - 1 >=
+		      SWEEP_MAX_VALUES))
+		key = "sweep";
 	if (key)
 		return error_input(error, EBADMSG, "%s is damaged: its header has no valid '%s'",
 				   path, key);

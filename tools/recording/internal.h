@@ -7,15 +7,14 @@
 
 /* chunks.c */
 
-/* Start with the signature. @file stays the caller's. */
-void chunk_writer_init(struct chunk_writer *writer, FILE *file);
+void chunk_put_bytes(struct chunk_writer *writer, const void *data, size_t len);
 void chunk_writer_free(struct chunk_writer *writer);
 void chunk_begin(struct chunk_writer *writer, const char *type);
 void chunk_put_number(struct chunk_writer *writer, uint64_t number);
 /* A text has no terminator, so it must come last. */
 void chunk_put_text(struct chunk_writer *writer, const char *text);
 void chunk_end(struct chunk_writer *writer);
-void chunks_flush(struct chunk_writer *writer);
+void chunks_flush(struct chunk_writer *writer, FILE *file);
 
 /* It is valid until the next is read. */
 struct chunk {
@@ -34,6 +33,7 @@ __must_check int chunk_read(struct chunk_reader *reader, struct chunk *chunk, st
 __must_check int chunks_rewind(struct chunk_reader *reader, struct error *error);
 
 uint64_t chunk_get_number(struct chunk *chunk);
+void chunk_get_numbers(struct chunk *chunk, uint64_t *numbers, size_t len);
 bool chunk_is(const struct chunk *chunk, const char *type);
 #define MALFORMED	"is malformed"
 /* Returns the error for a chunk whose checksum is right and whose content is not. */
@@ -53,6 +53,9 @@ int chunk_refuse(const struct chunk_reader *reader, const struct chunk *chunk, c
 #define CHUNK_NAME	"NAME"
 #define CHUNK_MARKERS	"REGN"
 #define CHUNK_WORK	"work"
+#define CHUNK_STACKS	"stak"
+#define CHUNK_BACKGROUND "base"
+#define CHUNK_STEP	"STEP"
 #define CHUNK_NOTE	"NOTE"
 #define CHUNK_RUN_END	"DONE"
 #define CHUNK_END	"TAIL"
@@ -66,8 +69,8 @@ const char *stored_config(char *buffer, const struct encoding *encoding);
 
 /* Release it with json_object_put(). */
 struct json_object *recording_header_make(const struct measurement *measurement,
-					  const struct vec *events, char *const *command,
-					  uint64_t interval_ns);
+					  const struct vec *events, const struct run_plan *plan,
+					  const char *stack_event);
 /*
  * Parse a header and check its version, and the types of all its members but the board's and the
  * catalogue's. Release *@header even if this fails.
@@ -102,6 +105,14 @@ bool chunk_get_marker(struct chunk *chunk, const struct recording *recording,
 /* Take the next marker of the present interval. Returns 1, 0 if there is none, or an errno. */
 __must_check int marker_queue_next(struct replay *replay, struct marker *marker,
 				   struct error *error);
+
+/* stacks.c: the chunks of sampled stacks. */
+
+/* Put the data of one. The samples are sorted. */
+void stacks_put(struct chunk_writer *writer, struct vec *samples, uint64_t start_ns);
+/* Pass each of a chunk's samples to @take. Returns false if it is malformed. */
+bool stacks_get(struct chunk *chunk, void (*take)(void *arg, const struct marker *sample),
+		void *arg);
 
 /* saved_board.c: a board as JSON, so that a recording of it can be read on any machine. */
 

@@ -47,9 +47,9 @@ static bool is_before(const struct queued_marker *a, const struct queued_marker 
 	return a->marker.ns != b->marker.ns ? a->marker.ns < b->marker.ns : a->order < b->order;
 }
 
-static void push(struct marker_queue *queue, const struct marker *marker)
+static void push(struct marker_queue *queue, const struct marker *marker, size_t run)
 {
-	struct queued_marker new = { *marker, queue->queued++, queue->runs };
+	struct queued_marker new = { *marker, queue->queued++, run };
 	size_t i = queue->len++;
 
 	if (i == queue->room)
@@ -89,8 +89,19 @@ static void take_markers(struct marker_queue *queue, const struct recording *rec
 		/* The last markers of a run are read after its last counts, and belong to it. */
 		if (run)
 			marker.ns = MIN(marker.ns, run->end_ns);
-		push(queue, &marker);
+		push(queue, &marker, queue->runs);
 	}
+}
+
+/* perf hands stacks over late, so the run that one was stored in says nothing. */
+static void take_stack(void *arg, const struct marker *sample)
+{
+	struct replay *replay = arg;
+	struct marker marker = *sample;
+
+	marker.ns -= replay->recording->lead_ns;
+	if (marker.ns <= replay->recording->length_ns)
+		push(&replay->queue, &marker, 0);
 }
 
 int marker_queue_next(struct replay *replay, struct marker *marker, struct error *error)
@@ -102,13 +113,16 @@ int marker_queue_next(struct replay *replay, struct marker *marker, struct error
 	struct chunk chunk;
 	int ret = 0;
 
-	while (recording->regions && queue->read_ns <= until &&
+	while ((recording->regions || recording->stack_event) && queue->read_ns <= until &&
 	       (ret = chunk_read(&recording->marker_reader, &chunk, error)) > 0) {
 		if (chunk_is(&chunk, CHUNK_INTERVAL)) {
 			queue->read_ns += chunk_get_number(&chunk);
 			queue->read_ns += chunk_get_number(&chunk);
 		} else if (chunk_has_markers(&chunk)) {
 			take_markers(queue, recording, &chunk);
+		} else if (chunk_is(&chunk, CHUNK_STACKS) && recording->stack_event) {
+			if (!stacks_get(&chunk, take_stack, replay))
+				return chunk_refuse(&recording->reader, &chunk, MALFORMED, error);
 		} else if (chunk_is(&chunk, CHUNK_RUN_END)) {
 			queue->runs++;
 		}

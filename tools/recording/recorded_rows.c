@@ -71,6 +71,7 @@ static int select_chosen(struct recording *recording, const struct choice *choic
 	}
 	vec_free(&metrics);
 	vec_free(&events);
+	ret = ret ?: select_conditions(measurement, &choice->conditions, error);
 	/* "This board" in the message is the recording's. */
 	if (ret)
 		return error_input(error, -ret, "%s: %s", recording->path, error->message);

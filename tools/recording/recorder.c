@@ -86,16 +86,15 @@ static void add_number(struct recorder *recorder, const char *type, uint64_t num
 	chunk_end(&recorder->writer);
 }
 
-void recorder_start(struct recorder *recorder, FILE *file, const struct measurement *measurement,
-		    const struct vec *events, char *const *command, uint64_t interval_ns)
+void recorder_start(struct recorder *recorder, const struct measurement *measurement,
+		    const struct vec *events, const struct run_plan *plan, const char *stack_event)
 {
-	struct json_object *header = recording_header_make(measurement, events, command,
-							   interval_ns);
+	struct json_object *header = recording_header_make(measurement, events, plan, stack_event);
 	uint64_t start_ns = measurement->session.start_ns;
 	const struct group *group;
 
 	*recorder = (struct recorder){ measurement, .start_ns = start_ns, .read_ns = start_ns };
-	chunk_writer_init(&recorder->writer, file);
+	chunk_put_text(&recorder->writer, RECORDING_SIGNATURE);
 	vec_for_each(group, &measurement->session.groups)
 		follow_group(recorder, group);
 	add_text(recorder, CHUNK_HEADER, json_text(header));
@@ -104,7 +103,9 @@ void recorder_start(struct recorder *recorder, FILE *file, const struct measurem
 
 void recorder_free(struct recorder *recorder)
 {
+	vec_free_items(&recorder->notes);
 	vec_free_items(&recorder->groups);
+	chunk_writer_free(&recorder->columns);
 	chunk_writer_free(&recorder->writer);
 }
 
@@ -117,8 +118,8 @@ static void add_incidents(struct recorder *recorder, size_t index,
 	int kind;
 
 	unaudited_ns -= MIN(unaudited_ns, recorder->gap_ns);
-	for (kind = 0; kind < NR_INCIDENT_KINDS; kind++) {
-		if (!counts[kind] && !(block->reaching[WINDOW_INTERVAL] & BIT(kind)))
+	for (kind = 0; block->doubts[WINDOW_INTERVAL] >> kind; kind++) {
+		if (!(block->doubts[WINDOW_INTERVAL] & BIT(kind)))
 			continue;
 		writer = begin(recorder, CHUNK_INCIDENT);
 		chunk_put_number(writer, index);
@@ -137,15 +138,15 @@ static void add_marks(struct recorder *recorder, size_t index, struct written_gr
 	int mark;
 
 	for (mark = 0; mark < NR_MARKS; mark++) {
-		const char *why = written->health->marks[WINDOW_INTERVAL][mark] ?: "";
+		const char *why = written->health->marks[WINDOW_INTERVAL][mark];
 
-		if (!strcmp(why, written->marks[mark] ?: ""))
+		if (why == written->marks[mark])
 			continue;
-		written->marks[mark] = intern(why);
+		written->marks[mark] = why;
 		writer = begin(recorder, CHUNK_MARK);
 		chunk_put_number(writer, index);
 		chunk_put_number(writer, mark);
-		chunk_put_text(writer, why);
+		chunk_put_text(writer, why ?: "");
 		chunk_end(writer);
 	}
 }
@@ -174,9 +175,21 @@ static void put_group(struct chunk_writer *writer, struct written_group *written
 	}
 }
 
-void recorder_add_interval(struct recorder *recorder)
+/* Returns the length of the interval. */
+static uint64_t take_columns(struct recorder *recorder)
 {
-	const struct session *session = &recorder->measurement->session;
+	uint64_t ns = advance(&recorder->read_ns, recorder->measurement->session.read_ns);
+	struct written_group *written;
+
+	recorder->columns.len = 0;
+	chunk_put_number(&recorder->columns, ns);
+	vec_for_each(written, &recorder->groups)
+		put_group(&recorder->columns, written);
+	return ns;
+}
+
+static void put_interval(struct recorder *recorder, uint64_t gap_ns)
+{
 	struct written_group *written;
 	struct chunk_writer *writer;
 
@@ -187,12 +200,64 @@ void recorder_add_interval(struct recorder *recorder)
 			add_marks(recorder, written_i, written);
 	}
 	writer = begin(recorder, CHUNK_INTERVAL);
-	chunk_put_number(writer, recorder->gap_ns);
-	recorder->gap_ns = 0;
-	chunk_put_number(writer, advance(&recorder->read_ns, session->read_ns));
-	vec_for_each(written, &recorder->groups)
-		put_group(writer, written);
+	chunk_put_number(writer, gap_ns);
+	chunk_put_bytes(writer, recorder->columns.buffer, recorder->columns.len);
 	chunk_end(writer);
+}
+
+void recorder_add_interval(struct recorder *recorder)
+{
+	take_columns(recorder);
+	put_interval(recorder, recorder->gap_ns);
+	recorder->gap_ns = 0;
+}
+
+void recorder_add_background(struct recorder *recorder)
+{
+	struct chunk_writer *writer = begin(recorder, CHUNK_BACKGROUND);
+
+	recorder->gap_ns += take_columns(recorder);
+	chunk_put_bytes(writer, recorder->columns.buffer, recorder->columns.len);
+	chunk_end(writer);
+}
+
+static void add_name(struct recorder *recorder, size_t id)
+{
+	chunk_put_number(begin(recorder, CHUNK_NAME), id);
+	chunk_put_text(&recorder->writer, recorder->names[id]);
+	chunk_end(&recorder->writer);
+}
+
+void recorder_restart(struct recorder *recorder, uint64_t interval_ns)
+{
+	struct written_group *written;
+	const char *note;
+	size_t id;
+
+	for (id = 0; id < MARKERS_MAX_NAMES; id++)
+		if (recorder->names[id])
+			add_name(recorder, id);
+	vec_for_each(note, &recorder->notes)
+		add_text(recorder, CHUNK_NOTE, note);
+	recorder_set_interval(recorder, interval_ns);
+	vec_for_each(written, &recorder->groups)
+		memset(written->marks, 0, sizeof(written->marks));
+	put_interval(recorder, recorder->measurement->session.previous_ns - recorder->start_ns);
+}
+
+void recorder_add_stacks(struct recorder *recorder, struct vec *samples)
+{
+	stacks_put(begin(recorder, CHUNK_STACKS), samples, recorder->start_ns);
+	chunk_end(&recorder->writer);
+}
+
+void recorder_add_step(struct recorder *recorder, size_t value, double result)
+{
+	char digits[FIELD_SIZE];
+
+	chunk_put_number(begin(recorder, CHUNK_STEP), value);
+	chunk_put_text(&recorder->writer, value_exact(digits, result));
+	chunk_end(&recorder->writer);
 }
 
 void recorder_skip(struct recorder *recorder)
@@ -215,11 +280,9 @@ void recorder_add_marker(struct recorder *recorder, const struct marker *marker)
 
 	if (is_work && marker->ns < start_ns)
 		return;
-	if (!recorder->named[marker->name_id]) {
-		chunk_put_number(begin(recorder, CHUNK_NAME), marker->name_id);
-		chunk_put_text(writer, marker->name);
-		chunk_end(writer);
-		recorder->named[marker->name_id] = true;
+	if (!recorder->names[marker->name_id]) {
+		recorder->names[marker->name_id] = marker->name;
+		add_name(recorder, marker->name_id);
 	}
 	if (strcmp(recorder->open_chunk ?: "", type) ||
 	    writer->len - writer->chunk_start > MARKERS_CHUNK_SIZE)
@@ -241,7 +304,7 @@ void recorder_add_marker(struct recorder *recorder, const struct marker *marker)
 
 void recorder_add_note(struct recorder *recorder, const char *sentence)
 {
-	add_text(recorder, CHUNK_NOTE, sentence);
+	add_text(recorder, CHUNK_NOTE, vec_add_text(&recorder->notes, "%s", sentence));
 }
 
 void recorder_set_interval(struct recorder *recorder, uint64_t interval_ns)
@@ -256,13 +319,17 @@ void recorder_end_run(struct recorder *recorder, int status, bool interrupted)
 	chunk_end(&recorder->writer);
 }
 
-void recorder_end(struct recorder *recorder)
+void recorder_end(struct recorder *recorder, const struct vec *notes)
 {
+	const char *note;
+
+	vec_for_each(note, notes)
+		add_text(recorder, CHUNK_NOTE, note);
 	add_text(recorder, CHUNK_END, "");
 }
 
-void recorder_flush(struct recorder *recorder)
+void recorder_flush(struct recorder *recorder, FILE *file)
 {
 	end_markers(recorder);
-	chunks_flush(&recorder->writer);
+	chunks_flush(&recorder->writer, file);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Opening a recording: checking all of it, and finding where and how it ends. */
 #include <ctype.h>
+#include <math.h>
 #include <sys/param.h>
 
 #include "recording/internal.h"
@@ -36,6 +37,15 @@ static void read_origin(struct recording *recording)
 	vec_free(&words);
 }
 
+static void read_sweep(struct sweep *sweep, struct json_object *object)
+{
+	sweep->name = jsonfile_text(object, "name");
+	recording_header_list(object, "values", &sweep->values);
+	sweep->result = *jsonfile_text(object, "result") ? jsonfile_text(object, "result") : NULL;
+	sweep->lower_is_better =
+		json_object_get_boolean(json_object_object_get(object, "lower_is_better"));
+}
+
 static bool is_interval(uint64_t ns)
 {
 	return ns >= MIN_INTERVAL_NS && ns < MAX_NS;
@@ -66,6 +76,9 @@ static int read_header(struct recording *recording, struct error *error)
 		return error_input(error, EBADMSG, "%s is damaged: its header has impossible times",
 				   path);
 	read_origin(recording);
+	recording->stack_event = jsonfile_text(recording->header, "stack_event");
+	if (json_object_object_get(recording->header, "sweep"))
+		read_sweep(&recording->sweep, json_object_object_get(recording->header, "sweep"));
 	return 0;
 }
 
@@ -125,6 +138,7 @@ static const char *scan_interval(struct recording *recording, struct chunk *chun
 		run = vec_add_new(&recording->runs, sizeof(*run));
 		run->start_ns = recording->length_ns - ns - recording->lead_ns;
 		run->status = -1;
+		run->result = NAN;
 	}
 	run->end_ns = recording->length_ns - recording->lead_ns;
 	return NULL;
@@ -140,6 +154,24 @@ static const char *scan_run_end(struct recording *recording, struct chunk *chunk
 	run->status = status;
 	run->interrupted = chunk->at < chunk->end && chunk_get_number(chunk);
 	return chunk->malformed || status > MAX_STATUS ? MALFORMED : NULL;
+}
+
+static const char *scan_step(struct recording *recording, struct chunk *chunk)
+{
+	struct recorded_run *run = open_run(recording);
+	uint64_t value = chunk_get_number(chunk);
+
+	if (!run || chunk->malformed || value >= recording->sweep.values.len)
+		return MALFORMED;
+	run->value = value;
+	run->result = *chunk->at ? strtod((const char *)chunk->at, NULL) : NAN;
+	return NULL;
+}
+
+static void note_lag(struct recording *recording, uint64_t ns)
+{
+	if (ns < recording->length_ns)
+		recording->marker_lag_ns = MAX(recording->marker_lag_ns, recording->length_ns - ns);
 }
 
 static const char *scan_name(struct recording *recording, struct chunk *chunk)
@@ -165,9 +197,7 @@ static const char *scan_markers(struct recording *recording, struct chunk *chunk
 				return "has too many units of work";
 			recording->unit_of[marker.name_id] = ++recording->units;
 		}
-		if (marker.ns < recording->length_ns)
-			recording->marker_lag_ns = MAX(recording->marker_lag_ns,
-						       recording->length_ns - marker.ns);
+		note_lag(recording, marker.ns);
 	}
 	return NULL;
 }
@@ -182,6 +212,10 @@ static int scan_chunk(struct recording *recording, struct chunk *chunk, struct e
 		fault = scan_interval(recording, chunk);
 	} else if (chunk_has_markers(chunk)) {
 		fault = scan_markers(recording, chunk);
+	} else if (chunk_is(chunk, CHUNK_STACKS)) {
+		note_lag(recording, chunk_get_number(chunk));
+	} else if (chunk_is(chunk, CHUNK_STEP)) {
+		fault = scan_step(recording, chunk);
 	} else if (chunk_is(chunk, CHUNK_NAME)) {
 		fault = scan_name(recording, chunk);
 	} else if (chunk_is(chunk, CHUNK_RUN_END)) {
@@ -244,6 +278,23 @@ static void judge_runs(struct recording *recording)
 		vec_add_text(&recording->notes, "The command was interrupted.");
 }
 
+/* Only the last run can be left out, so the others keep their numbers. */
+static void note_outlier(struct recording *recording)
+{
+	double *seconds = xcalloc(recording->runs.len, sizeof(*seconds));
+	const struct recorded_run *run;
+	size_t whole = 0;
+	char *note;
+
+	vec_for_each(run, &recording->runs)
+		if (!run->left_out)
+			seconds[whole++] = (run->end_ns - run->start_ns) / 1e9;
+	note = recording->sweep.name ? NULL : describe_outlier(seconds, whole);
+	if (note)
+		vec_add(&recording->notes, note);
+	free(seconds);
+}
+
 static void add_notes(struct recording *recording)
 {
 	if (recording->cut_off)
@@ -284,6 +335,7 @@ static int scan(struct recording *recording, struct error *error)
 	second->checked = recording->reader.checked;
 	add_notes(recording);
 	judge_runs(recording);
+	note_outlier(recording);
 	add_work_rows(recording);
 	return 0;
 }
@@ -304,6 +356,7 @@ void recording_close(struct recording *recording)
 
 	for (i = 0; i < MARKERS_MAX_NAMES; i++)
 		free(recording->region_names[i]);
+	vec_free(&recording->sweep.values);
 	vec_free_items(&recording->runs);
 	vec_free_items(&recording->unaudited);
 	vec_free_items(&recording->stored_groups);

@@ -12,9 +12,8 @@
 
 #define CHUNK_MAX_MIB	16
 
-/* Chunks are gathered in memory and written together. A failure shows in ferror(). */
+/* Chunks are gathered in memory and written together. All zeroes is an empty one. */
 struct chunk_writer {
-	FILE *file;
 	uint8_t *buffer;
 	size_t len, room;
 	size_t chunk_start;
@@ -23,6 +22,7 @@ struct chunk_writer {
 struct chunk_reader {
 	const char *path;
 	FILE *file;
+	char *read_ahead;
 	off_t offset;		/* of the next chunk */
 	off_t checked;		/* the checksums before this are known to be right */
 	off_t size;		/* when it was opened, as it may still be growing */
@@ -41,6 +41,7 @@ enum marker_kind {
 	MARKER_END,
 	MARKER_CUT,	/* in place of an end: the process or the recording ended first */
 	MARKER_WORK,	/* an amount of work, which has a chunk of its own */
+	MARKER_STACK,	/* and so has a sampled stack: its name, with its weight as the amount */
 };
 
 /*
@@ -55,6 +56,19 @@ struct marker {
 	const char *name;	/* UTF-8 without control characters */
 	uint64_t amount;
 };
+
+/*
+ * A stack is lines of text: the process's name, and then for each frame from the innermost out,
+ * the function, a tab and its file. The function is empty if it has no symbol.
+ */
+struct stack_sample {
+	uint64_t ns, weight;
+	uint32_t pid, tid;
+	char stack[];
+};
+
+#define STACK_MAX_SIZE	16384
+#define STACKS_CLOCK	"cpu-clock"
 
 /* recording.c: a file of bfpmu record, opened for reading. docs/recording.md has its format. */
 
@@ -80,6 +94,8 @@ struct recorded_run {
 	uint64_t start_ns, end_ns;
 	int status;		/* the command's; -1 if the run was cut off */
 	bool interrupted;	/* the command was asked to stop, whatever its status */
+	size_t value;		/* of a sweep, as an index */
+	double result;		/* NaN if it has none */
 	bool left_out;		/* of the figures: it failed or was cut off, unlike others */
 };
 
@@ -101,6 +117,8 @@ struct recording {
 	size_t regions;		/* how many of those there are, with those of units */
 	size_t units;		/* of work */
 	uint8_t unit_of[MARKERS_MAX_NAMES];	/* by name: 1 more than its unit's index, or 0 */
+	const char *stack_event;	/* that stacks were sampled on; NULL if none were */
+	struct sweep sweep;
 	bool cut_off;
 	struct vec notes;	/* sentences: it was cut off, its interval was lengthened, ... */
 
@@ -148,25 +166,43 @@ struct recorder {
 	struct vec groups;	/* what was last written of each */
 	uint64_t start_ns, read_ns;
 	uint64_t gap_ns;	/* before the next interval */
-	bool named[MARKERS_MAX_NAMES];	/* the regions whose names have been written */
+	const char *names[MARKERS_MAX_NAMES];	/* those that have been written */
 	const char *open_chunk;	/* the type of the chunk of markers that is, or NULL */
+	struct chunk_writer columns;	/* of the latest interval */
+	struct vec notes;
 };
 
-/* Write the header of a measurement that has just been started. @events are the patterns of -e. */
-void recorder_start(struct recorder *recorder, FILE *file, const struct measurement *measurement,
-		    const struct vec *events, char *const *command, uint64_t interval_ns);
+/*
+ * Start with the signature, and the header of a measurement that has just been started. @events
+ * are the patterns of -e, and @stack_event may be NULL.
+ */
+void recorder_start(struct recorder *recorder, const struct measurement *measurement,
+		    const struct vec *events, const struct run_plan *plan, const char *stack_event);
 void recorder_free(struct recorder *recorder);
 
 /* Call this after each measurement_read(). */
 void recorder_add_interval(struct recorder *recorder);
 /* And this after each session_skip(). */
 void recorder_skip(struct recorder *recorder);
+/* In its place, if what was skipped is a slice of the background. */
+void recorder_add_background(struct recorder *recorder);
+/*
+ * Add what a file needs in order to start with the latest interval: that interval again, and all
+ * that still holds of what came before. The caller adds the begins of the regions that are open.
+ */
+void recorder_restart(struct recorder *recorder, uint64_t interval_ns);
+/* @samples are of struct stack_sample, and are sorted by this. */
+void recorder_add_stacks(struct recorder *recorder, struct vec *samples);
+/* Before the end of a sweep's run. @result may be NaN. */
+void recorder_add_step(struct recorder *recorder, size_t value, double result);
 void recorder_add_marker(struct recorder *recorder, const struct marker *marker);
 void recorder_add_note(struct recorder *recorder, const char *sentence);
 void recorder_set_interval(struct recorder *recorder, uint64_t interval_ns);
 void recorder_end_run(struct recorder *recorder, int status, bool interrupted);
-void recorder_end(struct recorder *recorder);
-void recorder_flush(struct recorder *recorder);
+/* End the file, with some last @notes that hold for it alone. */
+void recorder_end(struct recorder *recorder, const struct vec *notes);
+/* A failure shows in ferror(). */
+void recorder_flush(struct recorder *recorder, FILE *file);
 
 /* replay.c: going through a recording in order. Times are in ns since it began. */
 
@@ -187,6 +223,8 @@ struct replay_block {
 	struct block_state state;
 	uint64_t incidents[NR_INCIDENT_KINDS];	/* those that were noticed in it */
 	const char *marks[NR_MARKS];	/* the reasons, as in struct block_health */
+	/* The end of the last interval before it that had each doubt, and in which it lived. */
+	uint64_t doubted_ns[NR_BLOCK_DOUBTS], lived_ns;
 	uint64_t unaudited_until;	/* as in struct unaudited */
 };
 
@@ -199,11 +237,14 @@ struct replay_group {
 	uint64_t counts[];	/* in the present interval: two times, then each counter's */
 };
 
+/* All but the first may be NULL. */
 struct replay_handlers {
 	/* Markers come in the order of time, before the interval that they lie in. */
 	void (*marker)(void *arg, const struct marker *marker);
 	void (*interval)(void *arg);
 	void (*run_end)(void *arg);
+	/* The groups have the counts of a slice of the next run's background. */
+	void (*background)(void *arg);
 };
 
 /* The markers that have been read ahead of the intervals. */
@@ -220,6 +261,7 @@ struct replay {
 	struct vec blocks;
 	struct vec groups;	/* those that the rows need */
 	uint64_t start_ns, end_ns;	/* of the present interval */
+	double share;		/* of it, if it is cut to a stretch; otherwise 1 */
 	uint64_t skew_ns;	/* the most by which a group's own time for it differs */
 	const struct recorded_run *run;
 	size_t runs;		/* that have ended */
@@ -227,6 +269,11 @@ struct replay {
 	struct replay_group *work;	/* the last of @groups, or NULL if no work was counted */
 	uint64_t work_done[MARKERS_MAX_UNITS];	/* up to the present marker */
 
+	/* Set this to go through only a stretch of time, as if that were the one run. */
+	const struct recorded_run *stretch;
+
+	uint64_t read_ns;	/* the end of the present interval, before it was cut to that */
+	struct vec held;	/* the begins of the regions that are open before it */
 	uint64_t *columns;
 	size_t next_unaudited;
 	struct replay_block **block_of;	/* for each stored group; NULL if it is not needed */
@@ -241,6 +288,8 @@ __must_check int replay_run(struct replay *replay, const struct replay_handlers 
 			    void *arg, struct error *error);
 void replay_free(struct replay *replay);
 
+/* Over the intervals from that time on, the present one included. */
+struct block_state block_state_since(const struct replay_block *block, uint64_t start_ns);
 /* Whether a group has no time in these counts, as its block is closed or its device has gone. */
 bool replay_is_absent(const struct replay_group *group, const uint64_t *counts);
 /* Have the rows that use a group see these counts and this state as a window. */

@@ -38,7 +38,7 @@ void replay_init(struct replay *replay, struct recording *recording)
 
 	replay->recording = recording;
 	/* The first interval's gap brings this round to 0. */
-	replay->end_ns = -recording->lead_ns;
+	replay->read_ns = -recording->lead_ns;
 	replay->interval_ns = recording->first_interval_ns;
 	replay->columns = xcalloc(recording->columns, sizeof(*replay->columns));
 	replay->block_of = xcalloc(recording->stored_groups.len, sizeof(*replay->block_of));
@@ -55,6 +55,7 @@ void replay_init(struct replay *replay, struct recording *recording)
 
 void replay_free(struct replay *replay)
 {
+	vec_free_items(&replay->held);
 	free(replay->queue.heap);
 	vec_free(&replay->unknown);
 	vec_free(&replay->mark_names);
@@ -132,16 +133,15 @@ static void doubt_unaudited(struct replay *replay)
 			block->state.doubts |= BIT(DOUBT_INTERFERENCE);
 }
 
-/* Returns false if the chunk is malformed, as do the next that take one. */
-static bool take_interval(struct replay *replay, struct chunk *chunk)
+/* These return false if the chunk is malformed. */
+static bool take_columns(struct replay *replay, struct chunk *chunk, double share)
 {
 	struct replay_group *group;
 	size_t i;
 
-	replay->start_ns = replay->end_ns + chunk_get_number(chunk);
-	replay->end_ns = replay->start_ns + chunk_get_number(chunk);
-	for (i = 0; i < replay->recording->columns; i++)
-		replay->columns[i] = chunk_get_number(chunk);
+	chunk_get_numbers(chunk, replay->columns, replay->recording->columns);
+	for (i = 0; share < 1 && i < replay->recording->columns; i++)
+		replay->columns[i] = replay->columns[i] * (long double)share + 0.5;
 	replay->skew_ns = 0;
 	vec_for_each(group, &replay->groups) {
 		if (group == replay->work)
@@ -149,14 +149,77 @@ static bool take_interval(struct replay *replay, struct chunk *chunk)
 		take_counts(group, replay->columns);
 		take_skew(replay, group);
 	}
+	return !chunk->malformed && chunk->at == chunk->end;
+}
+
+static bool take_background(struct replay *replay, struct chunk *chunk,
+			    const struct replay_handlers *handlers, void *arg)
+{
+	chunk_get_number(chunk);
+	if (!take_columns(replay, chunk, 1))
+		return false;
+	handlers->background(arg);
+	return true;
+}
+
+/* An interval that a stretch covers in part gives it that part of its counts, as to a region. */
+static bool take_interval(struct replay *replay, struct chunk *chunk, bool with_counts)
+{
+	const struct recorded_run *stretch = replay->stretch;
+	uint64_t length;
+
+	replay->start_ns = replay->read_ns + chunk_get_number(chunk);
+	length = chunk_get_number(chunk);
+	replay->read_ns = replay->start_ns + length;
+	replay->end_ns = replay->read_ns;
+	replay->run = stretch ?: vec_at(&replay->recording->runs, replay->runs);
+	if (stretch && replay->end_ns > stretch->start_ns) {
+		replay->start_ns = MIN(MAX(replay->start_ns, stretch->start_ns), stretch->end_ns);
+		replay->end_ns = MIN(replay->end_ns, stretch->end_ns);
+	}
+	if (!replay->run || !with_counts || replay->end_ns <= replay->run->start_ns)
+		return replay->run;
 	doubt_unaudited(replay);
-	replay->run = vec_at(&replay->recording->runs, replay->runs);
-	return !chunk->malformed && chunk->at == chunk->end && replay->run;
+	replay->share = (double)(replay->end_ns - replay->start_ns) / length;
+	return take_columns(replay, chunk, replay->share);
+}
+
+/* Before a stretch, all that matters of the markers is which regions are open. */
+static void hold(struct replay *replay, const struct marker *marker)
+{
+	struct vec *held = &replay->held;
+	struct marker *begin;
+	size_t i = held->len;
+
+	if (marker->kind == MARKER_BEGIN) {
+		begin = vec_add_new(held, sizeof(*begin));
+		*begin = *marker;
+		begin->ns = replay->stretch->start_ns;
+	}
+	while ((marker->kind == MARKER_END || marker->kind == MARKER_CUT) && i--) {
+		begin = held->items[i];
+		if (begin->name_id != marker->name_id || begin->tid != marker->tid ||
+		    begin->begin_ns != marker->begin_ns)
+			continue;
+		free(begin);
+		memmove(&held->items[i], &held->items[i + 1], (--held->len - i) * sizeof(void *));
+		return;
+	}
+}
+
+static void release_held(struct replay *replay, const struct replay_handlers *handlers, void *arg)
+{
+	const struct marker *begin;
+
+	vec_for_each(begin, &replay->held)
+		handlers->marker(arg, begin);
+	vec_free_items(&replay->held);
 }
 
 static int pass_on_markers(struct replay *replay, const struct replay_handlers *handlers, void *arg,
 			   struct error *error)
 {
+	const struct recorded_run *stretch = replay->stretch;
 	struct replay_group *work = replay->work;
 	struct marker marker;
 	size_t unit;
@@ -165,35 +228,69 @@ static int pass_on_markers(struct replay *replay, const struct replay_handlers *
 	for (unit = 0; work && unit < work->len; unit++)
 		work->counts[unit] = unit < GROUP_TIMES ? replay->end_ns - replay->start_ns : 0;
 	while ((ret = marker_queue_next(replay, &marker, error)) > 0) {
-		if (marker.kind != MARKER_WORK) {
-			handlers->marker(arg, &marker);
+		if (stretch && stretch->start_ns && marker.ns <= stretch->start_ns) {
+			hold(replay, &marker);
 			continue;
 		}
-		unit = replay->recording->unit_of[marker.name_id] - 1;
-		work->counts[GROUP_TIMES + unit] += marker.amount;
-		replay->work_done[unit] += marker.amount;
+		release_held(replay, handlers, arg);
+		if (marker.kind == MARKER_WORK) {
+			unit = replay->recording->unit_of[marker.name_id] - 1;
+			work->counts[GROUP_TIMES + unit] += marker.amount;
+			replay->work_done[unit] += marker.amount;
+		} else if (marker.kind == MARKER_STACK ? marker.ns >= replay->start_ns :
+			   marker.kind != MARKER_BEGIN || !stretch || marker.ns < stretch->end_ns) {
+			handlers->marker(arg, &marker);
+		}
 	}
 	return ret;
+}
+
+static void end_state(struct replay_block *block, uint64_t ns)
+{
+	int kind;
+
+	if (block->state.doubts)
+		memset(block->incidents, 0, sizeof(block->incidents));
+	for (kind = 0; block->state.doubts >> kind; kind++)
+		if (block->state.doubts & BIT(kind))
+			block->doubted_ns[kind] = ns;
+	if (block->state.lived)
+		block->lived_ns = ns;
+	block->state = (struct block_state){};
+}
+
+/* The counts catch up once a silent device answers, so of that doubt only the end matters. */
+struct block_state block_state_since(const struct replay_block *block, uint64_t start_ns)
+{
+	struct block_state state = block->state;
+	int kind;
+
+	for (kind = 0; kind < NR_BLOCK_DOUBTS; kind++)
+		if (block->doubted_ns[kind] > start_ns && kind != DOUBT_STALE)
+			state.doubts |= BIT(kind);
+	state.lived |= block->lived_ns > start_ns;
+	return state;
 }
 
 static int pass_on_interval(struct replay *replay, const struct replay_handlers *handlers,
 			    void *arg, struct error *error)
 {
+	const struct recorded_run *run = vec_at(&replay->recording->runs, replay->runs);
 	int ret = pass_on_markers(replay, handlers, arg, error);
 	struct replay_block *block;
 
 	if (ret)
 		return ret;
-	handlers->interval(arg);
-	if (replay->end_ns == replay->run->end_ns) {
+	if (replay->end_ns > MAX(replay->start_ns, replay->run->start_ns) && handlers->interval) {
+		if (replay->held.len)
+			release_held(replay, handlers, arg);
+		handlers->interval(arg);
+	}
+	if (replay->end_ns == replay->run->end_ns && handlers->run_end)
 		handlers->run_end(arg);
-		replay->runs++;
-	}
-	vec_for_each(block, &replay->blocks) {
-		if (block->state.doubts)
-			memset(block->incidents, 0, sizeof(block->incidents));
-		block->state = (struct block_state){};
-	}
+	replay->runs += replay->read_ns == run->end_ns;
+	vec_for_each(block, &replay->blocks)
+		end_state(block, replay->end_ns);
 	return 0;
 }
 
@@ -243,19 +340,24 @@ int replay_run(struct replay *replay, const struct replay_handlers *handlers, vo
 	struct chunk chunk;
 	int ret;
 
-	ret = chunks_rewind(reader, error);
+	ret = chunks_rewind(reader, error) ?: chunks_rewind(&replay->recording->marker_reader, error);
 	while (!ret && (ret = chunk_read(reader, &chunk, error)) > 0) {
 		bool is_interval = chunk_is(&chunk, CHUNK_INTERVAL), good = true;
 
 		if (is_interval)
-			good = take_interval(replay, &chunk);
+			good = take_interval(replay, &chunk, handlers->interval);
 		else if (chunk_is(&chunk, CHUNK_INCIDENT) || chunk_is(&chunk, CHUNK_MARK))
-			good = take_doubt(replay, &chunk, chunk_is(&chunk, CHUNK_MARK));
+			good = !handlers->interval ||
+			       take_doubt(replay, &chunk, chunk_is(&chunk, CHUNK_MARK));
+		else if (chunk_is(&chunk, CHUNK_BACKGROUND) && handlers->background && !replay->stretch)
+			good = take_background(replay, &chunk, handlers, arg);
 		else if (chunk_is(&chunk, CHUNK_PACE))
 			replay->interval_ns = chunk_get_number(&chunk);
 		if (!good)
 			return chunk_refuse(reader, &chunk, MALFORMED, error);
 		ret = is_interval ? pass_on_interval(replay, handlers, arg, error) : 0;
+		if (replay->stretch && replay->end_ns == replay->stretch->end_ns)
+			break;
 	}
 	return ret;
 }

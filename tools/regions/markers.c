@@ -227,6 +227,16 @@ void markers_finish(struct markers *markers, marker_fn *fn, void *arg)
 		cut_regions(markers, owner, now_ns());
 }
 
+void markers_repeat_open(const struct markers *markers, marker_fn *fn, void *arg)
+{
+	const struct owner *owner;
+	size_t i;
+
+	vec_for_each(owner, &markers->owners)
+		for (i = 0; i < owner->len; i++)
+			fn(arg, &owner->begins[i]);
+}
+
 bool markers_found_any(const struct markers *markers)
 {
 	return markers->found_any;

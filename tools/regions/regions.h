@@ -23,6 +23,8 @@ void markers_read(struct markers *markers, marker_fn *fn, void *arg);
 void markers_flush(struct markers *markers, marker_fn *fn, void *arg);
 /* The same, and then cut the regions that are still open. Reading may go on afterwards. */
 void markers_finish(struct markers *markers, marker_fn *fn, void *arg);
+/* Pass on the begins of the regions that are open, once more. */
+void markers_repeat_open(const struct markers *markers, marker_fn *fn, void *arg);
 /* Whether any process has had markers so far. */
 bool markers_found_any(const struct markers *markers);
 /* Add a sentence for each kind of trouble so far, with its count. */

@@ -225,16 +225,20 @@ static void end_region_run(struct analysis *analysis, struct covered_region *cov
 	region->too_short = region->runs && region->blend > MAX_BLEND;
 }
 
-void coverage_end_run(struct coverage *coverage)
+void coverage_end_run(struct coverage *coverage, const struct spread *backgrounds)
 {
+	const struct replay *replay = &coverage->analysis->replay;
 	struct covered_region *covered;
 
 	/* A tree's root starts with a pointer to its item. */
 	while (coverage->calls)
 		end_call(coverage, TAILQ_LAST((*(struct call **)coverage->calls)->thread, thread),
-			 coverage->analysis->replay.end_ns, true);
-	vec_for_each(covered, &coverage->regions)
+			 replay->end_ns, !replay->stretch);
+	vec_for_each(covered, &coverage->regions) {
+		if (covered->tally)
+			covered->tally->backgrounds = backgrounds;
 		end_region_run(coverage->analysis, covered);
+	}
 }
 
 void coverage_free(struct coverage *coverage)

@@ -5,6 +5,13 @@
 
 #include "report/analysis.h"
 
+/* A sample of one series, as the sampler passes it on. */
+struct reading {
+	double value;		/* in the row's rate_unit; NaN if it has none */
+	double under;		/* of a ratio, the sum below its line */
+	const struct figure *figure;	/* for its doubts alone */
+};
+
 /* timeline.c */
 
 /* The steps that a sample goes to, and its seconds in each. */
@@ -13,11 +20,10 @@ struct place {
 	float seconds;
 };
 
-struct axis axis_of(const struct recording *recording, size_t lines);
+struct axis axis_of(const struct analysis *analysis);
 struct place axis_place(const struct axis *axis, struct span when);
 /* @points has one for each step, and is zeroed at first. They are of no use until finished. */
-void timeline_add(struct point *points, const struct place *place, float value, float counted,
-		  bool suspect);
+void timeline_add(struct point *points, const struct place *place, const struct reading *reading);
 void timeline_finish(struct point *points, const struct axis *axis);
 /* Add the latest. It joins the one before if less than half a step lies between them. */
 void spans_add(struct spans *spans, const struct axis *axis, struct span span);
@@ -54,6 +60,7 @@ struct tally {
 	uint64_t *whole;
 	double *shares;
 	struct block_state *states;	/* one for each group */
+	const struct spread *backgrounds;	/* of its run, one for each series; or NULL */
 };
 
 void tally_init(struct tally *tally, const struct vec *groups, bool whole_intervals);
@@ -70,22 +77,39 @@ void tally_show(const struct tally *tally, enum window window);
 void tally_show_some(const struct tally *tally, const struct vec *groups, enum window window);
 
 /*
+ * shortcut.c: most formulas are a sum of counts over the time, or over another such sum. A long
+ * recording has millions of samples, so those are worked out without going through the formula.
+ */
+
+struct shortcut;
+
+/* NULL if the row's formula is of another kind. Free it with free(). */
+struct shortcut *shortcut_make(const struct series *series);
+bool shortcut_is_ratio(const struct shortcut *shortcut);
+/* Set the first two members. @counts are those of all the replay's groups, one after another. */
+void shortcut_read(const struct shortcut *shortcut, const double *counts, double seconds,
+		   struct reading *reading);
+
+/*
  * sampler.c: cutting each row's time into samples: an interval each, or as many as a value takes.
  */
 
-/* It ends with the replay's present interval. Its value may be NaN. */
+/* It ends with the replay's present interval. */
 typedef void sample_fn(void *arg, struct series *series, uint64_t start_ns,
-		       const struct figure *figure);
+		       const struct reading *reading);
 
-/* Zero it, and set the first three members. */
+/* Zero it, and set the first five members. */
 struct sampler {
 	const struct replay *replay;
+	const struct axis *axis;
+	const struct tally *run;	/* of all the groups, up to the end of the present interval */
 	sample_fn *take;
 	void *arg;
 	struct vec cohorts;
+	double *counts;		/* of all groups, scaled for multiplexing */
 };
 
-void sampler_add_series(struct sampler *sampler, struct series *series);
+void sampler_add_series(struct sampler *sampler, struct series *series, bool is_coarse);
 void sampler_add_interval(struct sampler *sampler);
 void sampler_end_run(struct sampler *sampler);
 void sampler_free(struct sampler *sampler);
@@ -120,17 +144,41 @@ struct coverage {
 void coverage_add_marker(struct coverage *coverage, const struct marker *marker);
 void coverage_add_interval(struct coverage *coverage);
 /* End the calls that are open, and give each region its counts of the run. */
-void coverage_end_run(struct coverage *coverage);
+void coverage_end_run(struct coverage *coverage, const struct spread *backgrounds);
 void coverage_free(struct coverage *coverage);
 
 /* results.c */
 
-/* Add a run of the whole recording to each series. */
+/* Add a run of the whole recording to each series, and to its value if it is of a sweep. */
 void results_add_run(struct analysis *analysis, const struct tally *tally);
 /* Add one of a region, which takes over the tally. */
 void region_add_run(const struct analysis *analysis, struct region *region, struct tally *tally);
 void region_free(struct region *region);
 /* Once all runs have been added. */
 void result_finish(struct result *result, const struct analysis *analysis, const struct row *row);
+
+/* bursts.c */
+
+/* Choose the series whose samples are kept. */
+void bursts_prepare(struct analysis *analysis);
+void kept_add(struct kept_samples *kept, struct span when, double value);
+void kept_free(struct kept_samples *kept);
+/* Once the series have their percentiles. */
+void bursts_find(struct analysis *analysis);
+
+/* code.c */
+
+/* Add a sampled stack to the analysis, and return it. They come in the order of time. */
+const struct stack *code_add(struct analysis *analysis, const struct marker *sample);
+void profile_add(struct profile *profile, const struct stack *stack, double weight);
+/* Once the bursts are known, go through the stacks again for those and for the other times. */
+void code_finish(struct analysis *analysis);
+void code_free(struct code *code);
+
+/* sweep.c */
+
+void sweep_prepare_points(struct analysis *analysis);
+/* The point that the present run belongs to, with that run's result added; or NULL. */
+struct sweep_point *sweep_add_run(struct analysis *analysis);
 
 #endif

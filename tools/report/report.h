@@ -8,7 +8,7 @@
 /* The first is the default, and NULL ends them. */
 extern const char *const report_formats[];
 
-/* @paths are those of one recording or two, and end with NULL. It exits if it fails. */
-void report_run(const struct choice *choice, char *const *paths, const struct report_style *style);
+/* @paths are those of one recording or two, and end with NULL. Returns the exit status. */
+int report_run(const struct choice *choice, char *const *paths, const struct report_style *style);
 
 #endif

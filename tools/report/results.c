@@ -12,16 +12,32 @@
 /* Beyond this many runs, the figures take less memory than the counts. */
 #define MAX_TALLIES	16
 
+/* The tally must have been shown. */
+static struct figure evaluate(const struct analysis *analysis, const struct series *series,
+			      const struct tally *tally)
+{
+	struct figure figure = row_evaluate(&analysis->recording->measurement, series->row,
+					    WINDOW_TOTAL);
+
+	if (tally->backgrounds)
+		figure_take_background(&figure, series->row, WINDOW_TOTAL,
+				       &tally->backgrounds[series->index]);
+	return figure;
+}
+
 void results_add_run(struct analysis *analysis, const struct tally *tally)
 {
+	struct sweep_point *point;
 	struct series *series;
 
 	tally_show(tally, WINDOW_TOTAL);
+	point = sweep_add_run(analysis);
 	vec_for_each(series, &analysis->all) {
-		struct figure figure = row_evaluate(&analysis->recording->measurement, series->row,
-						    WINDOW_TOTAL);
+		struct figure figure = evaluate(analysis, series, tally);
 
 		mean_add(&series->whole.mean, &figure);
+		if (point)
+			mean_add(&point->means[series_i], &figure);
 	}
 }
 
@@ -35,7 +51,7 @@ static struct mean region_mean(const struct analysis *analysis, const struct ser
 		struct figure figure;
 
 		tally_show_some(tally, &series->groups, WINDOW_TOTAL);
-		figure = row_evaluate(&analysis->recording->measurement, series->row, WINDOW_TOTAL);
+		figure = evaluate(analysis, series, tally);
 		figure_drop_false_zero(&figure);
 		mean_add(&mean, &figure);
 	}
@@ -69,6 +85,7 @@ void region_add_run(const struct analysis *analysis, struct region *region, stru
 void region_free(struct region *region)
 {
 	free_tallies(region);
+	free(region->profile.weights);
 	free(region->means);
 	free(region->spans.items);
 }
@@ -81,6 +98,8 @@ void result_finish(struct result *result, const struct analysis *analysis, const
 	/* Interference explains a peak that is too high, and casts no doubt on the DRAM's. */
 	if (row->most && result->peak > row->most && !(figure->doubts & BIT(DOUBT_INTERFERENCE)))
 		figure->doubts |= BIT(DOUBT_IMPOSSIBLE);
+	if (analysis->too_short && row->kind != ROW_WORK)
+		figure->doubts |= BIT(DOUBT_TOO_SHORT);
 	if (status_is_crash(analysis->recording->status))
 		figure->doubts |= BIT(DOUBT_FAILED_RUN);
 }

@@ -12,22 +12,33 @@
 /* Of a step. A time that is on its edge may be computed as just beside it. */
 #define ROUNDING	0.000001
 
-struct axis axis_of(const struct recording *recording, size_t lines)
+struct axis axis_of(const struct analysis *analysis)
 {
-	double interval = recording->interval_ns / 1e9, seconds = recording->length_ns / 1e9;
-	size_t steps = MIN(MAX(MAX_POINTS / lines, MIN_STEPS), MAX_STEPS);
+	const struct recording *recording = analysis->recording;
+	double interval = recording->interval_ns / 1e9, seconds = analysis->seconds;
+	size_t steps = MIN(MAX(MAX_POINTS / analysis->all.len, MIN_STEPS), MAX_STEPS);
 	double step = interval * ceil(seconds / interval / steps);
 	/* However little of the last step there is, the last interval must have its place. */
-	size_t last = (seconds - recording->last_ns / 2e9) / step;
+	size_t last = fmax(seconds - recording->last_ns / 2e9, 0) / step;
 
-	return (struct axis){ fmax(round(seconds / step), last + 1), step };
+	return (struct axis){ fmax(round(seconds / step), last + 1), analysis->span.start, step };
+}
+
+double axis_time(const struct axis *axis, size_t step)
+{
+	return axis->start + step * axis->step;
+}
+
+static double steps_to(const struct axis *axis, double time)
+{
+	return time > axis->start ? (time - axis->start) / axis->step : 0;
 }
 
 void axis_flag(const struct axis *axis, struct span span, bool *flags, bool value)
 {
-	size_t step = span.start / axis->step + ROUNDING;
+	size_t step = steps_to(axis, span.start) + ROUNDING;
 
-	for (; step < axis->len && step + ROUNDING < span.end / axis->step; step++)
+	for (; step < axis->len && step + ROUNDING < steps_to(axis, span.end); step++)
 		flags[step] = value;
 }
 
@@ -42,7 +53,7 @@ struct span run_span(const struct recorded_run *run)
  */
 struct place axis_place(const struct axis *axis, struct span when)
 {
-	double start = when.start / axis->step, end = when.end / axis->step;
+	double start = steps_to(axis, when.start), end = steps_to(axis, when.end);
 	size_t first = start + 0.5, after = end + 0.5;
 
 	if (first == after) {
@@ -50,14 +61,14 @@ struct place axis_place(const struct axis *axis, struct span when)
 		after = first + 1;
 	}
 	first = MIN(first, axis->len - 1);
-	after = MIN(after, axis->len);
+	after = MIN(MAX(after, first + 1), axis->len);
 	return (struct place){ first, after, (when.end - when.start) / (after - first) };
 }
 
 /* Until timeline_finish(), the two means are sums. */
-void timeline_add(struct point *points, const struct place *place, float value, float counted,
-		  bool suspect)
+void timeline_add(struct point *points, const struct place *place, const struct reading *reading)
 {
+	float value = reading->value, counted = reading->figure->counted;
 	struct point *point;
 
 	for (point = points + place->first; point < points + place->after; point++) {
@@ -68,7 +79,11 @@ void timeline_add(struct point *points, const struct place *place, float value, 
 		point->mean += value * place->seconds;
 		point->counted += counted * place->seconds;
 		point->seconds += place->seconds;
-		point->suspect |= suspect;
+		point->suspect |= reading->figure->doubts & BIT(DOUBT_INTERFERENCE);
+		if (!reading->under)
+			continue;
+		point->over += value * reading->under / (place->after - place->first);
+		point->under += reading->under / (place->after - place->first);
 	}
 }
 

@@ -6,7 +6,7 @@
 
 #define COLUMNS \
 	"timestamp,time,window,seconds,name,block,value,unit,state,counted,incidents,missing,still,link,note"
-#define LAST_COLUMNS	",total,total_unit,doubts\n"
+#define LAST_COLUMNS	",total,total_unit,doubts," BACKGROUND_COLUMNS "\n"
 
 static void put_spread(FILE *file, const struct spread *spread)
 {
@@ -42,7 +42,7 @@ static void csv_write(const struct output *output, FILE *file, enum window windo
 			put_spread(file, &output->means[row_i].value);
 		csv_put_number(file, figure.total);
 		csv_put_cell(file, row->total_unit);
-		fprintf(file, "%s\n", doubt_names(figure.doubts));
+		figure_end_csv(file, &figure);
 	}
 }
 

@@ -25,6 +25,26 @@ int output_init(struct output *output, const struct format *format,
 	return format->prepare ? format->prepare(output, error) : 0;
 }
 
+void output_add_background(struct output *output)
+{
+	const struct row *row;
+
+	if (!output->backgrounds)
+		output->backgrounds = xcalloc(output->rows.len, sizeof(*output->backgrounds));
+	vec_for_each(row, &output->rows)
+		background_add(&output->backgrounds[row_i], output->measurement, row);
+}
+
+static struct figure evaluate(const struct output *output, size_t index, enum window window)
+{
+	const struct row *row = output->rows.items[index];
+	struct figure figure = row_evaluate(output->measurement, row, window);
+
+	if (output->backgrounds)
+		figure_take_background(&figure, row, window, &output->backgrounds[index]);
+	return figure;
+}
+
 void output_add_run(struct output *output, int status)
 {
 	const struct measurement *measurement = output->measurement;
@@ -36,10 +56,12 @@ void output_add_run(struct output *output, int status)
 		return;
 	spread_add(&output->runs, session_length_ns(&measurement->session, WINDOW_INTERVAL) / 1e9);
 	vec_for_each(row, &output->rows) {
-		struct figure figure = row_evaluate(measurement, row, WINDOW_INTERVAL);
+		struct figure figure = evaluate(output, row_i, WINDOW_INTERVAL);
 
 		mean_add(&output->means[row_i], &figure);
 	}
+	free(output->backgrounds);
+	output->backgrounds = NULL;
 }
 
 struct figure output_figure(const struct output *output, size_t index, enum window window)
@@ -49,7 +71,7 @@ struct figure output_figure(const struct output *output, size_t index, enum wind
 	if (output->means)
 		return output->runs.runs ? output->means[index].figure :
 					   mean_of_failed_runs().figure;
-	figure = row_evaluate(output->measurement, output->rows.items[index], window);
+	figure = evaluate(output, index, window);
 	if (output->crashed)
 		figure.doubts |= BIT(DOUBT_FAILED_RUN);
 	return figure;
@@ -77,6 +99,7 @@ int output_replace(const struct output *output, const char *path, enum window wi
 void output_free(struct output *output)
 {
 	vec_free(&output->rows);
+	free(output->backgrounds);
 	free(output->means);
 	free(output->priv);
 }

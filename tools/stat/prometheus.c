@@ -276,7 +276,7 @@ static void put_events(struct writer *writer, const struct measurement *measurem
 		/* Idle and RDMA counts have families of their own, so they come only from -e. */
 		if (counter->pmu->chip || is_in_rows(&named, counter))
 			put_count(writer, &fixed[bytes ? EVENT_BYTES : EVENTS],
-				  counter->count[WINDOW_ACCRUED],
+				  counter_count(counter, WINDOW_ACCRUED),
 				  counter_is_live(counter),
 				  "block", pmu_label(counter->pmu), "event", counter->name);
 	}

@@ -53,6 +53,13 @@ static void take_interval(struct run *run, bool last)
 		emit(run, WINDOW_INTERVAL);
 }
 
+static void take_background(struct run *run)
+{
+	struct stat_state *state = run->arg;
+
+	output_add_background(&state->output);
+}
+
 static void take_run(struct run *run, int status)
 {
 	struct stat_state *state = run->arg;
@@ -78,7 +85,9 @@ static void open_output(struct stat_state *state)
 int stat_run(const struct choice *choice, const struct run_plan *plan,
 	     const struct stat_style *style)
 {
-	static const struct run_ops ops = { .interval = take_interval, .end = take_run };
+	static const struct run_ops ops = {
+		.background = take_background, .interval = take_interval, .end = take_run,
+	};
 	struct stat_state state = { style };
 	struct context context = {};
 	struct measurement *measurement = &context.measurement;
@@ -86,6 +95,7 @@ int stat_run(const struct choice *choice, const struct run_plan *plan,
 	struct run run;
 
 	context_open(&context, choice, true);
+	measurement->session.accrues = style->format->cumulative;
 	measurement->session.all_day = style->format->cumulative && plan->interval_ns;
 	open_output(&state);
 	run_init(&run, &ops, &state, plan, measurement);
@@ -95,6 +105,7 @@ int stat_run(const struct choice *choice, const struct run_plan *plan,
 		die_error(&error);
 
 	run_loop(&run);
+	run.stopped |= !run.begun;
 	if (!run.stopped)
 		emit(&run, WINDOW_TOTAL);
 	if (!run.stopped && state.out.file)

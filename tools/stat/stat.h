@@ -34,6 +34,7 @@ struct output {
 	struct vec rows;	/* the measurement's, each followed by its parts if @per_unit */
 	struct ledger *ledger;	/* for the running totals of a cumulative format */
 	struct mean *means;	/* NULL unless runs are repeated; then one for each of @rows */
+	struct spread *backgrounds;	/* NULL, or the rates of each of @rows before this run */
 	struct spread runs;	/* the seconds of those that are in the means */
 	bool has_command, crashed;
 	void *priv;		/* the format's own, in one allocation */
@@ -58,6 +59,8 @@ extern const struct format prometheus_format;
 __must_check int output_init(struct output *output, const struct format *format,
 			     const struct measurement *measurement, bool per_unit,
 			     struct ledger *ledger, struct error *error);
+/* Take the interval that has just been read for a slice of the next run's background. */
+void output_add_background(struct output *output);
 /* Take the interval that has just been read for one run of several, unless that has failed. */
 void output_add_run(struct output *output, int status);
 /* What to show for the row at @index: the mean of the runs if there are any. */

@@ -26,18 +26,21 @@ static int table_prepare(struct output *output, struct error *error)
 	return 0;
 }
 
-/*
- * A command's work is its total, whatever time it took. Returns what there is of it, to be freed.
- */
+/* A command's work is its total, whatever time it took. To be freed. */
 static char *total_text(const struct output *output, const struct row *row,
 			const struct figure *figure)
 {
 	char value[FIELD_SIZE];
+	struct text text;
 
-	if (!output->has_command || row->is_count || isnan(figure->total))
-		return xstrdup("");
-	return xasprintf("  %*s %s", TOTAL_WIDTH, value_rounded(value, row, figure->total),
-			 row->total_unit);
+	text_open(&text);
+	if (output->has_command && !row->is_count && !isnan(figure->total))
+		fprintf(text.file, "  %*s %s", TOTAL_WIDTH, value_rounded(value, row, figure->total),
+			row->total_unit);
+	if (!isnan(figure->net_total))
+		fprintf(text.file, "  %*s net", TOTAL_WIDTH,
+			value_rounded(value, row, figure->net_total));
+	return text_close(&text);
 }
 
 /* @spread is NaN unless the figure is a mean. */
@@ -99,6 +102,9 @@ static void table_write(const struct output *output, FILE *file, enum window win
 {
 	struct window_fields when = window_fields(output->measurement, window);
 	unsigned int doubts = 0, runs = output->runs.runs;
+	struct background_doubts background = {};
+	struct vec sentences = {};
+	const char *sentence;
 	const struct row *row;
 
 	if (!output->means)
@@ -112,12 +118,17 @@ static void table_write(const struct output *output, FILE *file, enum window win
 		struct figure figure = output_figure(output, row_i, window);
 
 		doubts |= figure.doubts;
+		background_doubts_add(&background, row, &figure);
 		if (row_is_notable(row, &figure))
 			put_row(file, output, row, &figure,
 				runs ? spread_percent(&output->means[row_i].value) : NAN);
 	}
 	put_incidents(file, &output->measurement->incidents, window);
 	put_marks(file, &output->measurement->health, window, doubts);
+	background_doubts_flush(&background, &sentences);
+	vec_for_each(sentence, &sentences)
+		terminal_put_wrapped(file, sentence, 0);
+	vec_free_items(&sentences);
 	if (window == WINDOW_INTERVAL)
 		fputc('\n', file);
 }

@@ -74,3 +74,15 @@ void terminal_put_wrapped(FILE *out, const char *text, int indent)
 		fputc('\n', out);
 	free(copy);
 }
+
+void para(FILE *out, int indent, const char *fmt, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, fmt);
+	text = xvasprintf(fmt, args);
+	va_end(args);
+	terminal_put_wrapped(out, text, indent);
+	free(text);
+}

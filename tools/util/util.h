@@ -63,6 +63,8 @@ void vec_free_vecs(struct vec *vec);
 
 /* The items, which are strings, as one string to be freed. */
 char *vec_join(const struct vec *vec, const char *separator);
+/* The same for people, as in "a, b, c and 4 more". */
+char *vec_name_some(const struct vec *names);
 
 /* xalloc.c: allocation. None of these returns if memory has run out. */
 
@@ -73,6 +75,8 @@ void *xcalloc(size_t count, size_t size);
 void *xrealloc(void *memory, size_t size);
 /* Make room for one more item in an array that has @len, and that only ever grows by this. */
 void *xgrow(void *array, size_t len, size_t size);
+/* For tdestroy(), where the items are somebody else's. */
+void free_nothing(void *item);
 char *xstrdup(const char *text);
 char *xstrndup(const char *text, size_t len);
 __printf(1, 0) char *xvasprintf(const char *fmt, va_list args);
@@ -213,6 +217,8 @@ int terminal_width(const char *text);
 /* Both escape the text. */
 void terminal_put_padded(FILE *out, const char *text, int width);
 void terminal_put_wrapped(FILE *out, const char *text, int indent);
+/* The same for a paragraph that is formatted. */
+__printf(3, 4) void para(FILE *out, int indent, const char *fmt, ...);
 
 /* grid.c: a table for a terminal, with columns as wide as their cells. */
 

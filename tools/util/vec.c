@@ -2,6 +2,8 @@
 /* A growing array of pointers. */
 #include "util/util.h"
 
+#define MAX_NAMES	3
+
 void *vec_at(const struct vec *vec, size_t i)
 {
 	return i < vec->len ? vec->items[i] : NULL;
@@ -80,5 +82,19 @@ char *vec_join(const struct vec *vec, const char *separator)
 	text_open(&text);
 	vec_for_each(item, vec)
 		fprintf(text.file, "%s%s", item_i ? separator : "", item);
+	return text_close(&text);
+}
+
+char *vec_name_some(const struct vec *names)
+{
+	struct text text;
+	size_t i;
+
+	text_open(&text);
+	for (i = 0; i < names->len && i < MAX_NAMES; i++)
+		fprintf(text.file, "%s%.128s", !i ? "" : i + 1 < names->len ? ", " : " and ",
+			(char *)names->items[i]);
+	if (names->len > MAX_NAMES)
+		fprintf(text.file, " and %zu more", names->len - MAX_NAMES);
 	return text_close(&text);
 }

@@ -34,6 +34,10 @@ void *xgrow(void *array, size_t len, size_t size)
 	return len & (len - 1) ? array : xcheck(reallocarray(array, 2 * len ?: 1, size));
 }
 
+void free_nothing(void *item)
+{
+}
+
 char *xstrdup(const char *text)
 {
 	return xcheck(strdup(text));

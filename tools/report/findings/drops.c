@@ -134,8 +134,8 @@ static void judge_link(struct finder *finder, bool *stalled)
 	for (name = levels; *name; name++) {
 		series = analysis_find(analysis, *name, ALL_BLOCKS);
 		for (step = 0; series && step < axis->len; step++) {
-			struct span span = { fmax(step * axis->step - STALL_LAG_SECONDS, 0),
-					     (step + 1) * axis->step };
+			struct span span = { axis_time(axis, step) - STALL_LAG_SECONDS,
+					     axis_time(axis, step + 1) };
 
 			if (!(series->points[step].max >= STALLED_PERCENT) || analysis->left_out[step])
 				continue;

@@ -14,9 +14,11 @@ void find_findings(const struct analysis *analysis, bool failed, struct vec *fin
 		    "The run %s after %.2f s, so it is left out of the findings.",
 		    status_words(analysis->recording->status), analysis->seconds);
 	} else {
+		find_in_sweep(&finder);
 		find_traffic(&finder);
 		find_drops(&finder);
 		find_rdma_errors(&finder);
+		find_bursts(&finder);
 		find_doubts(&finder);
 	}
 	vec_free_items(&finder.phrases);

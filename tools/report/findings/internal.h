@@ -7,12 +7,13 @@
 
 /* scope.c: the part of a recording that a finding is about. */
 
-/* A region, or some steps of the axis, or with neither the whole recording. */
+/* A region, some steps of the axis or some samples; or with none of these, the whole recording. */
 struct scope {
 	const struct analysis *analysis;
 	const struct region *region;
 	size_t first, end;	/* of the steps */
 	const bool *chosen;	/* which of those, by their place on the axis; NULL for all */
+	struct span samples;	/* their time; only series that keep theirs have a value there */
 };
 
 struct scope scope_of_step(const struct analysis *analysis, size_t step);
@@ -70,6 +71,8 @@ size_t said(const struct finder *finder, const struct rule *rule, const char *bl
 
 /* The rules, by file. */
 void find_traffic(struct finder *finder);
+void find_bursts(struct finder *finder);
+void find_in_sweep(struct finder *finder);
 void find_drops(struct finder *finder);
 void find_rdma_errors(struct finder *finder);
 void find_doubts(struct finder *finder);

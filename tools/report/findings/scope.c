@@ -57,6 +57,8 @@ double scope_mean(const struct scope *scope, const struct series *series)
 			     (series->parent ? BIT(DOUBT_MISSING) | BIT(DOUBT_STILL) : 0);
 	struct result result;
 
+	if (scope->samples.end)
+		return series->kept ? kept_mean(series, scope->samples) : NAN;
 	if (scope->end)
 		return merge_points(scope, series).mean;
 	result = series_result(scope->analysis, series, scope->region);
@@ -73,8 +75,8 @@ double scope_counted(const struct scope *scope, const struct series *series)
 /* The last step ends with the recording. */
 static struct span steps_span(const struct analysis *analysis, size_t first, size_t end)
 {
-	return (struct span){ fmin(first * analysis->axis.step, analysis->seconds),
-			      fmin(end * analysis->axis.step, analysis->seconds) };
+	return (struct span){ fmin(axis_time(&analysis->axis, first), analysis->span.end),
+			      fmin(axis_time(&analysis->axis, end), analysis->span.end) };
 }
 
 /* Find the first unbroken stretch from *@step on, and move *@step past it. */
@@ -105,6 +107,8 @@ double scope_seconds(const struct scope *scope)
 
 	if (scope->region)
 		return region_seconds(scope->region);
+	if (scope->samples.end)
+		return scope->samples.end - scope->samples.start;
 	if (!scope->end)
 		return scope->analysis->seconds;
 	while (next_stretch(scope, &step, &stretch))
@@ -121,7 +125,7 @@ struct span scope_span(const struct scope *scope)
 	if (spans && spans->len)
 		return (struct span){ spans->items[0].start, spans->items[spans->len - 1].end };
 	if (!scope->end)
-		return (struct span){ 0, scope->analysis->seconds };
+		return scope->samples.end ? scope->samples : scope->analysis->span;
 	while (next_stretch(scope, &step, &stretch))
 		if (stretch.end - stretch.start > longest.end - longest.start)
 			longest = stretch;
@@ -149,6 +153,8 @@ const struct region *scope_region(const struct scope *scope)
 	double enough = NEARLY_ALL * scope_seconds(scope);
 	const struct region *region, *shortest = NULL;
 
+	if (scope->samples.end)
+		return region_around(scope->analysis, scope->samples);
 	if (!scope->end)
 		return scope->region;
 	/* Spans join over gaps that the axis cannot show, so brief calls cover too much. */
@@ -164,6 +170,7 @@ static void describe_steps(const struct scope *scope, FILE *file)
 {
 	struct span stretch, longest = scope_span(scope);
 	const struct region *region = scope_region(scope);
+	int decimals = scope->analysis->recording->interval_ns < 10 * NSEC_PER_MSEC ? 3 : 2;
 	size_t stretches = 0, step = scope->first;
 
 	while (next_stretch(scope, &step, &stretch))
@@ -171,7 +178,7 @@ static void describe_steps(const struct scope *scope, FILE *file)
 	if (stretches > 1)
 		fprintf(file, "for %.2f s in %zu stretches, the longest ", scope_seconds(scope),
 			stretches);
-	fprintf(file, "from %.2f to %.2f s", longest.start, longest.end);
+	fprintf(file, "from %.*f to %.*f s", decimals, longest.start, decimals, longest.end);
 	if (region)
 		fprintf(file, ", within the region '%s'", region->name);
 }
@@ -184,7 +191,7 @@ char *scope_describe(const struct scope *scope)
 	if (scope->region)
 		fprintf(file, "in the %.2f s of the region '%s'", scope_seconds(scope),
 			scope->region->name);
-	else if (scope->end)
+	else if (scope->end || scope->samples.end)
 		describe_steps(scope, file);
 	else
 		fprintf(file, "over the whole %.2f s", scope_seconds(scope));

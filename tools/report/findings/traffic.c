@@ -7,8 +7,9 @@
 #define LEAST_SECONDS		0.1
 #define NEAR_PEAK_PERCENT	70
 #define NEAR_REACHED_PERCENT	80
-#define LOW_HIT_PERCENT		60
-#define HIT_DROP_POINTS		20
+#define LOW_HIT_PERCENT		25
+#define HIT_DROP_POINTS		15
+#define DRAM_RISE_FACTOR	1.2
 /* A ratio swings widely on an idle chip, and so does one block against the others. */
 #define LEAST_GB_S		1
 #define UNEVEN_FACTOR		2
@@ -144,13 +145,19 @@ static const char *meanwhile(struct finder *finder, const struct subject *subjec
 
 static bool is_of_reached(const struct subject *subject)
 {
-	return subject->series->row->basis == subject->scope.analysis->recording->board.reached.basis;
+	const struct board *board = &subject->scope.analysis->recording->board;
+
+	return subject->series->row->basis == board->reached.basis;
+}
+
+static double near_peak_percent(const struct subject *subject)
+{
+	return is_of_reached(subject) ? NEAR_REACHED_PERCENT : NEAR_PEAK_PERCENT;
 }
 
 static bool is_near_peak(const struct subject *subject)
 {
-	return own_mean(subject) >= (is_of_reached(subject) ? NEAR_REACHED_PERCENT :
-							      NEAR_PEAK_PERCENT);
+	return own_mean(subject) >= near_peak_percent(subject);
 }
 
 static void tell_near_peak(struct finder *finder, const struct rule *rule,
@@ -170,12 +177,26 @@ static const struct level_rule near_peak = {
 	is_near_peak, tell_near_peak,
 };
 
+/* In a long recording, the mean of a step hides a stretch that is shorter than it. */
+static void search_near_peak(struct finder *finder, const struct series *series)
+{
+	struct subject subject = { { finder->analysis }, series };
+
+	search(finder, &near_peak, series);
+	if (said(finder, &near_peak.rule, NULL))
+		return;
+	subject.scope.samples = kept_longest(series, near_peak_percent(&subject));
+	if (lasts(subject.scope.samples.end - subject.scope.samples.start))
+		tell_near_peak(finder, &near_peak.rule, &subject);
+}
+
 static bool has_fallen(const struct subject *subject)
 {
-	double rate = own_mean(subject);
+	const struct series *dram = analysis_find(subject->scope.analysis, "dram_read_bw", ALL_BLOCKS);
 
-	return rate < LOW_HIT_PERCENT && subject->series->p90 - rate >= HIT_DROP_POINTS &&
-	       other_mean(subject, "llc_read_bw") >= LEAST_GB_S;
+	return subject->series->p90 - own_mean(subject) >= HIT_DROP_POINTS &&
+	       other_mean(subject, "llc_read_bw") >= LEAST_GB_S &&
+	       !(dram && scope_mean(&subject->scope, dram) < DRAM_RISE_FACTOR * dram->p10);
 }
 
 static void tell_fall(struct finder *finder, const struct rule *rule, const struct subject *subject)
@@ -190,10 +211,25 @@ static void tell_fall(struct finder *finder, const struct rule *rule, const stru
 static const struct level_rule hit_rate_falls = {
 	{
 		"hit_rate_falls",
-		"The data in use there probably outgrows the cache. Keep the fields that a loop reads together and apart from the rest, or finish with one piece of the data before the next.",
+		"The data in use there probably outgrows the cache, which need not make the program slower. If that part is slow, keep the fields that a loop reads together and apart from the rest, or finish with one piece of the data before the next.",
 	},
 	has_fallen, tell_fall,
 };
+
+static void judge_low_hit_rate(struct finder *finder, const struct series *series)
+{
+	static const struct rule low = {
+		"hit_rate_low",
+		"The data passes through the cache without being used again, which need not make the program slower. To find out, sweep its size with 'bfpmu record -L', and see whether your result moves with the hit rate.",
+	};
+	struct subject subject = { { finder->analysis }, series };
+
+	if (series->p90 < LOW_HIT_PERCENT && other_mean(&subject, "llc_read_bw") >= LEAST_GB_S &&
+	    !isnan(own_mean(&subject)) && lasts(finder->analysis->seconds))
+		say(finder, &low, &subject, "The last-level cache's hit rate was only %s %s.%s",
+		    in_unit(finder, own_mean(&subject), series), where(finder, &subject.scope),
+		    meanwhile(finder, &subject, "dram_read_bw", NULL));
+}
 
 /* NaN if there is no other block, or if they cannot be compared. */
 static double mean_of_peers(const struct subject *subject)
@@ -256,10 +292,13 @@ void find_traffic(struct finder *finder)
 	series = analysis_find(analysis, "dram_saturation", ALL_BLOCKS) ?:
 		 analysis_find(analysis, "dram_utilization", ALL_BLOCKS);
 	if (series && !(series->whole.mean.figure.doubts & BIT(DOUBT_IMPOSSIBLE)))
-		search(finder, &near_peak, series);
+		search_near_peak(finder, series);
 	series = analysis_find(analysis, "llc_hit_rate", ALL_BLOCKS);
-	if (series)
+	/* A sweep has rules of its own, which know what a fall has cost. */
+	if (series && !analysis->points.len) {
 		search(finder, &hit_rate_falls, series);
+		judge_low_hit_rate(finder, series);
+	}
 	for (i = 0; i < ARRAY_SIZE(by_block); i++) {
 		series = analysis_find(analysis, by_block[i], ALL_BLOCKS);
 		if (!series)

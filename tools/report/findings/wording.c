@@ -4,8 +4,6 @@
 
 #include "report/findings/internal.h"
 
-#define MAX_NAMES	3
-
 static const char *keep(struct finder *finder, char *phrase)
 {
 	vec_add(&finder->phrases, phrase);
@@ -28,16 +26,7 @@ const char *in_unit(struct finder *finder, double value, const struct series *se
 
 const char *some_of(struct finder *finder, const struct vec *names)
 {
-	struct text text;
-	size_t i;
-
-	text_open(&text);
-	for (i = 0; i < names->len && i < MAX_NAMES; i++)
-		fprintf(text.file, "%s%.128s", !i ? "" : i + 1 < names->len ? ", " : " and ",
-			(char *)names->items[i]);
-	if (names->len > MAX_NAMES)
-		fprintf(text.file, " and %zu more", names->len - MAX_NAMES);
-	return keep(finder, text_close(&text));
+	return keep(finder, vec_name_some(names));
 }
 
 size_t said(const struct finder *finder, const struct rule *rule, const char *block)

@@ -5,9 +5,11 @@
 #include "report/format/format.h"
 
 #define FIGURES_HEADER	\
-	"region,name,block,value,unit,total,total_unit,mean,min,p50,p90,p99,peak,sample_unit,seconds,runs,spread,counted,incidents,missing,still,too_short,note,doubts\n"
+	"region,name,block,value,unit,total,total_unit,mean,min,p50,p90,p99,peak,sample_unit,seconds,runs,spread,counted,incidents,missing,still,too_short,note,doubts," BACKGROUND_COLUMNS "\n"
 #define CHANGES_HEADER	\
 	"region,name,block,quantity,unit,base,new,change,base_spread,new_spread,noise,base_counted,base_doubts,new_counted,new_doubts,too_short\n"
+#define SWEEP_HEADER	\
+	"parameter,parameter_value,name,block,value,unit,total,total_unit,runs,spread,cliff,counted,incidents,missing,still,doubts," BACKGROUND_COLUMNS "\n"
 #define SAMPLES_HEADER	"start,end,name,block,value,unit,counted,incidents,missing,still,doubts\n"
 
 static void put_figure(FILE *file, const struct analysis *analysis, const struct series *series,
@@ -37,7 +39,7 @@ static void put_figure(FILE *file, const struct analysis *analysis, const struct
 	figure_put_csv(file, figure);
 	csv_put_number(file, region ? region->too_short : NAN);
 	csv_put_cell(file, figure_note(figure, row_link(&analysis->recording->board, row).note));
-	fprintf(file, "%s\n", doubt_names(figure->doubts));
+	figure_end_csv(file, figure);
 }
 
 static void put_figures(FILE *file, const struct summary *summary, const struct region *region)
@@ -97,7 +99,51 @@ static void put_scope(FILE *file, const struct summary *summary, const struct co
 		if (series->row->total_unit)
 			put_change(file, scope, series, &row, "total", series->row->total_unit,
 				   &row.total);
+		if (!isnan(row.net_total.values[SIDE_BASE] + row.net_total.values[SIDE_NEW]))
+			put_change(file, scope, series, &row, "net_total",
+				   series->row->total_unit ?: row_unit(series->row), &row.net_total);
 	}
+}
+
+/* @row is NULL for the sweep's result, which has only a value. */
+static void put_point(FILE *file, const struct analysis *analysis, const struct cliff *cliff,
+		      const struct sweep_point *point, const struct row *row, const struct mean *mean)
+{
+	csv_put_cell(file, analysis->recording->sweep.name);
+	csv_put_cell(file, point->value);
+	csv_put_cell(file, row ? row->name : "result");
+	csv_put_cell(file, row ? row->block : "");
+	csv_put_number(file, mean->figure.value);
+	csv_put_cell(file, row ? row_unit(row) : strcmp(cliff->result, "time") ? "" : "s");
+	csv_put_number(file, mean->figure.total);
+	csv_put_cell(file, row ? row->total_unit : "");
+	csv_put_number(file, mean->value.runs);
+	csv_put_number(file, spread_percent(&mean->value));
+	csv_put_number(file, point == cliff->last);
+	figure_put_csv(file, &mean->figure);
+	figure_end_csv(file, &mean->figure);
+}
+
+static void put_sweep(FILE *file, const struct summary *summary)
+{
+	const struct analysis *analysis = &summary->analyses[0];
+	struct cliff cliff = find_cliff(analysis);
+	const struct sweep_point *point;
+	const struct series *series;
+
+	fputs(SWEEP_HEADER, file);
+	vec_for_each(point, &analysis->points) {
+		struct mean result = {
+			{ spread_mean(&point->result), NAN, NAN, NAN, .counted = 1 }, point->result,
+		};
+
+		put_point(file, analysis, &cliff, point, NULL, &result);
+		vec_for_each(series, &analysis->all)
+			if (summary_shows(summary, series))
+				put_point(file, analysis, &cliff, point, series->row,
+					  &point->means[series_i]);
+	}
+	vec_free_items(&cliff.turns);
 }
 
 void write_csv(struct summary *summary, FILE *file)
@@ -109,6 +155,10 @@ void write_csv(struct summary *summary, FILE *file)
 		fputs(CHANGES_HEADER, file);
 		vec_for_each(scope, &summary->comparison.scopes)
 			put_scope(file, summary, scope);
+		return;
+	}
+	if (summary->analyses[0].points.len) {
+		put_sweep(file, summary);
 		return;
 	}
 	fputs(FIGURES_HEADER, file);
@@ -144,6 +194,6 @@ void stream_csv(struct summary *summary, FILE *file)
 	struct samples samples = { summary, file };
 
 	fputs(SAMPLES_HEADER, file);
-	analyse(&summary->analyses[0], &summary->recordings[0],
-		&(struct listener){ .sample = put_sample, .arg = &samples });
+	summary_analyse(summary, 0, summary->style->per_unit,
+			&(struct listener){ put_sample, .arg = &samples });
 }

@@ -16,6 +16,7 @@ struct report_style {
 	bool per_unit;		/* show the parts */
 	bool timeline;
 	bool with_origin;	/* a page names the host and the command's arguments too */
+	struct span time;	/* all zeroes for the whole */
 };
 
 /* All that there is to say about one recording, or about two. */
@@ -33,6 +34,7 @@ void write_text(struct summary *summary, FILE *file);
 void write_csv(struct summary *summary, FILE *file);
 void write_json(struct summary *summary, FILE *file);
 void write_html(struct summary *summary, FILE *file);
+void write_folded(struct summary *summary, FILE *file);
 /* These analyse the one recording themselves, and write meanwhile. */
 void stream_csv(struct summary *summary, FILE *file);
 void stream_trace(struct summary *summary, FILE *file);
@@ -40,14 +42,31 @@ void stream_trace(struct summary *summary, FILE *file);
 /* json.c: the document of write_json(), as the page has it. */
 void write_page_json(const struct summary *summary, FILE *file);
 
+/* json_code.c and json_sweep.c: its members on bursts and code, and on a sweep. */
+void json_add_bursts(struct json_object *to, const struct analysis *analysis, bool for_page);
+/* Adds nothing unless stacks were sampled. */
+void json_add_code(struct json_object *to, const struct analysis *analysis,
+		   const struct profile *profile);
+void json_add_sweep(struct json_object *to, const struct analysis *analysis);
+
+/* text_code.c and text_sweep.c: the same for people. */
+void text_put_bursts(FILE *file, const struct analysis *analysis);
+void text_put_code(FILE *file, const struct analysis *analysis, const struct profile *profile);
+void text_put_sweep(FILE *file, const struct analysis *analysis);
+
 /* summary.c: what the formats share. */
 
+/* Analyse one of the recordings, as the style asks. @listener may be NULL. */
+void summary_analyse(struct summary *summary, size_t side, bool parts,
+		     const struct listener *listener);
 extern const char *const noise_names[];
 
 bool summary_shows(const struct summary *summary, const struct series *series);
 /* On either side. */
 bool scope_is_too_short(const struct compared_scope *scope);
-/* On each side that has it. */
-bool pair_is_quiet(const struct pair *pair);
+/* Add the sentences on what is doubtful about the backgrounds. */
+void describe_backgrounds(const struct analysis *analysis, struct vec *sentences);
+/* One line on what the stacks are worth, and what they were sampled on. */
+const char *code_caveat(const struct recording *recording);
 
 #endif

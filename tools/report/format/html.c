@@ -14,7 +14,7 @@ asm(".pushsection .rodata\n"
 	".incbin \"report/page/page.css\"\n"
 	".asciz \"</style>\\n\"\n"
 	"html_script:\n"
-	".irp name, text, line, view, charts, report, trust, tables, page\n"
+	".irp name, text, line, view, charts, report, trust, tables, stretch, sweep, page\n"
 	".incbin \"report/page/\\name\\().js\"\n"
 	".endr\n"
 	".byte 0\n"
@@ -46,8 +46,9 @@ static void put_column(FILE *file, const char *key, const struct point *points, 
 }
 
 /* The extremes are left out if they equal the mean, and "counted" if nothing is an estimate. */
-static void put_line(FILE *file, const struct point *points, size_t len)
+static void put_line(FILE *file, const struct series *series, size_t len)
 {
+	const struct point *points = series->points;
 	bool varies = false, estimated = false;
 	size_t i;
 
@@ -67,6 +68,13 @@ static void put_line(FILE *file, const struct point *points, size_t len)
 		fputc(',', file);
 		put_column(file, "counted", points, len, offsetof(struct point, counted));
 	}
+	/* The page gives the figures of any stretch, and a ratio's is not the mean of its steps. */
+	if (series->is_ratio && !series->parent) {
+		fputc(',', file);
+		put_column(file, "over", points, len, offsetof(struct point, over));
+		fputc(',', file);
+		put_column(file, "under", points, len, offsetof(struct point, under));
+	}
 	fputc('}', file);
 }
 
@@ -82,7 +90,7 @@ static void put_lines(const struct summary *summary, FILE *file)
 		fputs(side ? ",[" : "[[", file);
 		vec_for_each(series, &analysis->all) {
 			fputs(series_i ? ",\n" : "\n", file);
-			put_line(file, series->points, analysis->axis.len);
+			put_line(file, series, analysis->axis.len);
 		}
 		fputc(']', file);
 	}

@@ -172,7 +172,8 @@ static void put_figures(const struct writer *writer, const char *key,
 	fputc(']', writer->file);
 }
 
-static struct json_object *describe_region(const struct region *region)
+static struct json_object *describe_region(const struct analysis *analysis,
+					   const struct region *region)
 {
 	struct json_object *object = json_new();
 
@@ -185,6 +186,7 @@ static struct json_object *describe_region(const struct region *region)
 	json_put_number(object, "blend", 100 * region->blend);
 	json_put_flag(object, "too_short", region->too_short);
 	add_spans(object, &region->spans);
+	json_add_code(object, analysis, &region->profile);
 	return object;
 }
 
@@ -209,6 +211,8 @@ static void add_origin(const struct writer *writer, struct json_object *to,
 	json_put_number(to, "timestamp", recording->started);
 	json_put_number(to, "start_ns", recording->start_ns);
 	json_put_number(to, "seconds", analysis->seconds);
+	json_put_number(to, "start", analysis->span.start);
+	json_put_number(to, "end", analysis->span.end);
 	json_put_number(to, "interval", recording->interval_ns / 1e9);
 	json_put_number(to, "intervals", recording->intervals);
 	json_put_number(to, "step", analysis->axis.step);
@@ -271,9 +275,15 @@ static void put_recording(const struct writer *writer, int side)
 {
 	const struct analysis *analysis = &writer->summary->analyses[side];
 	struct json_object *object = json_new();
+	struct vec sentences = {};
 	const struct region *region;
 
 	add_origin(writer, object, analysis);
+	describe_backgrounds(analysis, &sentences);
+	json_put_texts(object, "background_notes", &sentences);
+	vec_free_items(&sentences);
+	json_add_sweep(object, analysis);
+	json_add_bursts(object, analysis, writer->for_page);
 	add_troubles(object, analysis);
 	add_findings(object, &writer->summary->findings[side]);
 	json_put_text(object, "regions_note", analysis->regions.len ? NOTE_WHOLE_CHIP : NULL);
@@ -281,7 +291,7 @@ static void put_recording(const struct writer *writer, int side)
 	put_figures(writer, "metrics", analysis, &analysis->series, NULL);
 	fputs(",\"regions\":[", writer->file);
 	vec_for_each(region, &analysis->regions) {
-		open_object(writer, describe_region(region), region_i);
+		open_object(writer, describe_region(analysis, region), region_i);
 		put_figures(writer, "metrics", analysis, &analysis->series, region);
 		fputc('}', writer->file);
 	}
@@ -318,6 +328,10 @@ static struct json_object *describe_pair(const struct comparison *comparison,
 		add_change(object, "total", row->total_unit, &compared.total);
 	else
 		json_put(object, "total", NULL);
+	if (isnan(compared.net_total.values[SIDE_BASE] + compared.net_total.values[SIDE_NEW]))
+		json_put(object, "net_total", NULL);
+	else
+		add_change(object, "net_total", row->total_unit ?: row_unit(row), &compared.net_total);
 	json_put_words(object, "base_doubts", doubt_names(compared.figures[SIDE_BASE].doubts));
 	json_put_words(object, "new_doubts", doubt_names(compared.figures[SIDE_NEW].doubts));
 	return object;

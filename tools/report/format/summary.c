@@ -8,6 +8,13 @@ const char *const noise_names[] = {
 	[NOISE_BEYOND] = "beyond",
 };
 
+void summary_analyse(struct summary *summary, size_t side, bool parts,
+		     const struct listener *listener)
+{
+	analyse(&summary->analyses[side], &summary->recordings[side],
+		&(struct request){ summary->style->time, parts, listener });
+}
+
 bool summary_shows(const struct summary *summary, const struct series *series)
 {
 	return summary->style->per_unit || !series->parent;
@@ -20,9 +27,19 @@ bool scope_is_too_short(const struct compared_scope *scope)
 	return (base && base->too_short) || (other && other->too_short);
 }
 
-bool pair_is_quiet(const struct pair *pair)
+void describe_backgrounds(const struct analysis *analysis, struct vec *sentences)
 {
-	const struct series *other = pair->series[SIDE_NEW];
+	struct background_doubts doubts = {};
+	const struct series *series;
 
-	return pair->either->quiet && (!other || other->quiet);
+	vec_for_each(series, &analysis->series)
+		background_doubts_add(&doubts, series->row, &series->whole.mean.figure);
+	background_doubts_flush(&doubts, sentences);
+}
+
+const char *code_caveat(const struct recording *recording)
+{
+	if (strcmp(recording->stack_event, STACKS_CLOCK))
+		return "Stacks were sampled on the cores' cache refills. What ran then is evidence, not proof.";
+	return "Stacks were sampled on the clock, not on cache refills. What ran then is evidence, not proof.";
 }

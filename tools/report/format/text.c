@@ -5,19 +5,6 @@
 
 #include "report/format/format.h"
 
-/* A paragraph, wrapped and escaped. */
-static __printf(3, 4) void para(FILE *file, int indent, const char *fmt, ...)
-{
-	va_list args;
-	char *text;
-
-	va_start(args, fmt);
-	text = xvasprintf(fmt, args);
-	va_end(args);
-	terminal_put_wrapped(file, text, indent);
-	free(text);
-}
-
 static const char *rounded(char *buffer, const struct series *series, long double value)
 {
 	return isnan(value) ? "-" : value_rounded(buffer, series->row, value);
@@ -44,13 +31,17 @@ static void put_origin(FILE *file, const char *title, const struct analysis *ana
 	if (gmtime_r(&started, &tm))
 		strftime(date, sizeof(date), "%F %T UTC", &tm);
 	para(file, 0, "%s %s: %.3f s in %lu interval%s of %g ms", title, recording->path,
-	     analysis->seconds, recording->intervals, plural(recording->intervals),
+	     recording->length_ns / 1e9, recording->intervals, plural(recording->intervals),
 	     recording->interval_ns / 1e6);
 	para(file, 2, "%s on %s, Linux %s, %s", recording->board.chip ?: "No counter blocks",
 	     recording->host, recording->kernel, date);
 	if (*recording->command)
 		para(file, 2, "Command: %.1000s", recording->command);
-	if (analysis->run_seconds.runs > 1)
+	if (analysis->replay.stretch)
+		para(file, 2, "All figures are of the %.3f s from %.3f to %.3f s.%s", analysis->seconds,
+		     analysis->span.start, analysis->span.end,
+		     analysis->too_short ? " " NOTE_TOO_SHORT : "");
+	if (analysis->run_seconds.runs > 1 && !analysis->points.len)
 		para(file, 2, "Totals and means are of the mean of %u runs, which took %.3Lf s%s.",
 		     analysis->run_seconds.runs, spread_mean(&analysis->run_seconds),
 		     spread_text(spread, " ", spread_percent(&analysis->run_seconds)));
@@ -92,6 +83,8 @@ static void add_figure(struct grid *grid, const struct analysis *analysis,
 	grid_add(grid, row->name);
 	grid_add(grid, row->block);
 	grid_add(grid, row->total_unit ? rounded(number, series, figure->total) : "");
+	grid_add(grid, isnan(figure->net_total) || row->per ? "" :
+		       rounded(number, series, figure->net_total));
 	grid_add(grid, row->total_unit ?: "");
 	grid_add(grid, rounded(number, series, result.rate));
 	grid_add(grid, spread_text(number, "", spread_percent(&result.mean.value)));
@@ -99,18 +92,22 @@ static void add_figure(struct grid *grid, const struct analysis *analysis,
 		grid_add(grid, region || row->per ? "" : rounded(number, series, percentiles[i]));
 	grid_add(grid, row->per ? "" : rounded(number, series, result.peak));
 	grid_add(grid, row->rate_unit);
-	grid_add(grid, notes);
+	if (row->per && !isnan(figure->net_total))
+		grid_addf(grid, "net %s%s%s", rounded(number, series, figure->net_total),
+			  *notes ? " " : "", notes);
+	else
+		grid_add(grid, notes);
 	free(notes);
 }
 
 static void put_figures(FILE *file, const struct summary *summary, const struct region *region)
 {
 	static const char *const headings[] = {
-		"metric", "block", "total", "", "mean", "spread", "p50", "p90", "p99", "peak",
-		"", "",
+		"metric", "block", "total", "net", "", "mean", "spread", "p50", "p90", "p99",
+		"peak", "", "",
 	};
 	const struct analysis *analysis = &summary->analyses[0];
-	struct grid grid = { "llrlrrrrrrll" };
+	struct grid grid = { "llrrlrrrrrrll" };
 	const struct series *series;
 
 	add_headings(&grid, headings);
@@ -124,7 +121,13 @@ static void put_figures(FILE *file, const struct summary *summary, const struct 
 static void put_doubts(FILE *file, const struct analysis *analysis)
 {
 	const struct trouble *trouble;
+	struct vec sentences = {};
+	const char *sentence;
 
+	describe_backgrounds(analysis, &sentences);
+	vec_for_each(sentence, &sentences)
+		para(file, 0, "%s", sentence);
+	vec_free_items(&sentences);
 	vec_for_each(trouble, &analysis->troubles) {
 		const struct doubt_kind *kind = &doubt_kinds[trouble->kind];
 		const struct spans *spans = &trouble->spans;
@@ -175,6 +178,7 @@ static void put_region(FILE *file, const struct summary *summary, const struct r
 	if (region->too_short)
 		para(file, 2, NOTE_TOO_SHORT);
 	put_figures(file, summary, region);
+	text_put_code(file, analysis, &region->profile);
 }
 
 static void put_findings(FILE *file, const char *title, const struct vec *findings)
@@ -191,18 +195,28 @@ static void put_findings(FILE *file, const char *title, const struct vec *findin
 static void put_single(FILE *file, const struct summary *summary)
 {
 	const struct analysis *analysis = &summary->analyses[0];
+	bool has_regions = analysis->regions.len && !analysis->points.len;
 	const struct region *region;
 
 	put_origin(file, "Recording", analysis);
 	fputc('\n', file);
-	put_figures(file, summary, NULL);
-	put_doubts(file, analysis);
-	vec_for_each(region, &analysis->regions)
-		put_region(file, summary, region);
-	if (analysis->regions.len) {
-		fputc('\n', file);
-		para(file, 0, NOTE_WHOLE_CHIP);
+	if (analysis->points.len) {
+		text_put_sweep(file, analysis);
+		put_doubts(file, analysis);
+	} else {
+		put_figures(file, summary, NULL);
+		put_doubts(file, analysis);
+		text_put_code(file, analysis, &analysis->code.profile);
+		text_put_bursts(file, analysis);
+		vec_for_each(region, &analysis->regions)
+			put_region(file, summary, region);
 	}
+	if (has_regions || analysis->recording->stack_event)
+		fputc('\n', file);
+	if (has_regions)
+		para(file, 0, NOTE_WHOLE_CHIP);
+	if (analysis->recording->stack_event)
+		para(file, 0, "%s", code_caveat(analysis->recording));
 	put_findings(file, "Findings", &summary->findings[0]);
 }
 
@@ -253,25 +267,37 @@ static void add_pair_notes(struct grid *grid, const struct summary *summary,
 		free(notes[side]);
 }
 
+static void add_total(struct grid *grid, const char *title, const struct series *series,
+		      const struct change *change)
+{
+	grid_add(grid, title);
+	grid_add(grid, "");
+	add_change(grid, series, change, series->row->total_unit ?: row_unit(series->row));
+	grid_add(grid, "");
+}
+
 static void add_pair(struct grid *grid, const struct summary *summary,
 		     const struct compared_scope *scope, const struct pair *pair)
 {
 	struct compared_row compared = compare_pair(&summary->comparison, scope, pair);
+	bool has_net = !isnan(compared.net_total.values[SIDE_BASE] +
+			      compared.net_total.values[SIDE_NEW]);
 	const struct row *row = pair->either->row;
 
 	if (!row_is_notable(row, &compared.figures[SIDE_BASE]) &&
 	    !row_is_notable(row, &compared.figures[SIDE_NEW]))
 		return;
+	/* The verdict stands beside the figure that it was reached by. */
+	if (has_net)
+		(row->is_count || row->per ? &compared.value : &compared.total)->noise = NOISE_UNKNOWN;
 	grid_add(grid, row->name);
 	grid_add(grid, row->block);
 	add_change(grid, pair->either, &compared.value, row_unit(row));
 	add_pair_notes(grid, summary, pair, &compared);
-	if (row->is_count || !row->total_unit)
-		return;
-	grid_add(grid, "  total");
-	grid_add(grid, "");
-	add_change(grid, pair->either, &compared.total, row->total_unit);
-	grid_add(grid, "");
+	if (row->total_unit && !row->is_count)
+		add_total(grid, "  total", pair->either, &compared.total);
+	if (has_net)
+		add_total(grid, "  net", pair->either, &compared.net_total);
 }
 
 static void put_scope(FILE *file, const struct summary *summary, const struct compared_scope *scope)

@@ -26,6 +26,7 @@ struct trace {
 	struct track *tracks;	/* one for each series */
 	double stretch_seconds;	/* 0 if every sample is written */
 	uint64_t ids;		/* of slices that are on no thread */
+	uint64_t stacks;	/* that have come */
 };
 
 /* To be freed. */
@@ -81,9 +82,11 @@ static void prepare_tracks(struct trace *trace)
 	const struct summary *summary = trace->summary;
 	const struct analysis *analysis = &summary->analyses[0];
 	size_t shown = summary->style->per_unit ? analysis->all.len : analysis->series.len;
+	double intervals = analysis->recording->intervals * analysis->seconds * 1e9 /
+			   analysis->recording->length_ns;
 
 	trace->tracks = xzalloc(analysis->all.len * sizeof(*trace->tracks));
-	if (analysis->recording->intervals * shown > MAX_SAMPLES)
+	if (intervals * shown > MAX_SAMPLES)
 		trace->stretch_seconds = analysis->seconds * 2 * shown / MAX_SAMPLES;
 }
 
@@ -157,6 +160,27 @@ static void take_call(void *arg, const struct region_call *call)
 	free(name);
 }
 
+/* A moment on its thread, by the name of its function. */
+static void take_stack(void *arg, const struct stack *stack, const struct marker *sample)
+{
+	char *name, *text, *c, *frames = xstrdup(stack->text);
+	struct trace *trace = arg;
+
+	if (++trace->stacks <= MAX_SAMPLES) {
+		for (c = frames; (c = strchr(c, '\t'));)
+			*c = ' ';
+		name = quoted(stack->function->name);
+		text = quoted(frames);
+		begin_event(trace, 'i', name, trace->summary->recordings[0].start_ns + sample->ns);
+		fprintf(trace->file,
+			",\"cat\":\"stack\",\"pid\":%u,\"tid\":%u,\"args\":{\"weight\":%lu,\"stack\":%s}}",
+			sample->pid, sample->tid, sample->amount, text);
+		free(text);
+		free(name);
+	}
+	free(frames);
+}
+
 /* Frees @text. */
 static void put_spans(struct trace *trace, const char *category, char *text,
 		      const struct span *spans, size_t len)
@@ -196,7 +220,7 @@ static void put_per_work(struct trace *trace, const struct analysis *analysis,
 			 const struct series *series, const struct region *region)
 {
 	struct figure figure = series_result(analysis, series, region).mean.figure;
-	struct span span = { 0, analysis->seconds };
+	struct span span = analysis->span;
 	const struct row *row = series->row;
 	char *words, value[FIELD_SIZE];
 
@@ -213,12 +237,22 @@ static void put_per_work(struct trace *trace, const struct analysis *analysis,
 	free(words);
 }
 
+static void put_burst(struct trace *trace, const struct analysis *analysis, const struct burst *burst)
+{
+	struct share first = rank_code(analysis, &burst->profile).functions[0];
+
+	put_spans(trace, "burst",
+		  xasprintf("burst: %s%s%s", burst->series->row->name, first.stands_out ? ", in " : "",
+			    first.stands_out ? first.function->name : ""), &burst->when, 1);
+}
+
 static void finish(struct trace *trace, const struct analysis *analysis)
 {
 	const struct recorded_run *run;
 	const struct trouble *trouble;
 	const struct series *series;
 	const struct region *region;
+	const struct burst *burst;
 	size_t i;
 
 	for (i = 0; trace->tracks && i < analysis->all.len; i++) {
@@ -249,9 +283,15 @@ static void finish(struct trace *trace, const struct analysis *analysis)
 				  xasprintf("%s: %s", doubt_kinds[DOUBT_TOO_SHORT].name,
 					    region->name),
 				  region->spans.items, region->spans.len);
-	vec_for_each(run, &analysis->recording->runs)
-		put_spans(trace, "run", xstrdup(run->status < 0 ? "run, cut off" : "run"),
-			  (struct span[]){ run_span(run) }, 1);
+	vec_for_each(burst, &analysis->bursts)
+		put_burst(trace, analysis, burst);
+	vec_for_each(run, &analysis->recording->runs) {
+		struct span span = { fmax(run_span(run).start, analysis->span.start),
+				     fmin(run_span(run).end, analysis->span.end) };
+
+		put_spans(trace, "run", xstrdup(run->status < 0 ? "run, cut off" : "run"), &span,
+			  span.start < span.end);
+	}
 }
 
 void stream_trace(struct summary *summary, FILE *file)
@@ -261,11 +301,14 @@ void stream_trace(struct summary *summary, FILE *file)
 	fprintf(file, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");
 	fprintf(file, "{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,", CHIP_PID);
 	fputs("\"args\":{\"name\":\"BlueField\"}}", file);
-	analyse(&summary->analyses[0], &summary->recordings[0],
-		&(struct listener){ take_sample, take_call, &trace });
+	summary_analyse(summary, 0, summary->style->per_unit,
+			&(struct listener){ take_sample, take_call, &trace, take_stack });
 	finish(&trace, &summary->analyses[0]);
 	fputs("\n]}\n", file);
 	if (trace.stretch_seconds)
 		warning("this long trace has only the lowest and highest sample of each %.3g s",
 			trace.stretch_seconds);
+	if (trace.stacks > MAX_SAMPLES)
+		warning("this trace has only the first %d stacks; choose a stretch with --time",
+			MAX_SAMPLES);
 }

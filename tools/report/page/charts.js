@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // What is drawn against time: the axis, the regions, a row's line, and its blocks' strips.
 /* global el, clock, duration, number, plural, quantity, ticks */
-/* exported Axis, Lanes, Plot, Strips, swatch */
+/* exported Axis, Lanes, Plot, Strips, swatch, sideName */
 
 const LANE = 18, MOST_LANES = 4, STRIP = 18;
 
@@ -14,6 +14,10 @@ function swatch(name) {
 
 	node.style.background = `var(--${name})`;
 	return node;
+}
+
+function sideName(side) {
+	return side.label && el("span.side", swatch(side.colour), `${side.label}: `);
 }
 
 // Those of something's spans that touch a stretch of time.

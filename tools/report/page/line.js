@@ -14,32 +14,51 @@ function unpack(text) {
 }
 
 class Line {
-	constructor(packed, step, seconds) {
-		Object.assign(this, { packed, step, seconds });
+	constructor(packed, { start, step, seconds }) {
+		Object.assign(this, { packed, start, step, seconds });
 	}
 
 	// Most lines are of single blocks and are never looked at, so each is unpacked when needed.
 	get steps() {
 		if (!this.unpacked) {
-			const { mean, min, max, counted } = this.packed, means = unpack(mean);
+			const { mean, min, max, counted, over, under } = this.packed, means = unpack(mean);
 
 			this.unpacked = {
 				mean: means,
 				min: min ? unpack(min) : means,
 				max: max ? unpack(max) : means,
 				counted: counted ? unpack(counted) : null,
+				ratio: over ? [unpack(over), unpack(under)] : null,
 			};
 		}
 		return this.unpacked;
 	}
 
-	// All the steps that touch a stretch of time, as one. Null if they have no sample.
-	over(start, end) {
-		const { min, mean, max, counted } = this.steps;
+	// The first step that touches a stretch of time, and the one after the last.
+	stepsIn(start, end) {
+		const count = this.steps.mean.length;
+		const [from, to] = [start, end].map(time => (time - this.start) / this.step);
 		// The last step ends with the recording, which may be a little before or after its edge.
-		const first = start >= this.seconds ? Infinity :
-			Math.min(mean.length - 1, Math.max(0, Math.floor(start / this.step + 1e-6)));
-		const last = Math.min(mean.length, Math.max(first + 1, Math.ceil(end / this.step - 1e-6)));
+		const first = start >= this.start + this.seconds ? Infinity :
+			Math.min(count - 1, Math.max(0, Math.floor(from + 1e-6)));
+
+		return [first, Math.min(count, Math.max(first + 1, Math.ceil(to - 1e-6)))];
+	}
+
+	// The value of its formula over those steps, and for a rate what that adds up to.
+	figure(start, end) {
+		const { mean, ratio } = this.steps, [first, last] = this.stepsIn(start, end);
+		const sum = values => values.slice(first, last).reduce((all, value) => all + (value || 0), 0);
+		const all = this.over(start, end);
+		const beyond = last === mean.length ? (this.seconds - last * this.step) * (mean[last - 1] || 0) : 0;
+
+		return all && { ...all, total: sum(mean) * this.step + beyond,
+			mean: ratio ? sum(ratio[0]) / sum(ratio[1]) : all.mean };
+	}
+
+	// All those steps as one. Null if they have no sample.
+	over(start, end) {
+		const { min, mean, max, counted } = this.steps, [first, last] = this.stepsIn(start, end);
 		const all = { min: Infinity, mean: 0, max: -Infinity, counted: 1 };
 		let count = 0;
 

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The page's sections, and what ties them together: the time in view and the chosen region.
 /* global el, number, quantity, duration, clock, isNumber, plural, View, Axis, Lanes, Plot, Strips */
-/* global swatch, readReport, figureOf, changeOf, trust, meaning, marked, spread, change, verdict */
+/* global readReport, figureOf, changeOf, trust, meaning, marked, spread, change, verdict */
 /* global TOO_SHORT, figuresTable, regionsTable, incidentsTable, recordingsTable, link */
+/* global burstsSection, codeTable, stretchSection, sweepSection, sideName */
 
 const LEGEND = "~ marks an estimate, and ! a figure that may be wrong.";
-
-function sideName(side) {
-	return side.label && el("span.side", swatch(side.colour), `${side.label}: `);
-}
 
 function facts(side) {
 	const date = new Date(1000 * side.timestamp), runs = side.runs.length;
@@ -17,8 +14,9 @@ function facts(side) {
 		[sideName(side), side.label && side.command && el("bdi", side.command)],
 		side.host !== "(none)" && el("bdi", side.host), side.product || side.chip,
 		isFinite(date) && date.toISOString().replace(/T(.{8}).*/, " $1 UTC"),
-		`${duration(side.seconds)}, read every ${duration(side.interval)}`,
-		runs > 1 && [`${runs} runs of ${duration(side.run_seconds)}`, spread(side.run_spread)],
+		`${duration(side.seconds)}${side.start ? ` from ${clock(side.start, side.interval)}` : ""}` +
+		`, read every ${duration(side.interval)}`,
+		runs > 1 && !side.sweep && [`${runs} runs of ${duration(side.run_seconds)}`, spread(side.run_spread)],
 	].map(fact => el("span", fact)).filter(fact => fact.textContent));
 }
 
@@ -57,7 +55,7 @@ class Page {
 		const sides = report.sides;
 
 		this.report = report;
-		this.view = new View(Math.max(...sides.map(side => side.seconds)),
+		this.view = new View(sides[0].start, Math.max(...sides.map(side => side.seconds)),
 			Math.min(...sides.map(side => side.step)));
 		this.onview = [];
 		this.onchoice = [];
@@ -123,7 +121,7 @@ class Page {
 		const all = button("All", "Show all (0)", () => view.reset());
 
 		this.onview.push(() => {
-			all.disabled = view.length >= view.seconds;
+			all.disabled = !view.isZoomed;
 			range.textContent = [view.start, view.end].map(time =>
 				clock(time, view.length / 50)).join(" to ");
 		});
@@ -220,6 +218,12 @@ class Page {
 		return [el("div.controls", this.chooser()), this.following(() => {
 			return [this.regionCaveats(), comparison && timeChange(scopes.get(this.view.region).time),
 				figuresTable(this, metrics.filter(metric => !metric.isQuiet)),
+				sides.map(side => side.background_notes.map(note => el("p.small.warn", sideName(side), note))),
+				sides.map(side => {
+					const { code } = this.view.region === null ? side : side.regionNamed.get(this.view.region) || {};
+
+					return code && [el("h3", sideName(side), "What ran"), codeTable(code, side)];
+				}),
 				quiet.length && el("details", el("summary.dim", `Zero throughout: ${quiet.length} more`),
 					figuresTable(this, quiet))];
 		}), el("p.small.dim", LEGEND,
@@ -247,9 +251,11 @@ class Page {
 	render() {
 		const { sides, comparison } = this.report;
 		const lines = ["Time lines", this.timeLines()];
-		const tables = [["Regions", this.regions()], ["Figures", this.figures()]];
+		const bursts = ["Bursts", burstsSection(this)], stretch = ["In view", stretchSection(this)];
+		const tables = [["Regions", this.regions()], ["Figures", !sides[0].sweep && this.figures()]];
 		const sections = [
-			["Findings", this.findings()], ...comparison ? [...tables, lines] : [lines, ...tables],
+			["Findings", this.findings()], ["Sweep", sides[0].sweep && sweepSection(sides[0].sweep)],
+			...comparison ? [...tables, bursts, lines, stretch] : [bursts, lines, stretch, ...tables],
 			["By block", this.blocks()],
 			["Incidents", sides.some(side => side.troubles.length) && incidentsTable(this)],
 			[comparison ? "Recordings" : "Recording", recordingsTable(sides)],

@@ -41,7 +41,7 @@ function linkRows(side, lines) {
 	side.troubles = [...side.incidents, ...side.lacking];
 	withParts(side.metrics).forEach((row, i) => {
 		row.side = side;
-		row.line = new Line(lines[i], side.step, side.seconds);
+		row.line = new Line(lines[i], side);
 		row.troubles = side.troubles.filter(trouble => row.blocks.includes(trouble.block));
 	});
 }

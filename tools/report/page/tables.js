@@ -2,7 +2,7 @@
 // The tables of figures and of regions, for one recording and for two.
 /* global el, table, number, quantity, duration, clock, isNumber, plural, swatch, figureOf */
 /* global changeOf, badge, trust, meaning, marked, spread, change, verdict, TOO_SHORT */
-/* exported figuresTable, regionsTable, incidentsTable, recordingsTable, link */
+/* exported figuresTable, regionsTable, incidentsTable, recordingsTable, link, heads, cells */
 
 // More cores or ports than this are folded away.
 const MOST_UNFOLDED = 4;
@@ -24,13 +24,15 @@ function ownCells(page, row) {
 	const when = isNumber(row.peak_time) && link(`at ${clock(row.peak_time, row.side.interval)}`,
 		() => page.show(row.peak_time - 20 * row.side.step, row.peak_time + 20 * row.side.step,
 			{ metric: row.name }));
+	const net = isNumber(figure.net_total) &&
+		el("div.small.dim", { title: "Less the background" }, `net ${number(figure.net_total)}`);
 
 	if (row.per) {
-		return cells("", [el("b", marked(quantity(figure.mean, unit), [figure])), spread(figure.spread)],
+		return cells("", [el("b", marked(quantity(figure.mean, unit), [figure])), spread(figure.spread), net],
 			...Array(figure === row ? 5 : 1).fill(""));
 	}
 	return [
-		cells(quantity(figure.total, figure.total_unit),
+		cells([quantity(figure.total, figure.total_unit), net],
 			[el("b", marked(quantity(figure.mean, unit), [figure])), spread(figure.spread)]),
 		figure === row ? cells(...[row.min, row.p50, row.p90, row.p99].map(number)) : [],
 		cells([quantity(figure.peak, unit), figure === row && el("div.small", when)]),
@@ -38,16 +40,18 @@ function ownCells(page, row) {
 }
 
 function comparedCells(page, rows) {
-	const { value, total } = changeOf(page.report, rows[0], page.view.region);
+	const { value, total, net_total: net } = changeOf(page.report, rows[0], page.view.region);
 	const side = (difference, label) => [
 		marked(quantity(difference[label], difference.unit),
 			rows.filter(row => row.side.label === label).map(row => figureOf(row, page.view.region))),
 		spread(difference[`${label}_spread`]),
 	];
 
-	return [value, total].map(difference => !difference ? cells("", "", "") :
-		cells(side(difference, "base"), side(difference, "new"),
-			[change(difference), el("div.small.dim", verdict(difference))]));
+	// A total is judged without the background, so that is the change that has the verdict.
+	return [value, net || total].map(difference => !difference ? cells("", "", "") :
+		cells(...["base", "new"].map(label => [side(difference, label), difference === net &&
+			el("div.small.dim", `net, of ${number((total || value)[label])}`)]),
+		[change(difference), el("div.small.dim", verdict(difference))]));
 }
 
 function metricRows(page, metric) {

@@ -7,11 +7,12 @@ const LEAST_DRAG = 5;
 
 class View {
 	// "step" is the finest that any time line has.
-	constructor(seconds, step) {
+	constructor(first, seconds, step) {
+		this.first = first;
 		this.seconds = seconds;
 		this.step = step;
-		this.start = 0;
-		this.end = seconds;
+		this.start = first;
+		this.end = first + seconds;
 		this.region = null;	// the name of the one to bring out
 		this.charts = new Map();
 		this.visible = new Set();
@@ -41,6 +42,10 @@ class View {
 		return this.end - this.start;
 	}
 
+	get isZoomed() {
+		return this.length < 0.999999 * this.seconds;
+	}
+
 	x(time, width) {
 		return (time - this.start) / this.length * width;
 	}
@@ -48,7 +53,8 @@ class View {
 	set(start, end) {
 		const length = Math.min(this.seconds, Math.max(end - start, 8 * this.step));
 
-		this.start = Math.max(0, Math.min((start + end - length) / 2, this.seconds - length));
+		this.start = Math.max(this.first,
+			Math.min((start + end - length) / 2, this.first + this.seconds - length));
 		this.end = this.start + length;
 		this.redraw();
 	}
@@ -63,7 +69,7 @@ class View {
 	}
 
 	reset() {
-		this.set(0, this.seconds);
+		this.set(this.first, this.first + this.seconds);
 	}
 
 	redraw() {
