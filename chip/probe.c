@@ -231,4 +231,4 @@ module_exit(bf_pmc_exit);
 
 MODULE_DESCRIPTION("NVIDIA BlueField SoC performance counters");
 MODULE_LICENSE("GPL");
-MODULE_VERSION("1.0.0");
+MODULE_VERSION("2.0.0");

@@ -10,7 +10,7 @@
 %global __strip /bin/true
 
 Name:           bluefield-pmu
-Version:        1.0.0
+Version:        2.0.0
 Release:        1%{?dist}
 Summary:        NVIDIA BlueField SoC performance counters for Linux perf
 License:        GPL-2.0-only
@@ -57,13 +57,13 @@ set -- bluefield_pmu
 [ "$1" = 0 ] && [ "$(uname -r)" = %{kver} ] || exit 0
 set -- mlxbf_pmc
 
-# The exporter runs only once the operator enables it. An upgrade restarts it.
+# A service runs only once the operator enables it. An upgrade restarts it.
 %preun tools
-[ "$1" != 0 ] || systemctl disable --now bfpmu-prometheus.service >/dev/null 2>&1 || :
+[ "$1" != 0 ] || systemctl disable --now bfpmu-prometheus bfpmu-flight >/dev/null 2>&1 || :
 
 %posttrans tools
 [ -d /run/systemd/system ] || exit 0
-systemctl daemon-reload && systemctl try-restart bfpmu-prometheus.service || :
+systemctl daemon-reload && systemctl try-restart bfpmu-prometheus bfpmu-flight || :
 
 %files -n kmod-bluefield-pmu-%{kver}
 %license LICENSE
@@ -78,4 +78,5 @@ systemctl daemon-reload && systemctl try-restart bfpmu-prometheus.service || :
 %{_datadir}/bfpmu
 %{_includedir}/bfpmu.h
 %{_mandir}/man1/bfpmu.1*
+%{_prefix}/lib/systemd/system/bfpmu-flight.service
 %{_prefix}/lib/systemd/system/bfpmu-prometheus.service

@@ -26,7 +26,8 @@ DASHBOARD := $(SHARED)/grafana-dashboard.json
 ALERTS := $(SHARED)/bfpmu-alerts.yml
 HEADER := $(DESTDIR)$(INCLUDEDIR)/bfpmu.h
 MODULE := $(DESTDIR)$(PYTHONDIR)/bfpmu.py
-UNIT := $(DESTDIR)$(UNITDIR)/bfpmu-prometheus.service
+EXPORTER := $(DESTDIR)$(UNITDIR)/bfpmu-prometheus.service
+FLIGHT := $(DESTDIR)$(UNITDIR)/bfpmu-flight.service
 
 .PHONY: all install uninstall clean
 
@@ -54,12 +55,13 @@ install: all
 	install -D -m 644 python/bfpmu.py "$(MODULE)"
 	install -D -m 644 monitoring/grafana-dashboard.json "$(DASHBOARD)"
 	install -D -m 644 monitoring/bfpmu-alerts.yml "$(ALERTS)"
-	install -D -m 644 monitoring/bfpmu-prometheus.service "$(UNIT)"
-	sed -i 's|=/usr/bin/bfpmu |=$(BINDIR)/bfpmu |' "$(UNIT)"
+	install -D -m 644 monitoring/bfpmu-prometheus.service "$(EXPORTER)"
+	install -D -m 644 monitoring/bfpmu-flight.service "$(FLIGHT)"
+	sed -i 's|=/usr/bin/bfpmu |=$(BINDIR)/bfpmu |' "$(EXPORTER)" "$(FLIGHT)"
 
 uninstall:
-	rm -f "$(PROGRAM)" "$(MANUAL)" "$(COMPLETION)" "$(DASHBOARD)" "$(ALERTS)" "$(UNIT)"
-	rm -f "$(HEADER)" "$(MODULE)"
+	rm -f "$(PROGRAM)" "$(MANUAL)" "$(COMPLETION)" "$(DASHBOARD)" "$(ALERTS)"
+	rm -f "$(HEADER)" "$(MODULE)" "$(EXPORTER)" "$(FLIGHT)"
 	! test -d "$(SHARED)" || rmdir --ignore-fail-on-non-empty "$(SHARED)"
 
 clean:

@@ -34,6 +34,8 @@ _bfpmu_program()
 			# bash breaks the argument at each = and :, as in --event=llt/event=1/.
 			[[ ${COMP_WORDS[i + 1]-} == = ]] && ((i++))
 			((i++))
+			# A sweep has a name, and then its values.
+			[[ $word == @(-L|--parameter-list) ]] && ((i++))
 			while [[ ${COMP_WORDS[i + 1]-} == [=:] ]]; do
 				((i += 2))
 			done
@@ -54,7 +56,7 @@ _bfpmu()
 		return
 	fi
 	help=$("$1" "${words[1]}" --help 2>/dev/null) || return
-	if [[ ${words[1]} == @(stat|record) ]] && place=$(_bfpmu_program); then
+	if [[ ${words[1]} == @(stat|record|discover) ]] && place=$(_bfpmu_program); then
 		_command_offset "$place"
 		return
 	fi

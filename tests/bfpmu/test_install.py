@@ -25,15 +25,18 @@ def test_uninstall_undoes_install(host_build, tmp_path):
     assert {str(path.relative_to(prefix)) for path in root.rglob("*") if path.is_file()} == {
         "bin/bfpmu", "share/man/man1/bfpmu.1", "share/bash-completion/completions/bfpmu",
         "share/bfpmu/grafana-dashboard.json", "lib/systemd/system/bfpmu-prometheus.service",
-        "include/bfpmu.h", "share/bfpmu/bfpmu.py", "share/bfpmu/bfpmu-alerts.yml"}
-    assert "ExecStart=/opt/bf/bin/bfpmu " in next(root.rglob("*.service")).read_text()
+        "include/bfpmu.h", "share/bfpmu/bfpmu.py", "share/bfpmu/bfpmu-alerts.yml",
+        "lib/systemd/system/bfpmu-flight.service"}
+    for unit in root.rglob("*.service"):
+        assert "ExecStart=/opt/bf/bin/bfpmu " in unit.read_text()
     make(host_build, "uninstall", f"DESTDIR={root}", "PREFIX=/opt/bf")
     assert not [path for path in root.rglob("*") if path.is_file() or "bfpmu" in path.name]
 
 
-def test_systemd_accepts_the_unit(host_build, tmp_path):
+@pytest.mark.parametrize("name", ["prometheus", "flight"])
+def test_systemd_accepts_the_unit(host_build, tmp_path, name):
     make(host_build, "install", f"PREFIX={tmp_path}")
-    unit = next(tmp_path.rglob("*.service"))
+    unit = next(tmp_path.rglob(f"bfpmu-{name}.service"))
     assert unit.name not in cache.run("systemd-analyze", "verify", "--man=no", unit)
 
 

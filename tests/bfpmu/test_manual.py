@@ -19,7 +19,7 @@ def commands(bfpmu):
     """From --help: for each command, its options' letters and texts by their names."""
     found = {}
     for command in re.findall(r"^  (\w+) ", bfpmu("--help").stdout, re.M):
-        options = re.findall(r"^ +(?:(-.), )?(--[a-z-]+) \S* *(.*)",
+        options = re.findall(r"^ +(?:(-.), )?(--[a-z-]+) (?:\S+ )* *(.*)",
                              bfpmu(command, "--help").stdout, re.M)
         found[command] = {name: (letter, text) for letter, name, text in options}
     assert {"stat", "record", "report", "mark"} <= set(found) and "--repeat" in found["stat"]
@@ -92,6 +92,8 @@ def test_completion_offers_all_that_help_does(commands, complete):
     ("bfpmu record -r 3 -- bfpm", {"bfpmu"}),
     ("bfpmu record -e llt/event=1/ --forc", {"--force"}),
     ("bfpmu stat --repeat=3 --per-unit bfpm", {"bfpmu"}),
+    ("bfpmu record -L qd 1,2 --forc", {"--force"}),
+    ("bfpmu discover -w 1 bfpm", {"bfpmu"}),
     ("bfpmu mark ", {"begin", "end", "work"}),
     ("bfpmu mark begin ", set()),
 ])

@@ -313,3 +313,25 @@ def test_a_long_recording_gives_a_small_page_that_shows_its_peak(show, optimised
     assert [0.5, 0.5] == extent(high)
     mouse(browser, plot, ("Moved", 0.5, {}))
     assert "from 1 to 77" in texts(browser, ".tip")[0]
+
+
+def test_a_burst_leads_to_its_figures_and_its_function(show):
+    browser = show(scenes.sampled(f"app\n{scenes.HOSTILE[0]}\tapp\nmain\tapp"))
+    assert re.search(r"dram_read_bw 50 ms 26\.0 GB/s .* rebuild </script>", row(browser, "bursts", "1.00"))
+    click(browser, "#bursts tbody td:first-child > *", "1.00 s")
+    assert in_view(browser)[0] < 1 and 1.05 < in_view(browser)[1] < 1.3
+    assert "stands out" in row(browser, "in-view", "</script>")
+    browser.execute_script("page.view.set(1, 1.05)")
+    browser.settle()
+    assert row(browser, "in-view", "dram_read_bw") == "dram_read_bw 1.30 GB 26.0 GB/s 26.0 GB/s"
+    assert row(browser, "in-view", "spin").endswith("50.0% 50.0%")
+    assert browser.execute_script("return window.ran") is None
+
+
+def test_a_sweep_has_a_chart_of_each_figure_with_its_cliff(show):
+    browser = show(scenes.swept(scenes.NVME))
+    assert "llc_hit_rate % turned at the cliff" in texts(browser, "#sweep figcaption")
+    result = browser.find_element(CSS, "#sweep svg")
+    heights = [float(dot.get_attribute("cy")) for dot in result.find_elements(CSS, "circle")]
+    assert len(heights) == len(scenes.NVME) and heights == sorted(heights)
+    assert result.find_elements(CSS, ".cliff") and row(browser, "sweep", "44 cliff 183")

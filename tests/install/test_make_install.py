@@ -39,6 +39,7 @@ def test_install_and_uninstall(source, tmp_path):
         "opt/bf/share/bash-completion/completions/bfpmu",
         "opt/bf/share/bfpmu/grafana-dashboard.json", "opt/bf/share/bfpmu/bfpmu-alerts.yml",
         "opt/bf/include/bfpmu.h", "opt/bf/share/bfpmu/bfpmu.py",
+        "opt/bf/lib/systemd/system/bfpmu-flight.service",
         "opt/bf/lib/systemd/system/bfpmu-prometheus.service"}
     assert modinfo(root / modules / "bluefield_pmu.ko", "vermagic").split()[0] == kernel.release
     assert not cache.run("git", "status", "--porcelain", cwd=source)

@@ -24,7 +24,7 @@
 
 /* The release that bfpmu belongs to. */
 
-#define BFPMU_VERSION	"1.0.0"
+#define BFPMU_VERSION	"2.0.0"
 
 /* vec.c: a growing array of pointers. */
 
