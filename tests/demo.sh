@@ -30,17 +30,10 @@ show "perf stat -a -e bf_pmc_llt_0/clock=1/,bf_pmc_mss/skylib_ddn_tx_flits/ bfsi
 echo "The model's own total of those clock cycles: $(($(bfsim truth llt0 clock) - before))"
 bfsim resume
 
-say "Which phase of a program is the trouble? docs/slow.md goes on to mend it"
+say "What caused that burst? One thread of ./poller always spins, and one is busy for a moment"
 bfsim calm 20
 bfsim follow 1
-show "bfpmu record -- ./flows 30"
+show "bfpmu record -g -- ./poller"
 bfsim follow 0
-show "bfpmu report -M dram_read_bw,llc_read_bw,llc_hit_rate"
-show "bfpmu report --format html -o report.html"
-
-say "Sampling: a quiet memory controller, then a burst of 5 million reads in 5 ms"
-bfsim quiet
-show "perf record -q --synth=no --no-buildid -o perf.data -a -F 1000" \
-	"-e bf_pmc_mss_0/skylib_ddn_tx_flits/ --" \
-	"sh -c 'bfsim burst mss0 skylib_ddn_tx_flits 0.01 0.005 1000000000 >/dev/null; sleep 0.05'"
-show "perf script -i perf.data -F time,period,event"
+show "bfpmu report -M dram_read_bw,llc_hit_rate"
+show "bfpmu report -o report.html"

@@ -10,7 +10,7 @@ EMULATE = tests/emulate $(call given,board,BOARD) $(GUEST) \
 typed = $(if $(filter command,$(origin $2)),--$1='$(subst ','\'',$(value $2))')
 TRANSFER = $(call typed,put,PUT) $(call typed,get,GET) $(call typed,into,INTO)
 unexport PUT GET INTO
-BUILD_EXAMPLE = aarch64-linux-gnu-gcc -O2 -Itools/include tools/examples/flows.c
+BUILD_EXAMPLE = aarch64-linux-gnu-gcc -O2 -pthread -Itools/include
 DEMO_FILES = bfpmu.rec report.html
 JOBS ?= auto
 PARALLEL = --numprocesses=$(JOBS) --dist=loadfile
@@ -28,18 +28,19 @@ test-deps:
 all-deps:
 	@tests/install-deps all
 
-# The two versions of the program of docs/slow.md.
+# The programs of docs/guides/.
 example: board-deps
 	@mkdir -p dist
-	@$(BUILD_EXAMPLE) -o dist/flows
-	@$(BUILD_EXAMPLE) -o dist/flows-mended -DMENDED
+	@$(BUILD_EXAMPLE) -o dist/flows tools/examples/flows.c
+	@$(BUILD_EXAMPLE) -o dist/flows-fixed -DFIXED tools/examples/flows.c
+	@$(BUILD_EXAMPLE) -o dist/poller tools/examples/poller.c
 
 # With one CPU, since the emulator runs them in turn, and a busy one would delay the recorder.
 demo: CPUS ?= 1
 demo: example
 	@rm -f $(DEMO_FILES:%=dist/demo/%)
-	@$(EMULATE) --script tests/demo.sh --put=dist/flows --get='$(DEMO_FILES)' --into=dist/demo
-	@printf '\n# Open the report on ./flows in a browser:\n%s\n' "$$PWD/dist/demo/report.html"
+	@$(EMULATE) --script tests/demo.sh --put=dist/poller --get='$(DEMO_FILES)' --into=dist/demo
+	@printf '\n# Open the report on ./poller in a browser:\n%s\n' "$$PWD/dist/demo/report.html"
 
 report-picture: demo test-deps
 	PYTHONPATH=tests /usr/bin/python3 -m bfpmu.browser dist/demo/report.html docs/report.png

@@ -164,8 +164,7 @@ def poller(boot, tmp_path):
     guest.set_online(1, False)
     guest.sh("chmod +x /tmp/poller; bfsim calm 20")
     guest.model.follow_memory()
-    yield guest
-    guest.model.follow_memory(False)
+    return guest
 
 
 def code_of_the_burst(bfpmu, guest, path):

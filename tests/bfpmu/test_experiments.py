@@ -170,10 +170,11 @@ def test_the_gate_judges_a_figure(bfpmu, tmp_path, condition, status, words):
     assert bool(done.stdout) == (status != 2) and bool(done.stderr) == bool(status)
 
 
-@pytest.mark.parametrize("kind", sorted({*scenes.DOUBTS} - {"estimated", "too_short"}))
+@pytest.mark.parametrize("kind", sorted({*scenes.DOUBTS} - {"estimated"}))
 def test_a_suspect_figure_never_passes(bfpmu, tmp_path, kind):
     take, name = scenes.doubted(kind)
-    done = bfpmu("report", "--fail-if", f"{name} > 1e12", take.save(tmp_path / "a.rec"))
+    region = {"too_short": "blip: ", "stale": "during: "}.get(kind, "")
+    done = bfpmu("report", "--fail-if", f"{region}{name} > 1e12", take.save(tmp_path / "a.rec"))
     assert done.returncode == 3 and "cannot be judged" in done.stderr, done.stderr
 
 

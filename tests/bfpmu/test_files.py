@@ -112,8 +112,8 @@ def test_descriptions_cannot_steer_the_terminal(listed):
 @pytest.mark.parametrize("arguments, message", [
     ("frob", "'frob' is not a command"),
     ("stat --frob", "unrecognized option '--frob'"),
-    ("stat -I 0.5", "the interval in ms must be a whole number from 10 to 86400000, not '0.5'"),
-    ("stat -I 9", "from 10"),
+    ("stat -I 0.5", "the interval in ms must be a whole number from 1 to 86400000, not '0.5'"),
+    ("stat -I 0", "from 1 to"),
     ("stat -I -1000", "not '-1000'"),
     ("stat -n 3", "-n counts the intervals of -I"),
     ("stat -M ,", "-M was given an empty list"),

@@ -67,16 +67,17 @@ def test_dram_near_its_peak(boot):
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("board, family, hit, miss", [
-    pytest.param("bf3", "llt", "gdc_bank{}_hit", "gdc_bank{}_miss", marks=pytest.mark.slow),
-    ("bf2", "l3cache", "hits_bank{}", "misses_bank{}")])
-def test_the_hit_rate_falls_in_a_region(boot, board, family, hit, miss):
+@pytest.mark.parametrize("board, family, hit, miss, dram", [
+    pytest.param("bf3", "llt", "gdc_bank{}_hit", "gdc_bank{}_miss", "mss0 skylib_ddn_tx_flits",
+                 marks=pytest.mark.slow),
+    ("bf2", "l3cache", "hits_bank{}", "misses_bank{}", "l3cache0 total_emem_rd_req_bank0")])
+def test_the_hit_rate_falls_in_a_region(boot, board, family, hit, miss, dram):
     guest = boot(board, used=False)
     blocks = [block.name for block in guest.board.counting(family)]
     hits, misses = (rate(guest, family, event.format(0), event.format(1)) for event in (hit, miss))
     [found] = on_board(guest, "sleep 0.2\n" + "".join(
         f"bfsim burst {block} {miss.format(0)} 0 9 {3 * hits / len(blocks)}\n" for block in blocks)
-        + "bfpmu mark begin scan; sleep 0.4; bfpmu mark end scan")
+        + f"bfsim burst {dram} 0 9 70000000; bfpmu mark scan -- sleep 0.4")
     assert (found["rule"], found["region"]) == ("hit_rate_falls", "scan")
     assert figures(found)[:3] == pytest.approx(
         [100 * hits / (4 * hits + misses), 0.4, 100 * hits / (hits + misses)], rel=0.05)
@@ -151,9 +152,22 @@ class TestOnTheHost:
         take = Take()
         for length, read in (1, 5e9), (seconds, share * 89.6e9), (1, 5e9):
             take.play(length, take.traffic(read))
-        assert [finding["text"] for finding in findings(take)] == raised * [
+        assert [finding["text"] for finding in findings(take)] == [
             "DRAM traffic was 71% of the card's peak from 1.00 to 1.10 s. "
-            "Meanwhile dram_read_bw was 63.6 GB/s and dram_write_bw was 0.00 GB/s."]
+            "Meanwhile dram_read_bw was 63.6 GB/s and dram_write_bw was 0.00 GB/s." if raised else
+            f"dram_read_bw had a burst from 1.00 to {1 + seconds:.2f} s: it reached "
+            f"{share * 89.6:.1f} GB/s, {share * 89.6 / 5:.0f} times the usual 5.00 GB/s."]
+
+    @pytest.mark.parametrize("phases, rules", [
+        ([(2e9, 0.97), (9e9, 0.73)], ["hit_rate_falls"]), ([(2e9, 0.97), (2e9, 0.73)], []),
+        ([(9e9, 0.05)], ["hit_rate_low"]), ([(9e9, 0.55)], [])])
+    def test_a_hit_rate_is_judged_against_the_run_and_blames_nothing(self, findings, phases, rules):
+        take = Take()
+        for read, hit_rate in phases:
+            take.play(1, take.traffic(read, hit_rate=hit_rate))
+        found = findings(take)
+        assert [finding["rule"] for finding in found] == rules
+        assert all("need not make the program slower" in finding["remedy"] for finding in found)
 
     def test_without_a_peak_there_is_no_claim(self, findings):
         take = Take(peak=0)
@@ -225,7 +239,7 @@ class TestOnTheHost:
         take = Take(ports=["mlx5_0/1"])
         for written in [1e9] * 4 + [9e9, 1e9] * 6:
             take.play(0.1, take.traffic(write=written) | {"out_of_sequence": 100})
-        [found] = findings(take)
+        [found] = (finding for finding in findings(take) if finding["rule"] != "burst")
         assert found["text"] == ("mlx5_0/1 had 160 RDMA errors from 0.00 to 1.60 s. "
                                  "The commonest was out_of_sequence.")
 
@@ -243,8 +257,8 @@ class TestOnTheHost:
     def test_the_manual_has_each_rule_and_threshold(self):
         manual = (cache.CHECKOUT / "docs/findings.md").read_text()
         table = "".join(re.findall(r"^\| `.*", manual, re.M))
-        source = "".join((TOOLS / f"report/findings/{name}.c").read_text()
-                         for name in ("findings", "traffic", "drops", "rdma", "trust"))
+        source = "".join(path.read_text() for path in TOOLS.glob("report/findings/*.c")
+                         if path.stem not in ("scope", "wording"))
         rules = re.findall(r'rule \w+ = \{\s+(?:\{\s+)?"(\w+)"', source)
         limits = re.findall(r"^#define \w+_(?:PERCENT|POINTS|SECONDS|GB_S|FACTOR)\s+(\S+)",
                             source, re.M)

@@ -19,7 +19,8 @@ from .common import TOOLS
 def evaluate(host_build, tmp_path_factory):
     program = tmp_path_factory.mktemp("formulas") / "evaluate"
     cache.run("gcc", *SANITIZE, f"-I{TOOLS}", "-o", program, Path(__file__).parent / "evaluate.c",
-              host_build / "metric/expr.o", *host_build.glob("util/*.o"), "-ljson-c", "-lm")
+              host_build / "metric/expr.o", host_build / "metric/linear.o",
+              *host_build.glob("util/*.o"), "-ljson-c", "-lm")
 
     def run(formulas):
         done = subprocess.run(program, input="\n".join([*formulas, ""]).encode("latin-1"),

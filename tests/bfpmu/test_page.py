@@ -98,6 +98,6 @@ def test_names_stay_text_and_nothing_is_loaded(bfpmu, tmp_path):
 
     assert [value for _, attributes in page.tags for key, value in attributes.items()
             if key in ("src", "href")] == ["data:,"]
-    assert not re.search(r"https?:|url\(|@import", plain.text)
+    assert re.findall(r"https?:[^\"]*|url\(|@import", plain.text) == ["http://www.w3.org/2000/svg"]
     assert any(attributes.get("content", "").startswith("default-src 'none';")
                for _, attributes in page.tags)

@@ -317,13 +317,14 @@ def test_a_long_recording_gives_a_small_page_that_shows_its_peak(show, optimised
 
 def test_a_burst_leads_to_its_figures_and_its_function(show):
     browser = show(scenes.sampled(f"app\n{scenes.HOSTILE[0]}\tapp\nmain\tapp"))
-    assert re.search(r"dram_read_bw 50 ms 26\.0 GB/s .* rebuild </script>", row(browser, "bursts", "1.00"))
+    assert row(browser, "bursts", "1.00") == ("1.00 s dram_read_bw 50 ms 26 GB/s 1 GB/s 26× rebuild "
+                                              f"{scenes.HOSTILE[0]} in app, 50% against 0%")
     click(browser, "#bursts tbody td:first-child > *", "1.00 s")
     assert in_view(browser)[0] < 1 and 1.05 < in_view(browser)[1] < 1.3
     assert "stands out" in row(browser, "in-view", "</script>")
-    browser.execute_script("page.view.set(1, 1.05)")
+    browser.execute_script("page.view.set(0.98, 1.08)")
     browser.settle()
-    assert row(browser, "in-view", "dram_read_bw") == "dram_read_bw 1.30 GB 26.0 GB/s 26.0 GB/s"
+    assert row(browser, "in-view", "dram_read_bw") == "dram_read_bw 1.35 GB 13.5 GB/s 26 GB/s"
     assert row(browser, "in-view", "spin").endswith("50.0% 50.0%")
     assert browser.execute_script("return window.ran") is None
 

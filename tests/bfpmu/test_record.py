@@ -95,7 +95,8 @@ def test_runs_regions_incidents_and_ports_reach_the_report(boot):
         == (3, approx(0.1, abs=0.02))
     (incident,) = found["incidents"]
     assert (incident["block"], incident["kind"]) == ("mss_0", "interference")
-    assert incident["spans"][0][0] == found["runs"][1]["start"]
+    # The background takes as long as an audit's period, so the run's first interval is audited.
+    assert 0 < incident["spans"][0][0] - found["runs"][1]["start"] <= 0.011
 
 
 def test_a_kill_or_a_full_disk_leaves_the_whole_intervals(boot):

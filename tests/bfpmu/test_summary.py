@@ -143,7 +143,7 @@ def test_regions_have_their_own_figures_and_add_up_to_the_whole(report):
     take = Take()
     with take.region("all"):
         add_phases(take, ("cache", 0.503, 1), ("stream", 0.304, 20), ("cache", 0.2, 1),
-                   ("blip", 0.004, 1))
+                   ("blip", 0.002, 1))
     found = report("json", take)
     everything, cache, stream, blip = regions = found["regions"]
     assert [(region["name"], region["parent"], region["calls"], region["too_short"])
@@ -153,7 +153,7 @@ def test_regions_have_their_own_figures_and_add_up_to_the_whole(report):
     assert (read_bw(stream)["value"], read_bw(stream)["peak"]) == approx((20, 20), rel=0.015)
     assert read_bw(cache)["peak"] < 1.15 and read_bw(blip)["peak"] is None
     assert sum(read_bw(region)["total"] for region in regions[1:]) \
-        == approx(read_bw(everything)["total"]) == approx(0.707 + 6.08)
+        == approx(read_bw(everything)["total"]) == approx(0.705 + 6.08)
     assert [row["name"] for row in blip["metrics"]] == [row["name"] for row in found["metrics"]]
     text = report("text", take)
     assert "whole chip, not the thread" in text
@@ -284,17 +284,19 @@ def test_runs_give_a_mean_and_a_spread_without_one_that_failed(report):
     assert "+-24.1%" in text and "Run 4 failed" in text
 
 
-@pytest.mark.parametrize("base, new, verdict", [
-    # With 4 degrees of freedom t must pass 4.604, and here it is 1.225 times the change.
-    ((9, 10, 11), (12.7, 13.7, 14.7), "within"), ((9, 10, 11), (12.8, 13.8, 14.8), "beyond"),
-    # One steady side leaves 2, and a limit of 9.925.
-    ((9, 10, 11), (4.3, 4.3, 4.3), "within"), ((9, 10, 11), (4.2, 4.2, 4.2), "beyond"),
-    ((10, 10), (10.05, 10.05), "within"), ((10, 10), (10.2, 10.2), "beyond"),
-    ((10,), (50, 50), "unknown"),
+@pytest.mark.parametrize("base, new, verdicts", [
+    # With 4 degrees of freedom t must pass 4.604, or 6.758 in a region. It is 1.225 times the change.
+    ((9, 10, 11), (12.7, 13.7, 14.7), "within within"),
+    ((9, 10, 11), (12.8, 13.8, 14.8), "beyond within"),
+    ((9, 10, 11), (14.6, 15.6, 16.6), "beyond beyond"),
+    # Unequal runs with one steady side leave 2, and a limit of 9.925.
+    ((9, 10, 11), (4.3, 4.3), "within within"), ((9, 10, 11), (4.2, 4.2), "beyond within"),
+    ((10, 10), (10.05, 10.05), "within within"), ((10, 10), (10.2, 10.2), "beyond beyond"),
+    ((10,), (50, 50), "unknown unknown"),
 ])
-def test_which_changes_are_beyond_the_noise(report, base, new, verdict):
+def test_which_changes_are_beyond_the_noise(report, base, new, verdicts):
     found = report("json", runs(*base), runs(*new))["comparison"]
-    for scope in found, found["regions"][0]:
+    for scope, verdict in zip([found, found["regions"][0]], verdicts.split()):
         assert read_bw(scope)["value"]["noise"] == verdict
         assert read_bw(scope)["value"]["change"] \
             == approx(10 * statistics.mean(new) - 100, abs=0.01)

@@ -78,4 +78,4 @@ def test_holders_are_named_until_the_printed_command_frees_them(boot):
     terminal = Terminal(guest, 100, 20)
     screen = terminal.type("bfpmu top -M llc_read_bw", 1.5)
     assert screen[1].startswith("* tile_1: counters are held by bfperf slots 0-3; to free them")
-    assert re.match(r"llc_read_bw +\d", terminal.do(screen[2], 2.5)[1])
+    assert re.match(r"llc_read_bw +\d", terminal.do(screen[3], 2.5)[1])

@@ -16,5 +16,5 @@ def test_a_bpf_program_gets_the_true_count_on_the_owner_cpu_alone(boot):
     text = guest.sh(f"bpf-read $(cat {pmu}/type) 6 {owner} 'bfsim run 200'")
     true = guest.model.truth("mss0", 6) - before
     assert true > 2**32
-    assert {int(cpu): (int(ret), int(count)) for cpu, ret, count in map(str.split, text.splitlines())
-            } == {owner: (0, true), 1 - owner: (-errno.EINVAL, 0)}
+    assert dict(map(int, line.split()) for line in text.splitlines()) == {
+        owner: true, 1 - owner: -errno.EINVAL}

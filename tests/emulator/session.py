@@ -183,6 +183,7 @@ class Guest:
     def recycle(self) -> None:
         """End all processes, unload out-of-tree modules and reset the model."""
         self.perf.close_all()
+        self.model.follow_memory(False)
         self.model.reset(registers=False)
         with contextlib.suppress(ProcessLookupError, ChildProcessError):
             self.syscall(Sys.KILL, -1, signal.SIGKILL)  # all but init and the agent

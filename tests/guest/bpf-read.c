@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Read an event from a BPF program on each CPU, and print what the helper returned there and the
- * count. The program is the one of docs/bluefield-pmu.rst, assembled, as the guest has no compiler.
+ * Read an event from a BPF program on each CPU, and print what the helper returned there. The
+ * program is the one of bluefield-pmu.rst, assembled, as the guest has no compiler.
  *
  * usage: bpf-read TYPE CONFIG CPU COMMAND
  */
@@ -17,15 +17,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define MOVE(to, from)		{ BPF_ALU64 | BPF_MOV | BPF_X, to, from, 0, 0 }
 #define SET(to, value)		{ BPF_ALU64 | BPF_MOV | BPF_K, to, 0, 0, value }
 #define CALL(helper)		{ BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_##helper }
 #define MAP(kind, to, fd)	{ BPF_LD | BPF_DW | BPF_IMM, to, BPF_PSEUDO_MAP_##kind, 0, fd }
-
-struct answer {
-	struct bpf_perf_event_value value;
-	int64_t ret;
-};
 
 /* The kernel wants every unused byte to be 0, which an initialiser would not ensure. */
 static const union bpf_attr zeroes;
@@ -68,9 +62,8 @@ static void attach(int events, int answers)
 	const struct bpf_insn program[] = {
 		MAP(VALUE, 6, answers), {},
 		MAP(FD, 1, events), {},
-		SET(2, 0), MOVE(3, 6), SET(4, sizeof(struct bpf_perf_event_value)),
-		CALL(perf_event_read_value),
-		{ BPF_STX | BPF_DW | BPF_MEM, 6, 0, sizeof(struct bpf_perf_event_value), 0 },
+		SET(2, 0), CALL(perf_event_read),
+		{ BPF_STX | BPF_DW | BPF_MEM, 6, 0, 0, 0 },
 		SET(0, 0), { .code = BPF_JMP | BPF_EXIT },
 	};
 	union bpf_attr load = zeroes, open = zeroes;
@@ -94,8 +87,8 @@ int main(int argc, char **argv)
 	};
 	int cpu, event = syscall(SYS_perf_event_open, &attr, -1, atoi(argv[3]), -1, 0);
 	int events = create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, sizeof(int));
-	int answers = create(BPF_MAP_TYPE_ARRAY, sizeof(struct answer));
-	struct answer answer;
+	int answers = create(BPF_MAP_TYPE_ARRAY, sizeof(int64_t));
+	int64_t answer;
 
 	if (event < 0)
 		err(1, "perf_event_open");
@@ -110,7 +103,7 @@ int main(int argc, char **argv)
 		if (sched_setaffinity(0, sizeof(only), &only) || prctl(PR_SET_NAME, "probe"))
 			err(1, "cpu %d", cpu);
 		element(BPF_MAP_LOOKUP_ELEM, answers, &answer);
-		printf("%d %ld %llu\n", cpu, answer.ret, answer.value.counter);
+		printf("%d %ld\n", cpu, answer);
 	}
 	return 0;
 }

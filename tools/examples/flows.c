@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The example of docs/slow.md: a benchmark of a flow table. Forwarding keeps to a few busy flows,
- * which fit in the cache. Expiry looks at every flow, and so streams the table from DRAM.
- * Build it with -DMENDED for the version that does not.
+ * The example of docs/guides/memory.md: a benchmark of a flow table. Forwarding keeps to a few busy
+ * flows, which fit in the cache. Expiry looks at every flow, and so streams the table from DRAM.
+ * Build it with -DFIXED for the version that does not.
  */
 #include <stdint.h>
 #include <stdio.h>
@@ -25,7 +25,7 @@ struct flow {
 
 static struct flow flows[FLOWS];
 
-#ifdef MENDED
+#ifdef FIXED
 /* Expiry reads nothing else of most flows, and here a cache line holds sixteen of these. */
 static uint32_t deadlines[FLOWS];
 #define DEADLINE(i)	deadlines[i]

@@ -165,7 +165,7 @@ const struct region *region_around(const struct analysis *analysis, struct span 
 
 static void add_bursts(struct vec *bursts, const struct series *series)
 {
-	const char *unit = series->row->total_unit;
+	const char *unit = series->row->total_unit ?: "";
 	double least = unit_bytes(unit) ? BURST_GB_S * 1e9 / unit_bytes(unit) : 1;
 	struct burst burst = { series, .usual = series->p50 };
 	size_t at = 0;

@@ -3,6 +3,8 @@
 #include "report/findings/internal.h"
 
 #define HIGH_FACTOR	5
+/* What takes more of the recording than this is a phase, and no surprise. */
+#define LONGEST_PERCENT	25
 
 static const struct rule burst_rule = {
 	"burst", "To see what ran then, record with -g. 'bfpmu report --time' gives all figures for it.",
@@ -43,7 +45,8 @@ void find_bursts(struct finder *finder)
 	struct subject subject;
 
 	vec_for_each(burst, &analysis->bursts)
-		if (burst->peak >= HIGH_FACTOR * burst->usual)
+		if (burst->peak >= HIGH_FACTOR * burst->usual &&
+		    100 * (burst->when.end - burst->when.start) < LONGEST_PERCENT * analysis->seconds)
 			break;
 	if (!burst || is_told_of(finder, burst->when))
 		return;
