@@ -70,7 +70,7 @@ def test_dram_near_its_peak(boot):
 @pytest.mark.parametrize("board, family, hit, miss, dram", [
     pytest.param("bf3", "llt", "gdc_bank{}_hit", "gdc_bank{}_miss", "mss0 skylib_ddn_tx_flits",
                  marks=pytest.mark.slow),
-    ("bf2", "l3cache", "hits_bank{}", "misses_bank{}", "l3cache0 total_emem_rd_req_bank0")])
+    ("bf2", "l3cache", "hits_bank{}", "misses_bank{}", "l3cachehalf0 total_emem_rd_req_bank0")])
 def test_the_hit_rate_falls_in_a_region(boot, board, family, hit, miss, dram):
     guest = boot(board, used=False)
     blocks = [block.name for block in guest.board.counting(family)]
