@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# What the kernel builds is listed in Kbuild. docs/install.md explains the variables.
+# What the kernel builds is listed in Kbuild. docs/reference/install.md explains the variables.
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 RELEASE = $(shell cut -sd'"' -f2 $(KDIR)/include/generated/utsrelease.h)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Shows the firmware's table in the device's folder blocks/, with what became of each
+ * Shows the firmware's table in the device's directory blocks/, with what became of each
  * entry. A block that we left out has no PMU, so only here can a tool learn that a sum
  * over PMUs lacks it. The files have KEY=value lines, as uevent does. They would be in
  * debugfs, but Secure Boot closes that, and is on by default on these cards.

@@ -22,7 +22,7 @@ static unsigned int bf_pmc_take_number(const char **text)
 	return number;
 }
 
-/* The name becomes that of a folder in sysfs, and goes into the log as it is. */
+/* The name becomes that of a directory in sysfs, and goes into the log as it is. */
 static bool bf_pmc_name_is_plain(const char *name)
 {
 	const char *c = name;

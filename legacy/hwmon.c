@@ -47,7 +47,7 @@ enum bf_pmc_file_kind {
 
 struct bf_pmc_file {
 	struct device_attribute attr;
-	struct bf_pmc_folder *folder;
+	struct bf_pmc_dir *dir;
 	enum bf_pmc_file_kind kind;
 	unsigned int index;		/* a slot, or a register's offset */
 };
@@ -59,7 +59,7 @@ struct bf_pmc_file_ops {
 		     struct bf_pmc_settings *settings);
 };
 
-struct bf_pmc_folder {
+struct bf_pmc_dir {
 	BF_PMC_BIN_ATTRS_CONST struct bin_attribute *lists[2];
 	struct bf_pmc_block *block;
 	struct mutex lock;		/* for @slots, and all that is in them */
@@ -264,12 +264,12 @@ static const struct bf_pmc_file_ops bf_pmc_kinds[] = {
 };
 
 /* Returns NULL if there is no memory. */
-static struct bf_pmc_slots *bf_pmc_folder_slots(struct bf_pmc_folder *folder)
+static struct bf_pmc_slots *bf_pmc_dir_slots(struct bf_pmc_dir *dir)
 {
-	lockdep_assert_held(&folder->lock);
-	if (!folder->slots)
-		folder->slots = bf_pmc_slots_create(folder->block);
-	return folder->slots;
+	lockdep_assert_held(&dir->lock);
+	if (!dir->slots)
+		dir->slots = bf_pmc_slots_create(dir->block);
+	return dir->slots;
 }
 
 static ssize_t bf_pmc_file_show(struct device *dev, struct device_attribute *attr, char *buf)
@@ -278,10 +278,10 @@ static ssize_t bf_pmc_file_show(struct device *dev, struct device_attribute *att
 	struct bf_pmc_slots *slots;
 	ssize_t ret;
 
-	mutex_lock(&file->folder->lock);
-	slots = bf_pmc_folder_slots(file->folder);
+	mutex_lock(&file->dir->lock);
+	slots = bf_pmc_dir_slots(file->dir);
 	ret = slots ? bf_pmc_kinds[file->kind].show(slots, file->index, buf) : -ENOMEM;
-	mutex_unlock(&file->folder->lock);
+	mutex_unlock(&file->dir->lock);
 	return ret;
 }
 
@@ -319,15 +319,15 @@ static ssize_t bf_pmc_file_store(struct device *dev, struct device_attribute *at
 	if (err)
 		return err;
 
-	mutex_lock(&file->folder->lock);
-	slots = bf_pmc_folder_slots(file->folder);
+	mutex_lock(&file->dir->lock);
+	slots = bf_pmc_dir_slots(file->dir);
 	if (slots) {
 		settings = slots->settings;
 		err = bf_pmc_kinds[file->kind].store(slots, file->index, word, &settings);
 	} else {
 		err = -ENOMEM;
 	}
-	mutex_unlock(&file->folder->lock);
+	mutex_unlock(&file->dir->lock);
 	return err ? err : count;
 }
 
@@ -377,87 +377,87 @@ static ssize_t event_list_read(struct file *file, struct kobject *kobj,
 	return ret;
 }
 
-static void bf_pmc_add_event_list(struct bf_pmc_folder *folder)
+static void bf_pmc_add_event_list(struct bf_pmc_dir *dir)
 {
-	struct bin_attribute *list = &folder->event_list;
+	struct bin_attribute *list = &dir->event_list;
 
 	sysfs_bin_attr_init(list);
 	list->attr.name = "event_list";
 	list->attr.mode = 0444;
-	list->size = bf_pmc_list_length(folder->block);
-	list->private = folder->block;
+	list->size = bf_pmc_list_length(dir->block);
+	list->private = dir->block;
 	list->read = event_list_read;
-	folder->lists[0] = list;
-	folder->group.bin_attrs = folder->lists;
+	dir->lists[0] = list;
+	dir->group.bin_attrs = dir->lists;
 }
 
-static void bf_pmc_add_file(struct bf_pmc_folder *folder, const char *name,
+static void bf_pmc_add_file(struct bf_pmc_dir *dir, const char *name,
 			    enum bf_pmc_file_kind kind, unsigned int index)
 {
-	struct bf_pmc_file *file = &folder->files[folder->nr_files];
+	struct bf_pmc_file *file = &dir->files[dir->nr_files];
 
 	sysfs_attr_init(&file->attr.attr);
 	file->attr.attr.name = name;
 	file->attr.attr.mode = 0644;
 	file->attr.show = bf_pmc_file_show;
 	file->attr.store = bf_pmc_file_store;
-	file->folder = folder;
+	file->dir = dir;
 	file->kind = kind;
 	file->index = index;
-	folder->group.attrs[folder->nr_files++] = &file->attr.attr;
+	dir->group.attrs[dir->nr_files++] = &file->attr.attr;
 }
 
-static void bf_pmc_add_files(struct bf_pmc_folder *folder)
+static void bf_pmc_add_files(struct bf_pmc_dir *dir)
 {
-	const struct bf_pmc_block *block = folder->block;
+	const struct bf_pmc_block *block = dir->block;
 	const struct bf_pmc_event_name *event = NULL;
 	unsigned int i;
 
 	if (block->caps->fixed) {
 		while ((event = bf_pmc_event_next(block, event)))
-			bf_pmc_add_file(folder, event->name, FILE_REGISTER, event->code);
+			bf_pmc_add_file(dir, event->name, FILE_REGISTER, event->code);
 		return;
 	}
 
-	bf_pmc_add_event_list(folder);
+	bf_pmc_add_event_list(dir);
 	if (!block->caps->separate_start)
-		bf_pmc_add_file(folder, "enable", FILE_ENABLE, 0);
+		bf_pmc_add_file(dir, "enable", FILE_ENABLE, 0);
 	if (block->caps->has_modes) {
-		bf_pmc_add_file(folder, "count_clock", FILE_COUNT_CLOCK, 0);
-		bf_pmc_add_file(folder, "use_odd_counter", FILE_USE_ODD_COUNTER, 0);
+		bf_pmc_add_file(dir, "count_clock", FILE_COUNT_CLOCK, 0);
+		bf_pmc_add_file(dir, "use_odd_counter", FILE_USE_ODD_COUNTER, 0);
 	}
 	for (i = 0; i < block->nr_counters; i++) {
-		bf_pmc_add_file(folder, bf_pmc_slot_names[i].counter, FILE_COUNTER, i);
-		bf_pmc_add_file(folder, bf_pmc_slot_names[i].event, FILE_EVENT, i);
+		bf_pmc_add_file(dir, bf_pmc_slot_names[i].counter, FILE_COUNTER, i);
+		bf_pmc_add_file(dir, bf_pmc_slot_names[i].event, FILE_EVENT, i);
 	}
 }
 
-static void bf_pmc_folder_release(void *data)
+static void bf_pmc_dir_release(void *data)
 {
-	struct bf_pmc_folder *folder = data;
+	struct bf_pmc_dir *dir = data;
 
-	if (folder->slots)
-		bf_pmc_slots_destroy(folder->slots);
+	if (dir->slots)
+		bf_pmc_slots_destroy(dir->slots);
 }
 
-static const struct attribute_group *bf_pmc_make_folder(struct bf_pmc_block *block)
+static const struct attribute_group *bf_pmc_make_dir(struct bf_pmc_block *block)
 {
 	bool fixed = block->caps->fixed;
 	size_t most = fixed ? block->type->nr_events : 2 * block->nr_counters + BLOCK_FILES;
 	struct device *dev = block->chip->dev;
-	struct bf_pmc_folder *folder;
+	struct bf_pmc_dir *dir;
 
-	folder = devm_kzalloc(dev, struct_size(folder, files, most), GFP_KERNEL);
-	if (!folder)
+	dir = devm_kzalloc(dev, struct_size(dir, files, most), GFP_KERNEL);
+	if (!dir)
 		return NULL;
-	folder->block = block;
-	mutex_init(&folder->lock);
-	folder->group.name = block->name;
-	folder->group.attrs = devm_kcalloc(dev, most + 1, sizeof(*folder->group.attrs), GFP_KERNEL);
-	if (!folder->group.attrs || devm_add_action(dev, bf_pmc_folder_release, folder))
+	dir->block = block;
+	mutex_init(&dir->lock);
+	dir->group.name = block->name;
+	dir->group.attrs = devm_kcalloc(dev, most + 1, sizeof(*dir->group.attrs), GFP_KERNEL);
+	if (!dir->group.attrs || devm_add_action(dev, bf_pmc_dir_release, dir))
 		return NULL;
-	bf_pmc_add_files(folder);
-	return &folder->group;
+	bf_pmc_add_files(dir);
+	return &dir->group;
 }
 
 int bf_pmc_hwmon_register(struct bf_pmc_chip *chip)
@@ -474,7 +474,7 @@ int bf_pmc_hwmon_register(struct bf_pmc_chip *chip)
 
 	n = 0;
 	list_for_each_entry(block, &chip->blocks, node) {
-		groups[n] = bf_pmc_make_folder(block);
+		groups[n] = bf_pmc_make_dir(block);
 		if (!groups[n++])
 			return -ENOMEM;
 	}

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Installing and packaging. docs/install.md explains the targets and their variables.
+# Installing and packaging. docs/reference/install.md explains the targets and their variables.
 
 PREFIX ?= /usr/local
 # Not under PREFIX: these are the places where every release of kmod looks.
 MODULE_ROOT = $(DESTDIR)/lib/modules
-MODULE_FOLDER = extra/bluefield-pmu
+MODULE_DIR = extra/bluefield-pmu
 MODPROBE_CONF = $(DESTDIR)/usr/lib/modprobe.d/bluefield-pmu-first.conf
 
 PACKAGE_VERSION = $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
@@ -19,7 +19,7 @@ ifdef CROSS_COMPILE
 export CC = $(CROSS_COMPILE)gcc
 endif
 
-# rpmbuild works in another folder.
+# rpmbuild works in another directory.
 key_path = $(if $(filter pkcs11:% /%,$(firstword $1)),$1,$(if $1,$(CURDIR)/$1))
 SIGNING = SIGN_KEY='$(call key_path,$(SIGN_KEY))' SIGN_CERT='$(call key_path,$(SIGN_CERT))'
 
@@ -38,7 +38,7 @@ install: signing-key modules tools
 		packaging/how-to-switch bluefield_pmu
 
 install-modules: signing-key modules
-	@$(SIGNING) packaging/install-modules '$(KDIR)' '$(MODULE_ROOT)/$(RELEASE)/$(MODULE_FOLDER)'
+	@$(SIGNING) packaging/install-modules '$(KDIR)' '$(MODULE_ROOT)/$(RELEASE)/$(MODULE_DIR)'
 	install -D -m 644 packaging/bluefield-pmu-first.conf '$(MODPROBE_CONF)'
 	$(if $(DESTDIR),,depmod $(RELEASE))
 
@@ -54,9 +54,9 @@ install-dkms-source:
 uninstall:
 	rm -f '$(MODPROBE_CONF)'
 	@set -e; for kernel in '$(MODULE_ROOT)'/*; do \
-		test -d "$$kernel/$(MODULE_FOLDER)" || continue; \
-		rm -rv "$$kernel/$(MODULE_FOLDER)"; \
-		rmdir --ignore-fail-on-non-empty "$$kernel/$(dir $(MODULE_FOLDER))"; \
+		test -d "$$kernel/$(MODULE_DIR)" || continue; \
+		rm -rv "$$kernel/$(MODULE_DIR)"; \
+		rmdir --ignore-fail-on-non-empty "$$kernel/$(dir $(MODULE_DIR))"; \
 		test -n '$(DESTDIR)' || ! test -f "$$kernel/modules.dep" || depmod "$${kernel##*/}"; \
 	done
 	+$(MAKE_TOOLS) uninstall

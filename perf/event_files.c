@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A PMU's folder events/, from which perf learns the names of its events. A chip has
+ * A PMU's directory events/, from which perf learns the names of its events. A chip has
  * thousands of these files, so of the PMUs that have the same events only the first
- * has the folder. In the others, "events" is a link to it.
+ * has the directory. In the others, "events" is a link to it.
  */
 #include <linux/ctype.h>
 #include <linux/moduleparam.h>
@@ -35,7 +35,7 @@ struct bf_pmc_event_file {
 
 struct bf_pmc_event_files {
 	struct attribute_group group;
-	struct kobject *home;		/* the PMU that has the folder, once there is one */
+	struct kobject *home;		/* the PMU that has the directory, once there is one */
 	struct device *dev;
 	bool failed;			/* to allocate a string */
 	char *names;			/* the free part of the room for the events' names */
@@ -219,13 +219,13 @@ static const struct attribute_group bf_pmc_link_group = {
 	.is_visible = bf_pmc_make_link,
 };
 
-/* Just before the PMU is registered: what gives it its folder, or its link. */
+/* Just before the PMU is registered: what gives it its directory, or its link. */
 const struct attribute_group *bf_pmc_events_group(const struct bf_pmc_pmu *pmu)
 {
 	return pmu->events->home ? &bf_pmc_link_group : &pmu->events->group;
 }
 
-/* Just after. PMUs go in reverse order, each with its link, so the folder outlasts them. */
+/* Just after. PMUs go in reverse order, each with its link, so the directory outlasts them. */
 void bf_pmc_events_registered(struct bf_pmc_pmu *pmu)
 {
 	if (!pmu->events->home)

@@ -101,7 +101,7 @@ void bf_pmc_sample_start(struct bf_pmc_sampler *sampler)
 		hrtimer_start(&sampler->timer, max(due, sampler->not_before), SAMPLE_MODE);
 }
 
-/* A multiplexed event's turn can be shorter than the interval, so what is left is carried over. */
+/* A multiplexed event's slice can be shorter than the interval, so what is left is carried over. */
 void bf_pmc_sample_stop(struct bf_pmc_sampler *sampler)
 {
 	sampler->remaining = max_t(s64, ktime_to_ns(hrtimer_expires_remaining(&sampler->timer)), 0);

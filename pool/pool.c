@@ -132,7 +132,7 @@ static bool bf_pmc_put_needs_audit(const struct bf_pmc_counter *counter)
 	return pool->layout.users[counter->index] == 1 || bf_pmc_audit_is_old(pool);
 }
 
-/* When counters only change turns the block stays in use, so the one's own setting is enough. */
+/* In a rotation the block stays in use, so the one's own setting is enough. */
 static bool bf_pmc_turn_needs_audit(const struct bf_pmc_counter *counter)
 {
 	struct bf_pmc_pool *pool = counter->pool;
@@ -228,7 +228,7 @@ struct bf_pmc_counter *bf_pmc_counter_get(struct bf_pmc_block *block, u16 config
 		index = bf_pmc_layout_get(&pool->layout, config);
 	} while (index < 0 && bf_pmc_make_room(pool, spare));
 	if (index < 0) {
-		/* Giving up a spare may have shown interference, which is still to be mended. */
+		/* Giving up a spare may have shown interference, which is still to be fixed. */
 		if (!pool->running)
 			bf_pmc_program(pool);
 		bf_pmc_unlock_and_arm(pool, flags);

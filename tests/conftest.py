@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Fixtures that boot emulated boards. docs/emulator.md describes them."""
+"""Fixtures that boot emulated boards. tests/README.md describes them."""
 
 import os
 import time

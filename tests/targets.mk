@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# The emulated board and the tests. docs/emulator.md explains the variables.
+# The emulated board and the tests. docs/development/emulator.md explains the variables.
 
 given = $(if $(filter-out undefined,$(origin $2)),--$1='$(subst ','\'',$($2))')
 GUEST = $(call given,kernel,KERNEL) $(call given,perf,PERF)

@@ -9,11 +9,11 @@ LDLIBS ?= -ljson-c -lz -lncursesw -ltinfo -lm
 BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share
 INCLUDEDIR ?= $(PREFIX)/include
-# Python's own folders depend on its version and the distribution, so a package chooses one.
+# Python's own directories depend on its version and the distribution, so a package chooses one.
 PYTHONDIR ?= $(DATADIR)/bfpmu
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 
-# Includes name their folder, as in "util/util.h", hence -I.
+# Includes name their directory, as in "util/util.h", hence -I.
 OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	      -Wno-unused-parameter -Wno-missing-field-initializers
 OBJECTS := $(patsubst %.c,$(O)/%.o,$(filter-out examples/%,$(sort $(wildcard */*.c report/*/*.c))))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Writes recordings on the host, by docs/recording.md and with none of bfpmu's code.
+"""Writes recordings on the host, by docs/reference/formats.md and with none of bfpmu's code.
 
     take = Take("bf3")
     with take.region("stream"):
@@ -238,10 +238,12 @@ class Take:
         self.header["stack_event"] = event
         first = min(ns for ns, _, _ in samples)
         plain = b"".join(numbers(ns - first, weight, *[100 * ("swapper" not in text)] * 2,
-                                 len(text.encode())) + text.encode() for ns, weight, text in samples)
+                                 len(text.encode())) + text.encode()
+                         for ns, weight, text in samples)
         self.chunks.append(chunk("stak", numbers(first, len(plain)) + zlib.compress(plain)))
 
-    def sweep(self, name: str, values: Sequence[Any], result: str = "x", lower: bool = False) -> None:
+    def sweep(self, name: str, values: Sequence[Any], result: str = "x",
+              lower: bool = False) -> None:
         self.header["sweep"] = {"name": name, "values": list(map(str, values)), "result": result,
                                 "lower_is_better": lower}
 

@@ -131,7 +131,8 @@ def test_the_installation_offers_no_switch_under_the_telemetry_service(boot):
     assert "modprobe bluefield_pmu" in guest.sh("sh /tmp/how bluefield_pmu")
 
 
-@pytest.mark.parametrize("populated, gb", [((), 38.4), ((1, 1), 38.4), ((1, 0), 19.2), ((2,), 19.2)])
+@pytest.mark.parametrize("populated, gb", [
+    ((), 38.4), ((1, 1), 38.4), ((1, 0), 19.2), ((2,), 19.2)])
 def test_a_channel_without_memory_is_not_in_the_peak(boot, populated, gb):
     guest = boot(replace(boards.BF1, populated=populated))
     row, = stat(guest, "-M dram_utilization true")
@@ -171,7 +172,8 @@ def test_only_a_request_for_pcie_touches_the_prnf_blocks(boot):
 def test_the_info_names_the_card_and_the_loaded_driver(boot):
     guest = boot()
     labels = [f'{key}="{guest.read(path).strip()}"' for key, path in (
-        ("product", "/sys/class/dmi/id/product_name"), ("firmware", "/sys/class/dmi/id/bios_version"),
+        ("product", "/sys/class/dmi/id/product_name"),
+        ("firmware", "/sys/class/dmi/id/bios_version"),
         ("driver", "/sys/module/bluefield_pmu/version"))]
     text = guest.sh("bfpmu stat --format prometheus true")
     assert '""' not in "".join(labels) and ",".join(labels) + "} 1" in text

@@ -24,7 +24,8 @@ def program(guest, known, seed):
     lump = "".join(f"bfsim burst {block.name} {event} {delay} 0.02 {int(50 * LINES * ratio / 2)}\n"
                    for event, ratio, delay in ((known[1], 1, 0.01), (twice, 2, 0.01),
                                                (half, 0.5, 0.01), (loner, 3, 0.035)))
-    guest.write("/tmp/work", f"echo >>/tmp/runs; for i in 1 2; do {lump} sleep 0.06; done >/dev/null")
+    guest.write("/tmp/work",
+                f"echo >>/tmp/runs; for i in 1 2; do {lump} sleep 0.06; done >/dev/null")
     return {known[1]: 1, twice: 2, half: 0.5, loner: 0}
 
 
@@ -44,7 +45,8 @@ def test_it_finds_the_events_that_follow_the_program(boot, board, known):
     moved = [event for event in result["events"] if event["moved"]]
     assert [event["net_total"] for event in moved] == pytest.approx(
         [3 * LINES, 2 * LINES, LINES, LINES / 2], rel=0.02)
-    assert {event["name"].split("/")[1]: event["ratio"] or 0 for event in moved} == pytest.approx(ratios, rel=0.02)
+    assert {event["name"].split("/")[1]: event["ratio"] or 0 for event in moved} == \
+        pytest.approx(ratios, rel=0.02)
     assert {event["tracks"] for event in moved} == {"dram_read_bw", None}
     touched = {block.family for block in guest.board.counting()
                if guest.model.accesses(block.name).writes}

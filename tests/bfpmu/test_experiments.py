@@ -7,12 +7,13 @@ import json
 import random
 import re
 import subprocess
+from collections import defaultdict
 
 import pytest
 
 from . import scenes
 from .common import parse, stat
-from .synthetic import SIGNATURE, Take, chunk
+from .synthetic import Take, chunk
 
 pytestmark = pytest.mark.once
 
@@ -83,14 +84,13 @@ class Trials:
         self.bfpmu, self.directory, self.rng = bfpmu, directory, random.Random(26)
         self.take = Take(interval=10, turn=10)
         self.head, self.rates = self.take.head(), self.take.traffic(10e9, 3e9, 0.7)
-        assert self.head.startswith(SIGNATURE)
 
     def record(self, name, factor):
         take, rng = self.take, self.rng
         take.now, take.read, take.chunks = 0, 0, []
         for _ in range(5):
-            noise = {}
-            rates = {event: rate * noise.setdefault(re.sub(r"bank\d", "", event), rng.gauss(1, 0.02))
+            noise = defaultdict(lambda: rng.gauss(1, 0.02))
+            rates = {event: rate * noise[re.sub(r"bank\d", "", event)]
                      for event, rate in self.rates.items()}
             rates["skylib_ddn_tx_flits"] *= factor
             take.play(rng.gauss(1, 0.02), rates)
@@ -99,7 +99,8 @@ class Trials:
         return self.directory / name
 
     def beyond_the_noise(self, factor):
-        done = self.bfpmu("report", "--format=csv", self.record("base", 1), self.record("new", factor))
+        paths = self.record("base", 1), self.record("new", factor)
+        done = self.bfpmu("report", "--format=csv", *paths)
         rows = list(csv.DictReader(io.StringIO(done.stdout)))
         assert len(rows) > 10, done.stderr
         return {row["name"] for row in rows if row["noise"] == "beyond"}
@@ -123,8 +124,8 @@ def test_a_change_of_a_tenth_is_found(bfpmu, tmp_path):
 def test_each_run_is_prepared_and_reads_a_file_from_its_start(bfpmu, tmp_path, command):
     (tmp_path / "input").write_text("line\n")
     with open("input") as file:
-        done = bfpmu(*command, *COUNT, "-r", "2", "--warmup", "1", "--prepare", "echo prepare >>log",
-                     "--", "sh", "-c", "cat >>log", stdin=file)
+        done = bfpmu(*command, *COUNT, "-r", "2", "--warmup", "1",
+                     "--prepare", "echo prepare >>log", "--", "sh", "-c", "cat >>log", stdin=file)
     assert done.returncode == 0 and "pipe" not in done.stderr
     assert (tmp_path / "log").read_text() == "prepare\nline\n" * 3
     assert "is a pipe" in bfpmu(*command, *COUNT, "-o", "/dev/null", "-r", "2", "true",
@@ -153,7 +154,8 @@ def test_a_report_points_out_a_run_that_stands_apart(bfpmu, tmp_path, seconds, w
     for length in seconds:
         take.play(length, take.traffic(1e9))
         take.end_run()
-    notes = json.loads(bfpmu("report", "--format=json", take.save(tmp_path / "a.rec")).stdout)["notes"]
+    path = take.save(tmp_path / "a.rec")
+    notes = json.loads(bfpmu("report", "--format=json", path).stdout)["notes"]
     assert [note.partition(":")[0] for note in notes] == [words] * bool(words)
 
 

@@ -255,7 +255,7 @@ class TestOnTheHost:
         assert (found["start"], found["end"]) == pytest.approx((0.3, 0.31))
 
     def test_the_manual_has_each_rule_and_threshold(self):
-        manual = (cache.CHECKOUT / "docs/findings.md").read_text()
+        manual = (cache.CHECKOUT / "docs/reference/findings.md").read_text()
         table = "".join(re.findall(r"^\| `.*", manual, re.M))
         source = "".join(path.read_text() for path in TOOLS.glob("report/findings/*.c")
                          if path.stem not in ("scope", "wording"))

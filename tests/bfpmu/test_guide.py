@@ -105,7 +105,8 @@ def test_a_guide_without_a_card(tmp_path):
     with subprocess.Popen(f"{emulate} INTO={tmp_path}", shell=True, cwd=cache.CHECKOUT,
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as shell:
         assert any("Leave with" in line for line in shell.stdout)
-        output = shell.communicate(f"{CALM}\n{commands.replace('sudo ', '')}exit\n", timeout=1800)[0]
+        typed = f"{CALM}\n{commands}exit\n".replace("sudo ", "")
+        output = shell.communicate(typed, timeout=1800)[0]
     assert_shows(output, excerpt)
     assert [path.name for path in tmp_path.iterdir()] == ["slow.html"]
 

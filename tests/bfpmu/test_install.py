@@ -43,13 +43,13 @@ def test_systemd_accepts_the_unit(host_build, tmp_path, name):
 def test_the_manuals_have_every_option_and_metric(bfpmu):
     assert cache.run("groff", "-man", "-ww", "-z", TOOLS / "bfpmu.1") == ""
     page = (TOOLS / "bfpmu.1").read_text().replace("\\-", "-")
-    for command in "stat", "top", "list", "doctor", "record", "report":
-        name = "recording" if command.startswith("re") else "bfpmu"
-        guide = (cache.CHECKOUT / f"docs/{name}.md").read_text()
+    guide = "--help" + "".join((cache.CHECKOUT / f"docs/reference/{name}.md").read_text()
+                               for name in ("bfpmu", "recording", "doctor"))
+    for command in "stat", "top", "list", "doctor", "record", "report", "discover":
         options = set(re.findall(OPTION, bfpmu(command, "--help").stdout))
         assert "--help" in options
         assert options <= set(re.findall(OPTION, page)) & set(re.findall(OPTION, guide))
-    guide = (cache.CHECKOUT / "docs/metrics.md").read_text()
+    guide = (cache.CHECKOUT / "docs/reference/metrics.md").read_text()
     for metric in definitions("bf2") + definitions("bf3"):
         assert re.search(rf"^\| `{metric['MetricName']}` .* {metric['Confidence']} \|", guide, re.M)
 

@@ -104,3 +104,18 @@ def test_completion_knows_the_arguments(complete, line, expected):
 def test_the_readme_names_every_folder():
     named = set(re.findall(r"`([^`]+)/`", (TOOLS / "README.md").read_text()))
     assert {str(path.parent.relative_to(TOOLS)) for path in TOOLS.glob("*/**/*.[ch]")} <= named
+
+
+def test_the_links_of_the_manual_lead_somewhere():
+    root = cache.CHECKOUT
+    links = [(page, link) for page in [*root.glob("*.md"), *root.glob("t*/*.md"),
+                                       *root.glob("docs/**/*.md")]
+             for link in re.findall(r"\]\((?!https:)([^)]+)\)", page.read_text())]
+    assert len(links) > 100
+    for page, link in links:
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), (page, link)
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
+            for heading in re.findall("^#+ (.*)", target.read_text(), re.M)], (page, link)

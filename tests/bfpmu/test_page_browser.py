@@ -317,8 +317,9 @@ def test_a_long_recording_gives_a_small_page_that_shows_its_peak(show, optimised
 
 def test_a_burst_leads_to_its_figures_and_its_function(show):
     browser = show(scenes.sampled(f"app\n{scenes.HOSTILE[0]}\tapp\nmain\tapp"))
-    assert row(browser, "bursts", "1.00") == ("1.00 s dram_read_bw 50 ms 26 GB/s 1 GB/s 26× rebuild "
-                                              f"{scenes.HOSTILE[0]} in app, 50% against 0%")
+    assert row(browser, "bursts", "1.00") == (
+        "1.00 s dram_read_bw 50 ms 26 GB/s 1 GB/s 26× rebuild "
+        f"{scenes.HOSTILE[0]} in app, 50% against 0%")
     click(browser, "#bursts tbody td:first-child > *", "1.00 s")
     assert in_view(browser)[0] < 1 and 1.05 < in_view(browser)[1] < 1.3
     assert "stands out" in row(browser, "in-view", "</script>")

@@ -285,7 +285,7 @@ def test_runs_give_a_mean_and_a_spread_without_one_that_failed(report):
 
 
 @pytest.mark.parametrize("base, new, verdicts", [
-    # With 4 degrees of freedom t must pass 4.604, or 6.758 in a region. It is 1.225 times the change.
+    # With 4 degrees of freedom t must pass 4.604, or in a region 6.758. It is 1.225 x the change.
     ((9, 10, 11), (12.7, 13.7, 14.7), "within within"),
     ((9, 10, 11), (12.8, 13.8, 14.8), "beyond within"),
     ((9, 10, 11), (14.6, 15.6, 16.6), "beyond beyond"),

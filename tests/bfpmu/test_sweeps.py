@@ -76,7 +76,8 @@ def test_the_result_is_otherwise_the_works_rate_or_the_time(report, has_work, na
 
 def test_the_values_alternate_and_no_shell_sees_them(bfpmu, report, tmp_path):
     values = ["a b", "$(touch x);'", "*,?"]
-    done = bfpmu(*RECORD, "-r", "2", "-L", "v", ",".join(each.replace(",", "\\,") for each in values),
+    listed = ",".join(each.replace(",", "\\,") for each in values)
+    done = bfpmu(*RECORD, "-r", "2", "-L", "v", listed,
                  "--prepare", "echo {v} >>log", "--result", "BW: ([0-9.]+)",
                  "--", "printf", "BW: 1\n<%s> BW: 2.5\n", "={v}")
     assert done.returncode == 0, done.stderr

@@ -102,8 +102,9 @@ def test_perf_sums_ports_and_device_counters_once(fake):
 
 def test_the_manual_explains_every_mlx4_counter(fake):
     guest = fake("mlx4")
-    exposed, hidden = (set(re.findall(r"`((?:[rs]q_)?num_\w+)`", part)) for part in
-                       (CHECKOUT / "docs/rdma.md").read_text().split("not exposed by Linux"))
+    manual = (CHECKOUT / "docs/reference/rdma.md").read_text()
+    exposed, hidden = (set(re.findall(r"`((?:[rs]q_)?num_\w+)`", part))
+                       for part in manual.split("not exposed by Linux"))
     assert exposed == events(guest, PMU) and not exposed & hidden
 
 

@@ -57,7 +57,7 @@ def modinfo(module: Path, field: str) -> str:
 
 
 def new_key(folder: Path, name: str) -> list[str]:
-    """Make a key as docs/install.md does, and return the variables that sign with it."""
+    """Make a key as docs/reference/install.md does, and return the variables that sign with it."""
     key, certificate = folder / f"{name}.key", folder / f"{name}.der"
     cache.run("openssl", "req", "-new", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "36500",
               "-subj", f"/CN={name}/", "-addext", "extendedKeyUsage=codeSigning",

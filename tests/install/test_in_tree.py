@@ -94,7 +94,7 @@ def test_idle_and_rdma_compile_without_the_main_driver(tree, value):
 def test_the_documentation_is_placed(tree):
     guides = tree / "Documentation/admin-guide/perf"
     assert (guides / "bluefield-pmu.rst").read_text() == (
-        CHECKOUT / "docs/bluefield-pmu.rst").read_text()
+        CHECKOUT / "docs/reference/bluefield-pmu.rst").read_text()
     assert (guides / "index.rst").read_text().splitlines().count("   bluefield-pmu") == 1
     found = cache.run("tools/docs/get_abi.py", "search", "bf_pmc|use_odd_counter", cwd=tree)
     assert "chip_incidents" in found and "use_odd_counter" in found and "WARNING" not in found

@@ -80,7 +80,7 @@ def check_ending(guest):
 
 def check_the_manuals_settings(guest):
     """Another user's folder, and CAP_PERFMON, which is not enough at Debian's default."""
-    manual = (cache.CHECKOUT / "docs/monitoring.md").read_text()
+    manual = (cache.CHECKOUT / "docs/reference/monitoring.md").read_text()
     settings = "".join(re.findall(r"```ini\n(.*?)```", manual, re.S))
     folder = re.search("BFPMU_FILE=(.*)/bfpmu.prom", settings)[1]
     guest.sh(f"mkdir -p {folder} /etc/systemd/system/{UNIT}.service.d; chown nobody {folder}")

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The stress run and the coverage report. docs/robustness.md describes both."""
+"""The stress run and the coverage report. docs/development/emulator.md describes both."""

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# docs/robustness.md explains both targets.
+# docs/development/emulator.md explains both targets.
 
 .PHONY: stress coverage
 

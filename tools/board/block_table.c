@@ -60,7 +60,7 @@ static int add_entry(struct block_table *table, const char *index, struct error 
 	return ret;
 }
 
-/* A chip has one such device, which has the folder once the driver is bound to it. */
+/* A chip has one such device, which has the directory once the driver is bound to it. */
 static char *find_dir(void)
 {
 	glob_t found = {};

@@ -85,7 +85,8 @@ static unsigned int count_blocks(const struct board *board, const char *kind)
 static unsigned int count_channels(const struct board *board)
 {
 	const char *text = block_fields_find(&board->table.properties, "populated_channels");
-	unsigned int listed = count_blocks(board, "mss") ?: (count_blocks(board, "l3cache") + 1) / 2;
+	unsigned int listed = count_blocks(board, "mss") ?:
+			      (count_blocks(board, "l3cache") + 1) / 2;
 	uint64_t populated;
 
 	if (text && parse_number(text, 10, &populated) && populated < listed)

@@ -70,7 +70,7 @@ struct pmu {
 	enum pmu_origin origin;
 	char *dir;
 	char *name;		/* bf_pmc_llt_3; no two PMUs have the same */
-	const char *device;	/* the name of its folder */
+	const char *device;	/* the name of its directory */
 	const char *block;	/* llt_3, cpu3 or p0 */
 	char *kind;		/* llt */
 	struct json_object *files;	/* by path, if it is from a recording; not owned */
@@ -90,7 +90,7 @@ struct pmu {
 	const struct pmu *like;	/* whose events it has: itself, or a real one of its kind if any */
 };
 
-/* Fill a zeroed @pmu from its folder. It must be freed even if that fails. */
+/* Fill a zeroed @pmu from its directory. It must be freed even if that fails. */
 __must_check int pmu_read(struct pmu *pmu, const char *name, struct error *error);
 /* The same for the stand-in of an entry that names a PMU. */
 void pmu_stand_in(struct pmu *pmu, const struct block_entry *entry);
@@ -100,9 +100,9 @@ void pmu_read_events(struct pmu *pmu);
 /* Free each PMU of a list, and empty it. */
 void pmus_free(struct vec *pmus);
 
-/* As sysfs_read() and sysfs_list() within its folder, or within the recording's copy of that. */
+/* As sysfs_read() and sysfs_list() within its directory, or within the recording's copy of that. */
 __printf(3, 4) bool pmu_file(const struct pmu *pmu, char *text, const char *fmt, ...);
-void pmu_list(const struct pmu *pmu, const char *folder, struct vec *names);
+void pmu_list(const struct pmu *pmu, const char *subdir, struct vec *names);
 
 /* Match a glob against the name, with or without the prefix and the instance's number. */
 bool pmu_matches(const struct pmu *pmu, const char *pattern);
@@ -145,7 +145,7 @@ struct statistic {
 	enum {
 		STATISTIC_COUNT,
 		STATISTIC_COUNT_32,	/* which wraps */
-		STATISTIC_LEVEL,	/* the percentage of the last second, which we add up as ns */
+		STATISTIC_LEVEL,	/* a percentage of the last second, added up as ns */
 	} kind;
 };
 
@@ -181,8 +181,8 @@ __must_check int dram_peak_parse(struct dram_peak *peak, const char *text, struc
 
 /* dram_reached.c: the peak that bfpmu doctor has measured, which is kept on the card. */
 
-#define STATE_FOLDER	"/var/lib/bfpmu"
-#define REACHED_FILE	STATE_FOLDER "/dram-reached.json"
+#define STATE_DIR	"/var/lib/bfpmu"
+#define REACHED_FILE	STATE_DIR "/dram-reached.json"
 
 struct board;
 

@@ -47,7 +47,7 @@ static void add_devices(struct vec *texts, const char *root, const char *pattern
 static void list_own(struct vec *texts)
 {
 	add_cores(texts, "present");
-	add_device(texts, STATE_FOLDER, basename(REACHED_FILE));
+	add_device(texts, STATE_DIR, basename(REACHED_FILE));
 	add_devices(texts, PMU_ROOT, PMU_PREFIX "*");
 }
 

@@ -58,8 +58,8 @@ int dram_reached_save(const struct board *board, double bytes_per_s, struct erro
 	struct outfile out;
 	int ret;
 
-	if (mkdir(STATE_FOLDER, 0755) && errno != EEXIST)
-		ret = error_system(error, errno, "cannot make " STATE_FOLDER ": %m");
+	if (mkdir(STATE_DIR, 0755) && errno != EEXIST)
+		ret = error_system(error, errno, "cannot make " STATE_DIR ": %m");
 	else
 		ret = outfile_open(&out, REACHED_FILE, OUT_PLAIN, error);
 	umask(mask);

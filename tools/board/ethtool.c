@@ -35,7 +35,9 @@ static const struct statistic statistics[] = {
 };
 
 /* A driver has thousands, most of them for single queues. These are of the port and its link. */
-static const char *const plain_counters[] = { "*_phy", "outbound_pci_*_events", "*_pci_*_overflow" };
+static const char *const plain_counters[] = {
+	"*_phy", "outbound_pci_*_events", "*_pci_*_overflow",
+};
 
 static bool ask(const struct ethtool *ethtool, void *request)
 {

@@ -60,7 +60,7 @@ static void add_device(struct vec *list, const char *device, const struct vec *c
 	const char *core;
 	uint64_t type;
 
-	/* Its driver may have been unloaded since the folder was listed. */
+	/* Its driver may have been unloaded since the directory was listed. */
 	if (!sysfs_read(text, PMU_ROOT "/%s/type", device) || !parse_number(text, 10, &type))
 		return;
 	vec_for_each(core, cores) {
@@ -125,7 +125,7 @@ void foreign_read_netdevs(struct foreign *foreign)
 	foreign->has_netdevs = true;
 	sysfs_list(NET_ROOT, "*", &interfaces);
 	vec_for_each(interface, &interfaces) {
-		/* The folder also has the file bonding_masters. */
+		/* The directory also has the file bonding_masters. */
 		if (!sysfs_read(text, NET_ROOT "/%s/ifindex", interface))
 			continue;
 		snprintf(name, sizeof(name), NET_PREFIX "%s", interface);

@@ -21,19 +21,19 @@ bool pmu_file(const struct pmu *pmu, char *text, const char *fmt, ...)
 	return file;
 }
 
-void pmu_list(const struct pmu *pmu, const char *folder, struct vec *names)
+void pmu_list(const struct pmu *pmu, const char *subdir, struct vec *names)
 {
-	size_t len = strlen(folder);
+	size_t len = strlen(subdir);
 	struct json_object_iter file;
 	char dir[PATH_MAX];
 
 	if (!pmu->files) {
-		snprintf(dir, sizeof(dir), "%s/%s", pmu->dir, folder);
+		snprintf(dir, sizeof(dir), "%s/%s", pmu->dir, directory);
 		sysfs_list(dir, "*", names);
 		return;
 	}
 	json_object_object_foreachC(pmu->files, file)
-		if (!strncmp(file.key, folder, len) && file.key[len] == '/')
+		if (!strncmp(file.key, subdir, len) && file.key[len] == '/')
 			vec_add_text(names, "%s", file.key + len + 1);
 }
 

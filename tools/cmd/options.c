@@ -93,8 +93,8 @@ static uint64_t seconds_option(const char *what, double least, double most)
 	double seconds = strtod(optarg, &end);
 
 	if (end == optarg || (*end && strcmp(end, "s")) || !(seconds >= least && seconds <= most))
-		die_usage("%s must be a number of seconds from %g to %.0f, not '%s'", what, least, most,
-			  optarg);
+		die_usage("%s must be a number of seconds from %g to %.0f, not '%s'", what, least,
+			  most, optarg);
 	return llround(seconds * 1e9);
 }
 

@@ -29,7 +29,8 @@ static void check_flight(const struct options *options)
 		return;
 	if (plan->repeat || plan->sweep.name || plan->baseline_ns || options->force)
 		die_usage("--keep saves a part of one run to new files, so it takes no -r, -L, --baseline or --force");
-	if (options->output && (!strcmp(options->output, "-") || glob_matches("*/", options->output)))
+	if (options->output &&
+	    (!strcmp(options->output, "-") || glob_matches("*/", options->output)))
 		die_usage("--keep names its files after -o, so that must be a file's name");
 }
 

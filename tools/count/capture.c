@@ -63,7 +63,8 @@ static void end_line(struct capture *capture, struct stream *stream)
 	regmatch_t matches[2], *match = &matches[capture->regex.re_nsub > 0];
 
 	stream->line[stream->len] = '\0';
-	if (stream->len && !regexec(&capture->regex, stream->line, ARRAY_SIZE(matches), matches, 0) &&
+	if (stream->len &&
+	    !regexec(&capture->regex, stream->line, ARRAY_SIZE(matches), matches, 0) &&
 	    match->rm_so >= 0) {
 		free(capture->found);
 		capture->found = xstrndup(stream->line + match->rm_so, match->rm_eo - match->rm_so);

@@ -17,7 +17,8 @@ static void check_steps(struct condition *condition)
 			step->operand = condition->terms.len;
 			vec_add(&condition->terms, step);
 		} else if (!expr_arity(step->op) && step->op != EXPR_NUMBER) {
-			die_usage("'%s': a condition has only figures and numbers", condition->text);
+			die_usage("'%s': a condition has only figures and numbers",
+				  condition->text);
 		}
 	}
 	if (!compares || !condition->terms.len)

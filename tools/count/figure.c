@@ -323,7 +323,9 @@ void mean_add_absent(struct mean *mean, const struct row *row, unsigned int runs
 
 struct mean mean_of_failed_runs(void)
 {
-	struct figure none = { NAN, NAN, NAN, NAN, .seconds = NAN, .doubts = BIT(DOUBT_FAILED_RUN) };
+	struct figure none = {
+		NAN, NAN, NAN, NAN, .seconds = NAN, .doubts = BIT(DOUBT_FAILED_RUN),
+	};
 
 	return (struct mean){ none };
 }

@@ -121,7 +121,8 @@ void background_doubts_add(struct background_doubts *doubts, const struct row *r
 {
 	if (row->per)
 		return;
-	if (figure->background_doubts & BACKGROUND_UNSTEADY && !vec_has(&doubts->unsteady, row->name))
+	if (figure->background_doubts & BACKGROUND_UNSTEADY &&
+	    !vec_has(&doubts->unsteady, row->name))
 		vec_add(&doubts->unsteady, row->name);
 	if (figure->background_doubts & BACKGROUND_MOST && !vec_has(&doubts->most, row->name))
 		vec_add(&doubts->most, row->name);

@@ -152,7 +152,8 @@ static bool run_aside(struct run *run, bool prepares)
 	if (was_interrupted(run))
 		return false;
 	if (status)
-		warning("%s failed with status %d", prepares ? "--prepare" : "a warm-up run", status);
+		warning("%s failed with status %d", prepares ? "--prepare" : "a warm-up run",
+			status);
 	return !status;
 }
 

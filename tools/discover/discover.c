@@ -40,7 +40,9 @@ static void begin_run(struct run *run)
 		run_fail(run, &error);
 	search->measurement.incidents.audit_period_ns = NSEC_PER_SEC;
 	for (i = 0; i < discovery->references.len; i++)
-		search->known[i] = (struct candidate){ .row = vec_at(&search->measurement.rows, i) };
+		search->known[i] = (struct candidate){
+			.row = vec_at(&search->measurement.rows, i),
+		};
 	search->intervals = 0;
 }
 
@@ -51,7 +53,8 @@ static void take_background(struct run *run)
 	size_t i;
 
 	for (i = 0; i < search->discovery.references.len; i++)
-		background_add(&search->known[i].background, run->measurement, search->known[i].row);
+		background_add(&search->known[i].background, run->measurement,
+			       search->known[i].row);
 	vec_for_each(candidate, &search->discovery.candidates)
 		if (candidate->run == run->begun)
 			background_add(&candidate->background, run->measurement, candidate->row);
@@ -107,14 +110,16 @@ static void judge_tracking(const struct search *search, struct candidate *candid
 
 	vec_for_each(reference, &search->discovery.references) {
 		const struct candidate *known = &search->known[reference_i];
-		double lines = known->figure.net_total * unit_bytes(known->row->total_unit) / LINE_BYTES;
+		double lines = known->figure.net_total * unit_bytes(known->row->total_unit) /
+			       LINE_BYTES;
 		double fit = pow(candidate->products[reference_i], 2) / candidate->squares /
 			     known->squares;
 		double ratio = candidate->figure.net_total / lines;
 
 		if (!known->has_moved || known->figure.doubts || !(ratio > 0 && fit >= TRACKS) ||
 		    fit < best - ALIKE ||
-		    (fit < best + ALIKE && fabs(log(ratio)) > fabs(log(candidate->ratio)) - MOVED_SHARE))
+		    (fit < best + ALIKE &&
+		     fabs(log(ratio)) > fabs(log(candidate->ratio)) - MOVED_SHARE))
 			continue;
 		best = fit;
 		candidate->tracks = reference;

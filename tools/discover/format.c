@@ -99,7 +99,8 @@ static void write_json(const struct discovery *discovery, const struct vec *coun
 		json_put_flag(object, "moved", candidate->has_moved);
 		json_put_number(object, "total", candidate->figure.total);
 		json_put_number(object, "seconds", candidate->figure.seconds);
-		json_put_text(object, "tracks", candidate->tracks ? candidate->tracks->metric : NULL);
+		json_put_text(object, "tracks",
+			      candidate->tracks ? candidate->tracks->metric : NULL);
 		json_put_number(object, "ratio", candidate->tracks ? candidate->ratio : NAN);
 		figure_put_json(object, &candidate->figure);
 	}

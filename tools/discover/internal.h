@@ -19,7 +19,7 @@ struct candidate {
 	size_t run;		/* that counts it */
 	const struct row *row;	/* in that run's measurement, while that lasts */
 	struct spread background;
-	/* Over the intervals, less the background: its squares, and its products with references. */
+	/* Over the intervals, less the background: its squares, and products with references. */
 	double squares, products[MAX_REFERENCES];
 
 	bool is_counted;

@@ -153,7 +153,8 @@ static void list_default_blocks(const struct catalogue *catalogue, struct vec *p
 	const struct metric *metric;
 
 	vec_for_each(metric, &catalogue->metrics)
-		if (metric->on_this_chip && metric_is_default(metric) && !metric_is_optional(metric) &&
+		if (metric->on_this_chip && metric_is_default(metric) &&
+		    !metric_is_optional(metric) &&
 		    board_find(catalogue->board, metric->pmu))
 			vec_add(patterns, metric->pmu);
 }
@@ -167,7 +168,8 @@ static void add_candidates(struct discovery *discovery, const struct vec *patter
 	const struct row *row;
 
 	list_default_blocks(all->catalogue, &defaults);
-	if (select_rows(all, &(struct vec){}, patterns->len ? patterns : &defaults, &warnings, &error))
+	if (select_rows(all, &(struct vec){}, patterns->len ? patterns : &defaults, &warnings,
+			&error))
 		die_error(&error);
 	show_warnings(&warnings);
 	vec_free(&defaults);

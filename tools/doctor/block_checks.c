@@ -279,7 +279,7 @@ static bool had_packets(const struct pmu *pmu)
 	const char *file;
 	bool any = false;
 
-	if (bfperf_folder(pmu, dir))
+	if (bfperf_dir(pmu, dir))
 		sysfs_list(dir, "*_PKT_CNT", &files);
 	vec_for_each(file, &files)
 		any |= sysfs_read(text, "%s/%s", dir, file) && strcmp(text, "0x0");

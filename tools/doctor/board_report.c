@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The file of bfpmu doctor --report. docs/doctor.md has its format.
+ * The file of bfpmu doctor --report. docs/reference/formats.md has its format.
  *
  * Users send it to strangers, so it is built from chosen facts and never from a whole source:
  * uname's version names a host, and the log has addresses and whatever programs put there.

@@ -5,7 +5,7 @@
 
 #include "doctor/internal.h"
 
-#define FOLDERS		"/sys/bus/platform/devices/MLNXBFD*/hwmon/*/*clock_measure*/"
+#define DIRS		"/sys/bus/platform/devices/MLNXBFD*/hwmon/*/*clock_measure*/"
 #define COUNT		"FMON_CLK_LAST_COUNT_"
 #define WINDOW		"REFERENCE_WINDOW_WIDTH_"
 #define REFERENCE_HZ	156250000
@@ -31,7 +31,7 @@ void read_clock_monitors(struct findings *findings)
 	glob_t found = {};
 	size_t i;
 
-	glob(FOLDERS COUNT "*", 0, NULL, &found);
+	glob(DIRS COUNT "*", 0, NULL, &found);
 	for (i = 0; i < found.gl_pathc; i++)
 		add_monitor(&findings->monitors, found.gl_pathv[i]);
 	globfree(&found);

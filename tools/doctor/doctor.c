@@ -194,7 +194,7 @@ static int conclude(const struct findings *findings)
 	printf("\n%d passed, %d failed, %d unclear. ", tally[VERDICT_PASSED],
 	       tally[VERDICT_FAILED], tally[VERDICT_UNCLEAR]);
 	if (tally[VERDICT_FAILED]) {
-		puts("Do not trust these counters; please report this.");
+		puts("Do not trust these counters. Please send in the file of --report.");
 		return EXIT_FAILURE;
 	}
 	if (tally[VERDICT_UNCLEAR]) {
@@ -236,6 +236,8 @@ static void finish_report(struct doctor *doctor)
 	fputs("The report is in ", stdout);
 	terminal_put_padded(stdout, doctor->report, 0);
 	puts(".");
+	para(stdout, 0,
+	     "Please attach it to an issue wherever you got bfpmu. It has the card's versions, its blocks and these checks, and no serial number, address or host name.");
 }
 
 /* Returns the exit status. */

@@ -98,7 +98,7 @@ __must_check int choose_patients(struct findings *findings, struct error *error)
 /* A check that fails is a finding; an error means that it could not be made. */
 __must_check int check_blocks(struct findings *findings, struct error *error);
 
-/* board_report.c: the file of bfpmu doctor --report. docs/doctor.md has its format. */
+/* board_report.c: the file of bfpmu doctor --report. docs/reference/formats.md has its format. */
 
 /* Its text, to be freed. */
 char *report_text(const struct machine *machine, const struct findings *findings);

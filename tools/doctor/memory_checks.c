@@ -125,7 +125,7 @@ static void take_phase(const struct measurement *measurement, struct phase *phas
 		struct figure figure = row_evaluate(measurement, row, WINDOW_INTERVAL);
 		double rate = figure.value / (row->metric ? row->metric->scale : figure.seconds);
 
-		/* Events that took turns give only an estimate, which is no basis for a verdict. */
+		/* Multiplexed events give only an estimate, which is no basis for a verdict. */
 		phase->rate[row_i] = figure.counted < 1 ? NAN : rate;
 		phase->seconds = figure.seconds;
 	}

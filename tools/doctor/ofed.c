@@ -15,7 +15,7 @@
 			"mlnx-ofed-kernel-modules or mlnx-ofa_kernel-devel puts under " \
 			"/usr/src/ofa_kernel. Then, as root, run " BUILD_AGAIN
 #define READ_THE_LOG	"make.log under /var/lib/dkms/bluefield-pmu has the compiler's errors. " \
-			"Once they are mended, run " BUILD_AGAIN
+			"Once they are fixed, run " BUILD_AGAIN
 #define LOAD_CLIENT	"Run 'modprobe " CLIENT "' as root."
 
 static bool is_loaded(const char *module)
@@ -28,12 +28,12 @@ static bool is_loaded(const char *module)
 /* Where the top Makefile looks for them. */
 static bool has_ofed_headers(const char *release)
 {
-	static const char *const folders[] = { "/aarch64", "" };
+	static const char *const dirs[] = { "/aarch64", "" };
 	char path[PATH_MAX];
 	size_t i;
 
-	for (i = 0; i < ARRAY_SIZE(folders); i++) {
-		snprintf(path, sizeof(path), "/usr/src/ofa_kernel%s/%s/Module.symvers", folders[i],
+	for (i = 0; i < ARRAY_SIZE(dirs); i++) {
+		snprintf(path, sizeof(path), "/usr/src/ofa_kernel%s/%s/Module.symvers", dirs[i],
 			 release);
 		if (!access(path, F_OK))
 			return true;
@@ -57,7 +57,7 @@ void ofed_problems(const struct machine *machine, struct vec *problems)
 {
 	char *line;
 
-	/* Whatever the log says has been mended. */
+	/* Whatever the log says has been fixed. */
 	if (is_loaded(CLIENT))
 		return;
 	line = kernel_log_last("*" CLIENT ": disagrees about version of symbol *") ?:

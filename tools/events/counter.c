@@ -6,7 +6,7 @@
 
 /*
  * Traffic and a group's share of the time both change over a long run, so the accrued count is
- * scaled piece by piece. An interval will not do as a piece: it may hold no turn, or a sliver of
+ * scaled piece by piece. An interval will not do as a piece: it may hold no slice, or a sliver of
  * one. So the pieces are stretches of whole intervals, with at least this much running time.
  */
 #define STRETCH_NS	NSEC_PER_SEC

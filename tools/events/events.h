@@ -93,7 +93,7 @@ struct group {
 	uint64_t running[NR_WINDOWS];
 	uint64_t stretch_enabled, stretch_running;	/* see counter.c */
 	uint64_t waited;	/* ns since the last interval in which it ran */
-	bool starved;		/* that is too long to be the wait for a turn */
+	bool starved;		/* that is too long to be the wait for a rotation */
 	bool closed;		/* its block cannot be counted, so it is not read */
 	bool ended;		/* nor is it once its CPU or device has gone */
 	bool lifeless[NR_WINDOWS];	/* its block stood still throughout */
@@ -265,8 +265,8 @@ struct holders {
 };
 
 /*
- * Replace @holders with the present ones: the bfperf slots and pinned events, which take no
- * turns. This touches no block.
+ * Replace @holders with the present ones: the bfperf slots and pinned events, which are never
+ * multiplexed. This touches no block.
  */
 void holders_find(const struct pmu *pmu, struct holders *holders);
 void holders_free(struct holders *holders);
@@ -274,10 +274,10 @@ void holders_free(struct holders *holders);
 char *describe_holders(const struct holders *holders);
 
 /*
- * Set @dir, which has PATH_MAX bytes, to the block's folder of bfperf files. Returns false if
+ * Set @dir, which has PATH_MAX bytes, to the block's directory of bfperf files. Returns false if
  * there is none.
  */
-bool bfperf_folder(const struct pmu *pmu, char *dir);
+bool bfperf_dir(const struct pmu *pmu, char *dir);
 
 /*
  * health.c: which of a session's blocks are missing from its figures, stand still, or lack

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Sharing counters out among perf groups. Each group costs a read, and takes turns with its
+ * Sharing counters out among perf groups. Each group costs a read, and is multiplexed with its
  * PMU's other groups, so there should be few. The events of a formula stay together if they
  * fit, because a ratio of counts from different moments can be far off.
  *

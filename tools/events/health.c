@@ -9,9 +9,9 @@
 #include "events/events.h"
 
 #define SAMPLE_US	1000
-/* A wait of this much for each group may be only for its turn, and needs no look at sysfs. */
-#define LONG_TURN_MS	250
-/* How many groups of other users to allow for, in a round of turns. */
+/* A wait of this much for each group may be only for its slice, and needs no look at sysfs. */
+#define LONG_SLICE_MS	250
+/* How many groups of other users to allow for, in a round of rotations. */
 #define OTHER_GROUPS	4
 
 /* A tile cannot count its clock, but in any cycle it either has a request or has none. */
@@ -141,16 +141,16 @@ static void update_block(struct block_health *block, bool interference, uint64_t
 	mark_still(block, block->stillness);
 }
 
-/* A group that waits for longer than a whole round of turns is not going to get one. */
+/* A group that waits for longer than a whole round of rotations will not be scheduled. */
 static bool is_starved(const struct block_health *block, const struct group *group)
 {
 	uint64_t waited_ms = group->waited / NSEC_PER_MSEC / (block->groups.len + OTHER_GROUPS);
-	char turn_ms[SYSFS_TEXT_SIZE];
+	char mux_ms[SYSFS_TEXT_SIZE];
 
-	if (waited_ms <= LONG_TURN_MS)
+	if (waited_ms <= LONG_SLICE_MS)
 		return false;
-	return !sysfs_read(turn_ms, "%s/perf_event_mux_interval_ms", block->pmu->dir) ||
-	       waited_ms > strtoull(turn_ms, NULL, 10);
+	return !sysfs_read(mux_ms, "%s/perf_event_mux_interval_ms", block->pmu->dir) ||
+	       waited_ms > strtoull(mux_ms, NULL, 10);
 }
 
 static void update_shortage(struct block_health *block, uint64_t now)
@@ -164,7 +164,7 @@ static void update_shortage(struct block_health *block, uint64_t now)
 		lacking |= group->running[WINDOW_INTERVAL] < group->enabled[WINDOW_INTERVAL];
 		group->starved = is_starved(block, group);
 	}
-	/* During its turn a group lacks nothing, so holders are followed until they let go. */
+	/* A scheduled group lacks nothing, so holders are followed until they let go. */
 	if (!lacking && !block->holders.who)
 		return;
 	if (block->holders_ns && now - block->holders_ns < NSEC_PER_SEC / 2)

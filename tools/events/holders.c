@@ -14,7 +14,7 @@ struct phrases {
 	struct vec who, remedy;
 };
 
-bool bfperf_folder(const struct pmu *pmu, char *dir)
+bool bfperf_dir(const struct pmu *pmu, char *dir)
 {
 	char name[SYSFS_TEXT_SIZE];
 	struct vec devices = {};
@@ -59,7 +59,7 @@ bool slots_crowd_out(const struct group *group)
 	uint64_t slots;
 
 	if (!has_few_counters(pmu) || !sysfs_read(text, "%s/held_by_slots", pmu->dir) || !*text ||
-	    !bfperf_folder(pmu, dir))
+	    !bfperf_dir(pmu, dir))
 		return false;
 	for (slots = slots_of(text); slots; slots &= slots - 1)
 		if (sysfs_read(text, "%s/event%d", dir, __builtin_ctzll(slots)))
@@ -82,7 +82,7 @@ static void add_slots(const struct pmu *pmu, struct phrases *phrases, bool telem
 	vec_add_text(&phrases->who, "bfperf slot%s %s%s", strpbrk(list, ",-") ? "s" : "", list,
 		     telemetry ? " (probably " TELEMETRY ")" : "");
 	/* The service would not notice that its slots are gone, and would export zeroes. */
-	if (telemetry || !bfperf_folder(pmu, dir))
+	if (telemetry || !bfperf_dir(pmu, dir))
 		return;
 
 	snprintf(enable, sizeof(enable), "%s/enable", dir);

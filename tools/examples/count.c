@@ -23,13 +23,13 @@ struct reading {
 
 static unsigned char buffer[LOOP_BYTES];
 
-static int read_sysfs(const char *pmu, const char *folder, const char *name, const char *format)
+static int read_sysfs(const char *pmu, const char *subdir, const char *name, const char *format)
 {
 	char path[256];
 	FILE *file;
 	int value;
 
-	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/%s%s", pmu, folder, name);
+	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/%s%s", pmu, directory, name);
 	file = fopen(path, "r");
 	if (!file)
 		err(1, "%s", path);
@@ -84,7 +84,7 @@ int main(int argc, char **argv)
 		__atomic_fetch_add(&buffer[i], 1, __ATOMIC_RELAXED);
 	read_group(leader, &after);
 
-	/* If the block has too few counters for all its users, they take turns. */
+	/* If the block has too few counters for all its users, they are multiplexed. */
 	if (after.running - before.running != after.enabled - before.enabled)
 		errx(1, "the events were multiplexed, so their counts are of part of the time");
 	for (i = 0; events[i]; i++)

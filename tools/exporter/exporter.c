@@ -122,8 +122,8 @@ static struct generation *try_next_generation(struct exporter *exporter)
 }
 
 /*
- * A disk gets room again and a folder comes back, so those are waited for. Meanwhile the old file
- * must go, or its counts would read as a card with no traffic. Other errors may need a new
+ * A disk gets room again and a directory comes back, so those are waited for. Meanwhile the old
+ * file must go, or its counts would read as a card with no traffic. Other errors may need a new
  * sandbox, which takes a restart.
  */
 static void publish(struct exporter *exporter, enum window window)
@@ -199,21 +199,22 @@ static void take_interval(struct run *run, bool last)
 
 /*
  * Two services would overwrite each other's totals, which would then seem to fall. The file is
- * replaced at each interval, and its folder may be unmounted, so neither can hold a lock. A byte of
- * the root folder stands for its path. That takes only read locks, so each looks for another's.
+ * replaced at each interval, and its directory may be unmounted, so neither can hold a lock. A byte
+ * of the root directory stands for its path. That takes only read locks, so each looks for
+ * another's.
  */
 static void claim(const char *path)
 {
-	char *copy = xstrdup(path), *folder = realpath(dirname(copy), NULL);
+	char *copy = xstrdup(path), *dir = realpath(dirname(copy), NULL);
 	const char *slash = strrchr(path, '/');
-	char *whole = xasprintf("%s/%s", folder ?: "", slash ? slash + 1 : path);
+	char *whole = xasprintf("%s/%s", directory ?: "", slash ? slash + 1 : path);
 	struct flock lock = {
 		.l_type = F_RDLCK, .l_start = crc32(0, (void *)whole, strlen(whole)), .l_len = 1,
 	};
 	int root = open("/", O_RDONLY | O_CLOEXEC);
 
 	free(whole);
-	free(folder);
+	free(dir);
 	free(copy);
 	if (fcntl(root, F_OFD_SETLK, &lock))
 		return;

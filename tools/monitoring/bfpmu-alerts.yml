@@ -30,7 +30,7 @@ groups:
         annotations:
           summary: bfpmu on {{ $labels.instance }} has no series any more
           description: >-
-            The service has stopped, its disk is full or its folder is missing.
+            The service has stopped, its disk is full or its directory is missing.
             See 'journalctl -u bfpmu-prometheus'.
 
       - alert: BfpmuNoDriver

@@ -51,15 +51,15 @@ static char *name_with(const char *path, const char *stamp)
 /* Those that are on the disk count, so that a service that restarts cannot fill it. */
 static bool is_at_limit(const struct record_style *style)
 {
-	char *folder = xstrdup(style->path), *pattern = name_with(style->path, STAMP_GLOB);
+	char *dir = xstrdup(style->path), *pattern = name_with(style->path, STAMP_GLOB);
 	struct vec saves = {};
 	bool at_limit;
 
-	sysfs_list(dirname(folder), basename(pattern), &saves);
+	sysfs_list(dirname(dir), basename(pattern), &saves);
 	at_limit = saves.len >= style->max_saves;
 	vec_free_items(&saves);
 	free(pattern);
-	free(folder);
+	free(dir);
 	return at_limit;
 }
 
@@ -72,10 +72,10 @@ static void tell_of_limit(const struct record_style *style)
 void flight_init(struct flight *flight, const struct record_style *style, struct recorder *recorder)
 {
 	char *copy = xstrdup(style->path);
-	const char *folder = dirname(copy);
+	const char *dir = dirname(copy);
 
-	if (eaccess(folder, W_OK | X_OK))
-		die("cannot write to %s: %m", folder);
+	if (eaccess(dir, W_OK | X_OK))
+		die("cannot write to %s: %m", directory);
 	free(copy);
 	if (is_at_limit(style))
 		tell_of_limit(style);

@@ -183,7 +183,8 @@ void sampling_describe_trouble(const struct sampling *sampling, struct vec *sent
 	char *said;
 
 	if (sampling->lost)
-		vec_add_text(sentences, "stacks lost, as perf could not keep up: %lu", sampling->lost);
+		vec_add_text(sentences, "stacks lost, as perf could not keep up: %lu",
+			     sampling->lost);
 	if (!sampling->has_ended || sampling->was_stopped)
 		return;
 	said = perf_tool_messages(&sampling->perf);

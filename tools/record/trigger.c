@@ -44,8 +44,8 @@ static void check_term(const struct measurement *measurement, const struct condi
 		return;
 	if (metric && resolve_metric(measurement->catalogue, metric, &binding, &error))
 		die_error(&error);
-	die_usage("'%s': there is no metric '%s'%s%s; see 'bfpmu list'", condition->text, term->name,
-		  metric ? " for " : "", metric ? block : "");
+	die_usage("'%s': there is no metric '%s'%s%s; see 'bfpmu list'", condition->text,
+		  term->name, metric ? " for " : "", metric ? block : "");
 }
 
 void trigger_init(struct trigger *trigger, const struct vec *conditions,
@@ -124,8 +124,8 @@ bool trigger_update(struct trigger *trigger, const struct measurement *measureme
 		if (!trigger->fired_ns || ns >= trigger->fired_ns + trigger->rest_ns) {
 			fire(trigger, condition->text, ns);
 		} else if (!trigger->told_of_rest) {
-			warning("not saving for '%s': the limit is one save in %g s", condition->text,
-				trigger->rest_ns / 1e9);
+			warning("not saving for '%s': the limit is one save in %g s",
+				condition->text, trigger->rest_ns / 1e9);
 			trigger->told_of_rest = true;
 		}
 	}

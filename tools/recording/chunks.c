@@ -127,7 +127,7 @@ int chunk_reader_open(struct chunk_reader *reader, const char *path, struct erro
 	if (stat(path, &status))
 		return cannot_read(reader, error);
 	if (S_ISDIR(status.st_mode))
-		return error_input(error, EISDIR, "%s is a folder, not a recording", path);
+		return error_input(error, EISDIR, "%s is a directory, not a recording", path);
 	if (!S_ISREG(status.st_mode))
 		return error_input(error, ESPIPE,
 				   "%s is not a regular file, and a recording is read twice", path);

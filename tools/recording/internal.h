@@ -40,7 +40,7 @@ bool chunk_is(const struct chunk *chunk, const char *type);
 int chunk_refuse(const struct chunk_reader *reader, const struct chunk *chunk, const char *why,
 		 struct error *error);
 
-/* What the writer and the reader of recordings agree on. docs/recording.md describes it. */
+/* What the writer and the reader of recordings agree on. docs/reference/formats.md describes it. */
 
 /* Raise it only for a change that an older reader would misread, and keep reading the older. */
 #define RECORDING_VERSION	1

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The file of bfpmu record, written and read. docs/recording.md has its format. */
+/* The file of bfpmu record, written and read. docs/reference/formats.md has its format. */
 #ifndef BFPMU_RECORDING_H
 #define BFPMU_RECORDING_H
 
@@ -70,7 +70,7 @@ struct stack_sample {
 #define STACK_MAX_SIZE	16384
 #define STACKS_CLOCK	"cpu-clock"
 
-/* recording.c: a file of bfpmu record, opened for reading. docs/recording.md has its format. */
+/* recording.c: a file of bfpmu record, opened for reading. */
 
 #define GROUP_TIMES	2	/* the columns before a group's counts */
 
@@ -104,7 +104,7 @@ struct recording {
 	/* Where it was made. A text that is not known is empty. */
 	const char *host, *kernel, *product, *firmware, *driver, *tool;
 	char *command;		/* with spaces between its words; empty if there was none */
-	const char *program;	/* the first of them, without its folder */
+	const char *program;	/* the first of them, without its directory */
 	double started;		/* in Unix time */
 	uint64_t start_ns;	/* on the monotonic clock */
 	uint64_t length_ns;

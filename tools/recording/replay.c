@@ -340,7 +340,8 @@ int replay_run(struct replay *replay, const struct replay_handlers *handlers, vo
 	struct chunk chunk;
 	int ret;
 
-	ret = chunks_rewind(reader, error) ?: chunks_rewind(&replay->recording->marker_reader, error);
+	ret = chunks_rewind(reader, error) ?:
+	      chunks_rewind(&replay->recording->marker_reader, error);
 	while (!ret && (ret = chunk_read(reader, &chunk, error)) > 0) {
 		bool is_interval = chunk_is(&chunk, CHUNK_INTERVAL), good = true;
 
@@ -349,7 +350,8 @@ int replay_run(struct replay *replay, const struct replay_handlers *handlers, vo
 		else if (chunk_is(&chunk, CHUNK_INCIDENT) || chunk_is(&chunk, CHUNK_MARK))
 			good = !handlers->interval ||
 			       take_doubt(replay, &chunk, chunk_is(&chunk, CHUNK_MARK));
-		else if (chunk_is(&chunk, CHUNK_BACKGROUND) && handlers->background && !replay->stretch)
+		else if (chunk_is(&chunk, CHUNK_BACKGROUND) && handlers->background &&
+			 !replay->stretch)
 			good = take_background(replay, &chunk, handlers, arg);
 		else if (chunk_is(&chunk, CHUNK_PACE))
 			replay->interval_ns = chunk_get_number(&chunk);

@@ -6,7 +6,7 @@
  *	dram_peak	bytes_per_s, origin and basis
  *	dram_reached	the same; it may be absent
  *	blocks		the firmware's table: for each block, its KEY=value lines
- *	files		sets of sysfs files, by their paths in a PMU's folder
+ *	files		sets of sysfs files, by their paths in a PMU's directory
  *	pmus		name, origin, counters, width, the index of its set of files, and
  *			any chip, port and idle_states
  */
@@ -48,15 +48,15 @@ static void save_table(struct json_object *array, const struct block_table *tabl
 	}
 }
 
-static void save_folder(struct json_object *set, const struct pmu *pmu, const char *folder)
+static void save_subdir(struct json_object *set, const struct pmu *pmu, const char *subdir)
 {
 	char text[SYSFS_TEXT_SIZE], path[PATH_MAX];
 	struct vec names = {};
 	const char *name;
 
-	pmu_list(pmu, folder, &names);
+	pmu_list(pmu, subdir, &names);
 	vec_for_each(name, &names) {
-		snprintf(path, sizeof(path), "%s/%s", folder, name);
+		snprintf(path, sizeof(path), "%s/%s", directory, name);
 		if (pmu_file(pmu, text, "%s", path))
 			json_put_text(set, path, text);
 	}
@@ -69,8 +69,8 @@ static void save_set(struct json_object *set, const struct pmu *pmu)
 	const char *name;
 
 	if (!pmu_is_netdev(pmu)) {
-		save_folder(set, pmu, "events");
-		save_folder(set, pmu, "format");
+		save_subdir(set, pmu, "events");
+		save_subdir(set, pmu, "format");
 		return;
 	}
 	/* Of a statistic only the name matters. */

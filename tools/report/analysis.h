@@ -243,7 +243,7 @@ const struct region *region_around(const struct analysis *analysis, struct span 
 
 struct share {
 	const struct function *function;
-	double there, elsewhere;	/* in percent; the latter is NaN if there is no other time */
+	double there, elsewhere;	/* in percent; the latter is NaN with no other time */
 	bool stands_out;
 };
 

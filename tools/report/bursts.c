@@ -90,7 +90,8 @@ double kept_mean(const struct series *series, struct span span)
 	size_t i;
 
 	for (i = 0; i < kept->len && time < span.end; time += kept->items[i++].seconds) {
-		double part = fmin(time + kept->items[i].seconds, span.end) - fmax(time, span.start);
+		double part = fmin(time + kept->items[i].seconds, span.end) -
+			      fmax(time, span.start);
 
 		if (part > 0 && !isnan(kept->items[i].value)) {
 			sum += part * kept->items[i].value;
@@ -170,8 +171,8 @@ static void add_bursts(struct vec *bursts, const struct series *series)
 	struct burst burst = { series, .usual = series->p50 };
 	size_t at = 0;
 
-	while (next_stretch(series->kept, fmax(BURST_FACTOR * burst.usual, burst.usual + least), &at,
-			    &burst)) {
+	while (next_stretch(series->kept, fmax(BURST_FACTOR * burst.usual, burst.usual + least),
+			    &at, &burst)) {
 		burst.excess = (burst.mean - burst.usual) * (burst.when.end - burst.when.start);
 		memcpy(vec_add_new(bursts, sizeof(burst)), &burst, sizeof(burst));
 	}
@@ -205,7 +206,8 @@ void bursts_find(struct analysis *analysis)
 				break;
 		if (other || analysis->bursts.len == MAX_BURSTS)
 			continue;
-		chosen = memcpy(vec_add_new(&analysis->bursts, sizeof(*burst)), burst, sizeof(*burst));
+		chosen = memcpy(vec_add_new(&analysis->bursts, sizeof(*burst)), burst,
+				sizeof(*burst));
 		chosen->region = region_around(analysis, chosen->when);
 	}
 	vec_free_items(&all);

@@ -53,7 +53,8 @@ static int compare_stacks(const void *a, const void *b)
 
 static const struct function *find_function(struct code *code, struct function wanted)
 {
-	struct function *function, **found = tfind(&wanted, &code->function_tree, compare_functions);
+	struct function **found = tfind(&wanted, &code->function_tree, compare_functions);
+	struct function *function;
 
 	if (found)
 		return *found;
@@ -73,7 +74,8 @@ static struct stack *find_stack(struct code *code, const struct marker *sample)
 	if (found)
 		return *found;
 	process = intern_line(sample->name);
-	frame = intern_line(strchr(sample->name, '\n') ? strchr(sample->name, '\n') + 1 : "\tunknown");
+	frame = strchr(sample->name, '\n');
+	frame = intern_line(frame ? frame + 1 : "\tunknown");
 	name = frame_name(frame);
 	stack = vec_add_new(&code->stacks, sizeof(*stack));
 	stack->text = sample->name;
@@ -138,7 +140,8 @@ const struct stack *code_add(struct analysis *analysis, const struct marker *sam
 
 	if (!step || step->step != index) {
 		end_step(code);
-		step = vec_add_new(&code->steps, sizeof(*step) + STEP_FUNCTIONS * sizeof(step->items[0]));
+		step = vec_add_new(&code->steps,
+				   sizeof(*step) + STEP_FUNCTIONS * sizeof(step->items[0]));
 		step->step = index;
 	}
 	step->total += sample->amount;
@@ -161,7 +164,8 @@ static void take_again(void *arg, const struct marker *sample)
 	const struct stack *stack;
 	struct burst *burst;
 
-	if (sample->kind != MARKER_STACK || (pass->replay.run->left_out && !pass->analysis->replay.stretch))
+	if (sample->kind != MARKER_STACK ||
+	    (pass->replay.run->left_out && !pass->analysis->replay.stretch))
 		return;
 	stack = find_stack(code, sample);
 	profile_add(&code->all, stack, sample->amount);

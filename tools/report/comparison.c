@@ -52,7 +52,8 @@ static void withhold(struct change *change)
 
 static void judge(struct change *change, double chance, double limit)
 {
-	change->noise = isnan(chance) ? NOISE_UNKNOWN : chance <= limit ? NOISE_BEYOND : NOISE_WITHIN;
+	change->noise = isnan(chance) ? NOISE_UNKNOWN :
+			chance <= limit ? NOISE_BEYOND : NOISE_WITHIN;
 }
 
 static enum family family_of(const struct compared_scope *scope, const struct series *series)
@@ -165,7 +166,8 @@ static void set_limits(struct comparison *comparison, bool parts)
 		tests = &families[family];
 		sort_numbers(tests->chances, tests->len);
 		while (tests->len &&
-		       tests->chances[tests->len - 1] * tests->all > false_alarms[family] * tests->len)
+		       tests->chances[tests->len - 1] * tests->all >
+		       false_alarms[family] * tests->len)
 			tests->len--;
 		comparison->limits[family] = tests->len ? tests->chances[tests->len - 1] : 0;
 		free(tests->chances);
@@ -277,7 +279,8 @@ static void add_notes(struct comparison *comparison)
 			vec_add_text(notes, "%s is not worked out alike in the two recordings.",
 				     pair->either->row->name);
 	if (!base->backgrounds.len != !other->backgrounds.len)
-		vec_add_text(notes, "Only the %s has a background, so none is taken off the totals.",
+		vec_add_text(notes,
+			     "Only the %s has a background, so none is taken off the totals.",
 			     side_names[!base->backgrounds.len]);
 	if ((base->run_seconds.runs < 2 || other->run_seconds.runs < 2) &&
 	    !comparison->failed[SIDE_BASE] && !comparison->failed[SIDE_NEW])

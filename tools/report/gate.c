@@ -41,7 +41,8 @@ static double suspect(struct trial *trial, const char *name, const struct figure
 {
 	char *words = figure_words(figure, NULL);
 
-	unknown(trial, "%s %s %s", name, isnan(figure->value) ? "has no value" : "is suspect", words);
+	unknown(trial, "%s %s %s", name, isnan(figure->value) ? "has no value" : "is suspect",
+		words);
 	free(words);
 	return NAN;
 }
@@ -123,7 +124,8 @@ static double change_of(struct trial *trial, const char *name, const struct seri
 	return judge_change(trial, name, is_total ? &row.total : &row.value);
 }
 
-static double value_of(struct trial *trial, const struct expr_step *term, const struct region *region)
+static double value_of(struct trial *trial, const struct expr_step *term,
+		       const struct region *region)
 {
 	const struct measurement *measurement = &trial->analysis->recording->measurement;
 	const struct row *row = term_row(measurement, term->name, trial->block);
@@ -133,7 +135,7 @@ static double value_of(struct trial *trial, const struct expr_step *term, const 
 
 	if (!series && strcmp(term->name, TIME))
 		return unknown(trial, "the recording has no figure '%s'%s", term->name,
-			       strchr(term->name, '/') ? " (to divide, put spaces round the /)" : "");
+			       strchr(term->name, '/') ? " (to divide, write a / b)" : "");
 	if (is_total && !series->row->total_unit)
 		return unknown(trial, "%s has no total", series->row->name);
 	return (term->op == EXPR_CHANGE ? change_of : level_of)(trial, term->name, series, region,
@@ -157,7 +159,8 @@ static double evaluate(struct trial *trial)
 	if (condition->region) {
 		region = analysis_find_region(trial->analysis, condition->region);
 		if (!region || !region->runs)
-			return unknown(trial, "the recording has no region '%s'", condition->region);
+			return unknown(trial, "the recording has no region '%s'",
+				       condition->region);
 	}
 	vec_for_each(term, &condition->terms) {
 		operands[term_i].value = value_of(trial, term, region);

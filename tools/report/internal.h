@@ -102,7 +102,7 @@ typedef void sample_fn(void *arg, struct series *series, uint64_t start_ns,
 struct sampler {
 	const struct replay *replay;
 	const struct axis *axis;
-	const struct tally *run;	/* of all the groups, up to the end of the present interval */
+	const struct tally *run;	/* of all the groups, the present interval included */
 	sample_fn *take;
 	void *arg;
 	struct vec cohorts;

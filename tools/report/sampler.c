@@ -2,7 +2,7 @@
 /*
  * Cutting each row's time into samples.
  *
- * Where events take turns, many intervals give a group no turn, or only the sliver of one, which
+ * Where events are multiplexed, many intervals give a group no time, or only a sliver of it, which
  * would be scaled up to a false peak. So a row's intervals are added up until each of its groups
  * has had enough. The same goes for a very short interval, as follows one that ended late.
  * Rows that serve only the findings get one sample for each step of the axis, to save time.
@@ -16,7 +16,7 @@
 #define MIN_RUNNING_NS	(2 * NSEC_PER_MSEC)
 /* The driver queries an RDMA port every 100 ms at best, so less would have all or nothing. */
 #define MIN_PORT_NS	(95 * NSEC_PER_MSEC)
-/* A longer wait is not one between turns: something holds the counters, and the line has a gap. */
+/* A longer wait is not for a rotation: something holds the counters, and the line has a gap. */
 #define MAX_WAIT_NS	(2 * NSEC_PER_SEC)
 
 /* The rows that use the same groups, and whose samples therefore begin and end together. */
@@ -27,7 +27,7 @@ struct cohort {
 		double most;	/* a higher value must be doubted */
 	} *members;
 	size_t len;
-	uint64_t start_ns, due_ns;	/* of the sample that it is waiting to end, and not before */
+	uint64_t start_ns, due_ns;	/* of the awaited sample, which ends no sooner */
 	uint64_t *before;	/* the run's counts at that start */
 	struct tally tally;	/* since then, as of catch_up() */
 	bool waiting;
@@ -44,7 +44,8 @@ void sampler_add_series(struct sampler *sampler, struct series *series, bool is_
 	struct cohort *cohort;
 
 	vec_for_each(cohort, &sampler->cohorts)
-		if (cohort->is_coarse == is_coarse && vec_equal(cohort->tally.groups, &series->groups))
+		if (cohort->is_coarse == is_coarse &&
+		    vec_equal(cohort->tally.groups, &series->groups))
 			break;
 	if (!cohort) {
 		cohort = vec_add_new(&sampler->cohorts, sizeof(*cohort));
@@ -136,7 +137,8 @@ static bool is_plain(const struct cohort *cohort, const struct tally *tally, uin
 			return false;
 		if (counts[COUNT_RUNNING] < counts[COUNT_ENABLED]) {
 			figure->counted = fmin(figure->counted,
-					       (double)counts[COUNT_RUNNING] / counts[COUNT_ENABLED]);
+					       (double)counts[COUNT_RUNNING] /
+					       counts[COUNT_ENABLED]);
 			figure->doubts = BIT(DOUBT_ESTIMATED);
 		}
 		enabled += counts[COUNT_ENABLED];
@@ -214,7 +216,8 @@ static void begin_wait(const struct sampler *sampler, struct cohort *cohort)
 	cohort->waiting = true;
 	cohort->due_ns = replay->start_ns + (cohort->lags ? MIN_PORT_NS / 2 : 0);
 	if (cohort->is_coarse) {
-		step = ((replay->start_ns + replay->interval_ns / 2) / 1e9 - axis->start) / axis->step;
+		step = ((replay->start_ns + replay->interval_ns / 2) / 1e9 - axis->start) /
+		       axis->step;
 		cohort->due_ns = axis_time(axis, step + 1) * 1e9 - replay->interval_ns / 2;
 	}
 }
@@ -242,7 +245,8 @@ static void end_wait(const struct sampler *sampler, struct cohort *cohort)
 		scale_counts(sampler, group, counts);
 		counts += group->len;
 	}
-	take_samples(sampler, cohort, is_plain(cohort, &cohort->tally, 0, &figure) ? &figure : NULL);
+	take_samples(sampler, cohort,
+		     is_plain(cohort, &cohort->tally, 0, &figure) ? &figure : NULL);
 	cohort->waiting = false;
 }
 

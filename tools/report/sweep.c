@@ -136,7 +136,8 @@ struct cliff find_cliff(const struct analysis *analysis)
 	const struct sweep_point *point, *last = NULL;
 
 	vec_for_each(point, &analysis->points)
-		if (point->result.runs && (!cliff.best || percent_worse(&cliff, point, cliff.best) < 0))
+		if (point->result.runs &&
+		    (!cliff.best || percent_worse(&cliff, point, cliff.best) < 0))
 			cliff.best = point;
 	vec_for_each(point, &analysis->points) {
 		if (!point->result.runs || (!last && point != cliff.best))

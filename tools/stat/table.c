@@ -35,8 +35,8 @@ static char *total_text(const struct output *output, const struct row *row,
 
 	text_open(&text);
 	if (output->has_command && !row->is_count && !isnan(figure->total))
-		fprintf(text.file, "  %*s %s", TOTAL_WIDTH, value_rounded(value, row, figure->total),
-			row->total_unit);
+		fprintf(text.file, "  %*s %s", TOTAL_WIDTH,
+			value_rounded(value, row, figure->total), row->total_unit);
 	if (!isnan(figure->net_total))
 		fprintf(text.file, "  %*s net", TOTAL_WIDTH,
 			value_rounded(value, row, figure->net_total));

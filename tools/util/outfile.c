@@ -19,7 +19,7 @@ static __attribute__((destructor)) void remove_unfinished(void)
 static int cannot_write(const struct outfile *out, struct error *error)
 {
 	return error_system(error, errno, "cannot write %s: %s", out->name,
-			    errno == ENOENT ? "its folder does not exist" :
+			    errno == ENOENT ? "its directory does not exist" :
 			    errno == EINVAL ? "it is not open for writing" : strerror(errno));
 }
 
@@ -77,9 +77,9 @@ static int create(struct outfile *out, const struct stat *old)
 	int fd;
 
 	/*
-	 * node_exporter reads every *.prom in a folder, so the other name must end otherwise. The
-	 * systemd unit knows it too, to clean up after a SIGKILL. A new file keeps its own name, so
-	 * that no other program can take that meanwhile.
+	 * node_exporter reads every *.prom in a directory, so the other name must end otherwise.
+	 * The systemd unit knows it too, to clean up after a SIGKILL. A new file keeps its own
+	 * name, so that no other program can take that meanwhile.
 	 */
 	out->temporary = xasprintf(out->flags & OUT_NEW ? "%s" : "%s.tmp-XXXXXX", out->path);
 	fd = out->flags & OUT_NEW ? open(out->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) :

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reading the small files and the folders of sysfs and procfs. */
+/* Reading the small files and the directories of sysfs and procfs. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <fnmatch.h>

@@ -154,7 +154,7 @@ void csv_put_number(FILE *file, long double value);
 /* NVIDIA's manuals spell events in capitals and sysfs does not, so case is ignored. */
 bool glob_matches(const char *pattern, const char *name);
 
-/* sysfs.c: reading the small files and the folders of sysfs and procfs. */
+/* sysfs.c: reading the small files and the directories of sysfs and procfs. */
 
 #define SYSFS_TEXT_SIZE	(4096 + 1)
 
@@ -166,7 +166,7 @@ __printf(2, 3) bool sysfs_read(char *text, const char *fmt, ...);
 /* Not every PMU has every file, so one that cannot be read gives @if_absent and no error. */
 __must_check int sysfs_read_number(const char *dir, const char *name, uint64_t if_absent,
 				   uint64_t *value, struct error *error);
-/* Add copies of the names that match a glob, in natural order. A missing folder has none. */
+/* Add copies of the names that match a glob, in natural order. A missing directory has none. */
 void sysfs_list(const char *dir, const char *pattern, struct vec *names);
 
 /* jsonfile.c: reading JSON documents, with the line and column of whatever is wrong in them. */

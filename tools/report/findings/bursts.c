@@ -32,7 +32,8 @@ static const char *blame(struct finder *finder, const struct burst *burst)
 
 	if (!first->stands_out)
 		return ranking.verdict ?: "";
-	return vec_add_text(&finder->phrases, "%s in %s had %.0f%% of the samples then, and %.0f%% at other times.",
+	return vec_add_text(&finder->phrases,
+			    "%s in %s had %.0f%% of the samples then, and %.0f%% at other times.",
 			    first->function->name, first->function->process, first->there,
 			    first->elsewhere);
 }
@@ -46,7 +47,8 @@ void find_bursts(struct finder *finder)
 
 	vec_for_each(burst, &analysis->bursts)
 		if (burst->peak >= HIGH_FACTOR * burst->usual &&
-		    100 * (burst->when.end - burst->when.start) < LONGEST_PERCENT * analysis->seconds)
+		    100 * (burst->when.end - burst->when.start) <
+		    LONGEST_PERCENT * analysis->seconds)
 			break;
 	if (!burst || is_told_of(finder, burst->when))
 		return;

@@ -69,7 +69,8 @@ static const char *then_and_else(struct finder *finder, const bool *steps,
 {
 	const struct analysis *analysis = finder->analysis;
 	bool *others = xcalloc(analysis->axis.len, sizeof(*others));
-	struct scope then = scope_of_steps(analysis, steps), rest = scope_of_steps(analysis, others);
+	struct scope then = scope_of_steps(analysis, steps);
+	struct scope rest = scope_of_steps(analysis, others);
 	const char *text = "";
 	size_t step;
 
@@ -137,7 +138,8 @@ static void judge_link(struct finder *finder, bool *stalled)
 			struct span span = { axis_time(axis, step) - STALL_LAG_SECONDS,
 					     axis_time(axis, step + 1) };
 
-			if (!(series->points[step].max >= STALLED_PERCENT) || analysis->left_out[step])
+			if (!(series->points[step].max >= STALLED_PERCENT) ||
+			    analysis->left_out[step])
 				continue;
 			trace.steps[step] = true;
 			trace.first = trace.first ?: series;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What stands out in a recording, and what to try. docs/findings.md has the rules. */
+/* What stands out in a recording, and what to try. docs/reference/findings.md has the rules. */
 #ifndef BFPMU_REPORT_FINDINGS_H
 #define BFPMU_REPORT_FINDINGS_H
 

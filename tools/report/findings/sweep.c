@@ -44,7 +44,8 @@ static void tell_cliff(struct finder *finder, const struct cliff *cliff, const s
 	say(finder, is_cache ? &cache_cliff : &other_cliff,
 	    &(struct subject){ { finder->analysis }, first ? first->series : NULL },
 	    "The cliff is at %s=%s. At %s the %s is %.4Lg, %.1f%% worse than its best of %.4Lg at %s. %s.",
-	    name, cliff->last->value, cliff->fallen->value, cliff->result, cliff->fallen->result.mean,
+	    name, cliff->last->value, cliff->fallen->value, cliff->result,
+	    cliff->fallen->result.mean,
 	    percent_worse(cliff, cliff->fallen, cliff->best), cliff->best->result.mean,
 	    cliff->best->value, describe_turns(finder, cliff));
 }
@@ -60,7 +61,8 @@ static void judge_fall(struct finder *finder, const struct cliff *cliff, const s
 	double fall = HARMLESS_POINTS;
 
 	vec_for_each(point, &finder->analysis->points) {
-		if (!isnan(hit_rate(point, hits)) && !(hit_rate(point, hits) <= hit_rate(highest, hits)))
+		if (!isnan(hit_rate(point, hits)) &&
+		    !(hit_rate(point, hits) <= hit_rate(highest, hits)))
 			highest = point;
 		if (hit_rate(highest, hits) - hit_rate(point, hits) >= fall &&
 		    percent_worse(cliff, point, cliff->best) <= CLIFF_PERCENT) {

@@ -192,7 +192,8 @@ static void search_near_peak(struct finder *finder, const struct series *series)
 
 static bool has_fallen(const struct subject *subject)
 {
-	const struct series *dram = analysis_find(subject->scope.analysis, "dram_read_bw", ALL_BLOCKS);
+	const struct series *dram =
+		analysis_find(subject->scope.analysis, "dram_read_bw", ALL_BLOCKS);
 
 	return subject->series->p90 - own_mean(subject) >= HIT_DROP_POINTS &&
 	       other_mean(subject, "llc_read_bw") >= LEAST_GB_S &&

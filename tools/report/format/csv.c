@@ -101,13 +101,15 @@ static void put_scope(FILE *file, const struct summary *summary, const struct co
 				   &row.total);
 		if (!isnan(row.net_total.values[SIDE_BASE] + row.net_total.values[SIDE_NEW]))
 			put_change(file, scope, series, &row, "net_total",
-				   series->row->total_unit ?: row_unit(series->row), &row.net_total);
+				   series->row->total_unit ?: row_unit(series->row),
+				   &row.net_total);
 	}
 }
 
 /* @row is NULL for the sweep's result, which has only a value. */
 static void put_point(FILE *file, const struct analysis *analysis, const struct cliff *cliff,
-		      const struct sweep_point *point, const struct row *row, const struct mean *mean)
+		      const struct sweep_point *point, const struct row *row,
+		      const struct mean *mean)
 {
 	csv_put_cell(file, analysis->recording->sweep.name);
 	csv_put_cell(file, point->value);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The report as one JSON document. docs/recording.md lists its members.
+ * The report as one JSON document. docs/reference/formats.md lists its members.
  *
  * json-c takes a hundred bytes or more for a value, and a report may have millions. So the long
  * lists are written an item at a time, between the pieces of the object that they belong to.
@@ -331,7 +331,8 @@ static struct json_object *describe_pair(const struct comparison *comparison,
 	if (isnan(compared.net_total.values[SIDE_BASE] + compared.net_total.values[SIDE_NEW]))
 		json_put(object, "net_total", NULL);
 	else
-		add_change(object, "net_total", row->total_unit ?: row_unit(row), &compared.net_total);
+		add_change(object, "net_total", row->total_unit ?: row_unit(row),
+			   &compared.net_total);
 	json_put_words(object, "base_doubts", doubt_names(compared.figures[SIDE_BASE].doubts));
 	json_put_words(object, "new_doubts", doubt_names(compared.figures[SIDE_NEW].doubts));
 	return object;

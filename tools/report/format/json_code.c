@@ -83,7 +83,8 @@ void json_add_bursts(struct json_object *to, const struct analysis *analysis, bo
 		json_put_text(object, "metric", burst->series->row->name);
 		json_put_number(object, "start", round(burst->when.start * 1e6) / 1e6);
 		json_put_number(object, "end", round(burst->when.end * 1e6) / 1e6);
-		json_put_number(object, "seconds", round((burst->when.end - burst->when.start) * 1e6) / 1e6);
+		json_put_number(object, "seconds",
+				round((burst->when.end - burst->when.start) * 1e6) / 1e6);
 		json_put_number(object, "peak", burst->peak);
 		json_put_number(object, "mean", burst->mean);
 		json_put_number(object, "usual", burst->usual);

@@ -48,7 +48,8 @@ static void add_point(struct json_object *object, const struct analysis *analysi
 	metrics = json_put_array(object, "metrics");
 	vec_for_each(series, &analysis->series)
 		if (!series->quiet)
-			add_figure(json_put_object(metrics, NULL), series, &point->means[series->index]);
+			add_figure(json_put_object(metrics, NULL), series,
+				   &point->means[series->index]);
 }
 
 void json_add_sweep(struct json_object *to, const struct analysis *analysis)

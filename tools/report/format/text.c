@@ -38,8 +38,8 @@ static void put_origin(FILE *file, const char *title, const struct analysis *ana
 	if (*recording->command)
 		para(file, 2, "Command: %.1000s", recording->command);
 	if (analysis->replay.stretch)
-		para(file, 2, "All figures are of the %.3f s from %.3f to %.3f s.%s", analysis->seconds,
-		     analysis->span.start, analysis->span.end,
+		para(file, 2, "All figures are of the %.3f s from %.3f to %.3f s.%s",
+		     analysis->seconds, analysis->span.start, analysis->span.end,
 		     analysis->too_short ? " " NOTE_TOO_SHORT : "");
 	if (analysis->run_seconds.runs > 1 && !analysis->points.len)
 		para(file, 2, "Totals and means are of the mean of %u runs, which took %.3Lf s%s.",
@@ -289,7 +289,8 @@ static void add_pair(struct grid *grid, const struct summary *summary,
 		return;
 	/* The verdict stands beside the figure that it was reached by. */
 	if (has_net)
-		(row->is_count || row->per ? &compared.value : &compared.total)->noise = NOISE_UNKNOWN;
+		(row->is_count || row->per ? &compared.value : &compared.total)->noise =
+			NOISE_UNKNOWN;
 	grid_add(grid, row->name);
 	grid_add(grid, row->block);
 	add_change(grid, pair->either, &compared.value, row_unit(row));

@@ -93,7 +93,7 @@ void text_put_sweep(FILE *file, const struct analysis *analysis)
 		     "No cliff: after its best, at %s, the %s never gets worse by more than %d%% and the noise.",
 		     cliff.best->value, cliff.result, CLIFF_PERCENT);
 	if (cliff.best && cliff.best->result.runs < 2)
-		para(file, 0, "A single run of each value shows no noise. Record with -r 3 to tell.");
+		para(file, 0, "One run of each value shows no noise. Record with -r 3 to tell.");
 	vec_free_items(&cliff.turns);
 	free(columns);
 }

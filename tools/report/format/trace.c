@@ -237,7 +237,8 @@ static void put_per_work(struct trace *trace, const struct analysis *analysis,
 	free(words);
 }
 
-static void put_burst(struct trace *trace, const struct analysis *analysis, const struct burst *burst)
+static void put_burst(struct trace *trace, const struct analysis *analysis,
+		      const struct burst *burst)
 {
 	struct share first = rank_code(analysis, &burst->profile).functions[0];
 
