@@ -15,17 +15,16 @@ LINES = 10**7
 
 
 def program(guest, known, seed):
-    """Reads lines in two lumps. Two events follow those, and a third has a course of its own."""
+    """Reads some lines, and then rests. Two events follow those, and a third has a course of its own."""
     rng = random.Random(seed)
     block = guest.board.counting(known[0])[0]
     names = [name for name in sorted(guest.board.events(block))
              if not re.search("cycles|skylib_ddn|emem|total_.._req|hits|misses", name)]
     twice, half, loner = rng.sample(names, 3)
-    lump = "".join(f"bfsim burst {block.name} {event} {delay} 0.02 {int(50 * LINES * ratio / 2)}\n"
-                   for event, ratio, delay in ((known[1], 1, 0.01), (twice, 2, 0.01),
-                                               (half, 0.5, 0.01), (loner, 3, 0.035)))
-    guest.write("/tmp/work",
-                f"echo >>/tmp/runs; for i in 1 2; do {lump} sleep 0.06; done >/dev/null")
+    guest.write("/tmp/work", "echo >>/tmp/runs; exec >/dev/null\n" + "".join(
+        f"bfsim burst {block.name} {event} {delay} 0.08 {int(LINES * ratio / 0.08)}\n"
+        for event, ratio, delay in ((twice, 2, 0), (known[1], 1, 0), (half, 0.5, 0),
+                                    (loner, 3, 0.04))) + "sleep 0.13")
     return {known[1]: 1, twice: 2, half: 0.5, loner: 0}
 
 
@@ -41,7 +40,6 @@ def test_it_finds_the_events_that_follow_the_program(boot, board, known):
     assert (len(result["events"]), result["runs"], result["uncounted"]) == (events, runs, 0)
     assert len(guest.read("/tmp/runs")) == runs and f"run {runs} of {runs}" in done.stderr
     assert not [event for event in result["events"] if event["counted"] < 100 or event["doubts"]]
-    print([event for event in result["events"] if event["moved"]])
     moved = [event for event in result["events"] if event["moved"]]
     assert [event["net_total"] for event in moved] == pytest.approx(
         [3 * LINES, 2 * LINES, LINES, LINES / 2], rel=0.02)

@@ -102,7 +102,7 @@ def test_a_foreign_file_is_refused(take, report, bfpmu, tmp_path):
     ]:
         done = report(foreign)
         assert done.returncode == 2 and cause in done.stderr
-    assert "is a folder" in bfpmu("report", tmp_path).stderr
+    assert "is a directory" in bfpmu("report", tmp_path).stderr
     assert "not a regular file" in bfpmu("report", "/dev/null").stderr
     assert "cannot read bfpmu.rec" in bfpmu("report", cwd=tmp_path).stderr
 

@@ -153,7 +153,7 @@ def test_a_question_that_cannot_be_put_says_why(boot):
 
 @pytest.mark.parametrize("name, complaint", [
     ("old", "old exists"), ("link", "link exists"), (".", ". exists"), ("", "needs the name"),
-    ("--all-blocks", "needs the name"), ("none/r", "none/r: its folder does not exist")])
+    ("--all-blocks", "needs the name"), ("none/r", "none/r: its directory does not exist")])
 def test_a_bad_path_is_refused_first_and_nothing_is_lost(bfpmu, tmp_path, name, complaint):
     (tmp_path / "old").write_text("precious")
     (tmp_path / "link").symlink_to("nowhere")

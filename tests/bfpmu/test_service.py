@@ -121,7 +121,7 @@ def test_sighup_reads_the_metrics_again_and_a_bad_file_stops_nothing(boot):
 @pytest.mark.parametrize("trouble, remedy, cause", [
     ("cat /dev/zero > /tmp/out/hog || :; sleep 1; cat /dev/zero >> /tmp/out/hog || :",
      "[ $(ls -A /tmp/out) = hog ]; rm /tmp/out/hog", "No space left on device"),
-    ("umount /tmp/out; rmdir /tmp/out; sleep 1", "mkdir /tmp/out", "its folder does not exist"),
+    ("umount /tmp/out; rmdir /tmp/out; sleep 1", "mkdir /tmp/out", "its directory does not exist"),
 ], ids=["full", "missing"])
 def test_a_full_disk_and_a_missing_folder_are_waited_out(boot, trouble, remedy, cause):
     guest = boot()
@@ -146,7 +146,7 @@ def test_mistakes_end_the_service_at_once(boot):
     for name, formula in ("loop", "loop + 1"), ("typo", "bf_pmc_llt@typo@"):
         guest.write(f"/tmp/{name}", f'[{{"MetricName": "{name}", "MetricExpr": "{formula}"}}]')
     for arguments, status, message in [
-        ("-o /absent/x.prom", 1, "/absent/x.prom: its folder does not exist"),
+        ("-o /absent/x.prom", 1, "/absent/x.prom: its directory does not exist"),
         ("-o /tmp/old.prom -M dram_red_bw", 2, "no metric or group matches"),
         ("-o /tmp/old.prom -e bf_pmc_llt_0/typo/", 2, "no event matches"),
         ("-o /tmp/old.prom --metrics /tmp/loop -M loop", 2, "defined in terms of itself"),

@@ -110,7 +110,7 @@ def test_the_unit_from_its_installation_to_its_removal(tmp_path, monkeypatch):
         guest.sh("dpkg --install *.deb", timeout=checkout.TIMEOUT)
         assert not pid(guest)
         guest.sh(f"systemctl enable --now {UNIT}")
-        logged(guest, "its folder does not exist")
+        logged(guest, "its directory does not exist")
         guest.sh(f"mkdir -p {FOLDER}")
         written(guest, "^bfpmu_info")
 

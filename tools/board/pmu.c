@@ -28,7 +28,7 @@ void pmu_list(const struct pmu *pmu, const char *subdir, struct vec *names)
 	char dir[PATH_MAX];
 
 	if (!pmu->files) {
-		snprintf(dir, sizeof(dir), "%s/%s", pmu->dir, directory);
+		snprintf(dir, sizeof(dir), "%s/%s", pmu->dir, subdir);
 		sysfs_list(dir, "*", names);
 		return;
 	}

@@ -292,6 +292,8 @@ void figure_end_csv(FILE *file, const struct figure *figure);
 #define BACKGROUND_COLUMNS	"net_total,background,background_doubts"
 /* All those as members. */
 void figure_put_json(struct json_object *object, const struct figure *figure);
+/* The net total, for people. */
+long double figure_shown_net(const struct figure *figure);
 
 /* The names of the figures whose background has each doubt. All zeroes is none. */
 struct background_doubts {

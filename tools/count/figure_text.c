@@ -91,6 +91,12 @@ void figure_put_csv(FILE *file, const struct figure *figure)
 		csv_put_cell(file, figure->lacking[mark]);
 }
 
+/* A difference of two like figures has digits far below those that either is known to. */
+long double figure_shown_net(const struct figure *figure)
+{
+	return fabsl(figure->net_total) < figure->total / 100000 ? 0 : figure->net_total;
+}
+
 static const char *const background_names[] = { "", "unsteady", "most", "unsteady most" };
 
 void figure_end_csv(FILE *file, const struct figure *figure)

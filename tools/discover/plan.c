@@ -97,19 +97,25 @@ static void choose_references(struct discovery *discovery)
 	}
 }
 
-/* Whether the references and the last @count of @kin are all counted at once. */
-static bool fit_together(struct discovery *discovery, const struct vec *kin, size_t count)
+/*
+ * Try the references with the first @count of @kin. Returns how many counters those took beyond the
+ * references' own, or 0 if they were not all counted at once.
+ */
+static unsigned int try_together(struct discovery *discovery, const struct vec *kin, size_t count)
 {
 	const struct pmu *pmu = pmu_of(kin->items[0]);
+	unsigned int references_cost, cost;
 	struct measurement trial;
 	const struct group *group;
 	struct error error = {};
 	int ret = add_references(discovery, &trial, &error);
 	bool fit;
 
-	while (count)
-		ret = add_candidate(&trial, kin->items[kin->len - count--], &error) ?: ret;
-	fit = !pmu->counters || cost_on(&trial.session, pmu) <= pmu->counters;
+	references_cost = cost_on(&trial.session, pmu);
+	while (count--)
+		ret = add_candidate(&trial, kin->items[count], &error) ?: ret;
+	cost = cost_on(&trial.session, pmu);
+	fit = !pmu->counters || cost <= pmu->counters;
 	if (ret || (fit && (measurement_start(&trial, &error) || usleep(PROBE_US) ||
 			    session_read(&trial.session, &error))))
 		die_error(&error);
@@ -117,7 +123,7 @@ static bool fit_together(struct discovery *discovery, const struct vec *kin, siz
 		if (!group->closed && !strcmp(group->pmu->kind, pmu->kind))
 			fit &= group_counted(group, WINDOW_INTERVAL) == 1;
 	measurement_free(&trial);
-	return fit;
+	return fit ? MAX(cost - references_cost, 1) : 0;
 }
 
 static __noreturn void die_of_holders(const struct pmu *pmu)
@@ -135,16 +141,26 @@ static __noreturn void die_of_holders(const struct pmu *pmu)
 static void share_out(struct discovery *discovery, const struct vec *kin)
 {
 	const struct pmu *pmu = pmu_of(kin->items[0]);
-	size_t room = MIN(kin->len, pmu->counters ?: GROUP_MAX_COUNTERS);
+	size_t run = 0, count = MIN(kin->len, pmu->counters ?: GROUP_MAX_COUNTERS);
+	unsigned int room = 0, used = 0;
 	struct candidate *candidate;
 
-	while (room && !fit_together(discovery, kin, room))
-		room--;
+	while (count && !room)
+		room = try_together(discovery, kin, count--);
 	if (!room)
 		die_of_holders(pmu);
-	vec_for_each(candidate, kin)
-		candidate->run = candidate_i / room;
-	discovery->runs = MAX(discovery->runs, howmany(kin->len, room));
+	vec_for_each(candidate, kin) {
+		unsigned int cost = row_first_counter(candidate->source)->encoding.cost;
+
+		/* What was tried fits, even if some of it shares the references' counters. */
+		if (used + cost > room && candidate_i > count) {
+			run++;
+			used = 0;
+		}
+		used += cost;
+		candidate->run = run;
+	}
+	discovery->runs = MAX(discovery->runs, run + 1);
 }
 
 /* Those that the default metrics use. Nobody is known to have touched most of the others. */

@@ -29,7 +29,7 @@ static int read_sysfs(const char *pmu, const char *subdir, const char *name, con
 	FILE *file;
 	int value;
 
-	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/%s%s", pmu, directory, name);
+	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/%s%s", pmu, subdir, name);
 	file = fopen(path, "r");
 	if (!file)
 		err(1, "%s", path);

@@ -207,7 +207,7 @@ static void claim(const char *path)
 {
 	char *copy = xstrdup(path), *dir = realpath(dirname(copy), NULL);
 	const char *slash = strrchr(path, '/');
-	char *whole = xasprintf("%s/%s", directory ?: "", slash ? slash + 1 : path);
+	char *whole = xasprintf("%s/%s", dir ?: "", slash ? slash + 1 : path);
 	struct flock lock = {
 		.l_type = F_RDLCK, .l_start = crc32(0, (void *)whole, strlen(whole)), .l_len = 1,
 	};

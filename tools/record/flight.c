@@ -75,7 +75,7 @@ void flight_init(struct flight *flight, const struct record_style *style, struct
 	const char *dir = dirname(copy);
 
 	if (eaccess(dir, W_OK | X_OK))
-		die("cannot write to %s: %m", directory);
+		die("cannot write to %s: %m", dir);
 	free(copy);
 	if (is_at_limit(style))
 		tell_of_limit(style);

@@ -56,7 +56,7 @@ static void save_subdir(struct json_object *set, const struct pmu *pmu, const ch
 
 	pmu_list(pmu, subdir, &names);
 	vec_for_each(name, &names) {
-		snprintf(path, sizeof(path), "%s/%s", directory, name);
+		snprintf(path, sizeof(path), "%s/%s", subdir, name);
 		if (pmu_file(pmu, text, "%s", path))
 			json_put_text(set, path, text);
 	}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The conditions of --fail-if. One that cannot be judged fails, or a broken run would pass. */
+#include <float.h>
 #include <math.h>
 
 #include "report/analysis.h"
@@ -91,11 +92,12 @@ static double judge_change(struct trial *trial, const char *name, const struct c
 			       "a change of %s cannot be told from noise; record whole runs of both with -r 5",
 			       name);
 	if (isnan(percent))
-		percent = copysign(1e300, change->values[SIDE_NEW]);
-	vec_add_text(&trial->facts, "%s went from %.4Lg to %.4Lg (%+.3g%%, %s the noise)", name,
+		percent = copysign(INFINITY, change->values[SIDE_NEW]);
+	vec_add_text(&trial->facts, "%s went from %.4Lg to %.4Lg (%+.1f%%, %s the noise)", name,
 		     change->values[SIDE_BASE], change->values[SIDE_NEW], percent,
 		     change->noise == NOISE_BEYOND ? "beyond" : "within");
-	return change->noise == NOISE_BEYOND ? percent : 0;
+	/* To a formula, an infinite change from zero would be no value. */
+	return change->noise == NOISE_BEYOND ? fmax(fmin(percent, FLT_MAX), -FLT_MAX) : 0;
 }
 
 static double change_of(struct trial *trial, const char *name, const struct series *series,

@@ -39,7 +39,7 @@ static char *total_text(const struct output *output, const struct row *row,
 			value_rounded(value, row, figure->total), row->total_unit);
 	if (!isnan(figure->net_total))
 		fprintf(text.file, "  %*s net", TOTAL_WIDTH,
-			value_rounded(value, row, figure->net_total));
+			value_rounded(value, row, figure_shown_net(figure)));
 	return text_close(&text);
 }
 

@@ -84,7 +84,7 @@ static void add_figure(struct grid *grid, const struct analysis *analysis,
 	grid_add(grid, row->block);
 	grid_add(grid, row->total_unit ? rounded(number, series, figure->total) : "");
 	grid_add(grid, isnan(figure->net_total) || row->per ? "" :
-		       rounded(number, series, figure->net_total));
+		       rounded(number, series, figure_shown_net(figure)));
 	grid_add(grid, row->total_unit ?: "");
 	grid_add(grid, rounded(number, series, result.rate));
 	grid_add(grid, spread_text(number, "", spread_percent(&result.mean.value)));
