@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bfpmu.common import IDLE, TOOLS
-from bfpmu.synthetic import BEGIN, END, Take, chunk, numbers
+from bfpmu.synthetic import BEGIN, END, Take, chunk, chunks, numbers
 from emulator import boards, cache
 from emulator.machine import Setup
 from emulator.session import DRIVER, Guest
@@ -25,6 +25,8 @@ OWNER_PERCENT = 10
 HOUR_SECONDS, HOUR_MB = 10, 200
 LARGE_SECONDS, LARGE_MB = 2, 200
 PEAK = 80e9
+INSTRUCTIONS = 100_000
+FLIGHT_GROWTH = 1.05
 
 
 def record(guest: Guest, board: str, access_ns: int) -> Iterator[Row]:
@@ -50,6 +52,44 @@ def record(guest: Guest, board: str, access_ns: int) -> Iterator[Row]:
     yield f"{title}: % of the owner CPU", float(share), OWNER_PERCENT
     yield "  interval, ms", interval, None
     yield "  KiB that its memory grew in 7 s", after - before, 0
+
+
+def start(guest: Guest) -> None:
+    guest.recycle()
+    guest.load(DRIVER)
+    guest.use_blocks()
+
+
+def instructions(guest: Guest, command: str) -> tuple[float, float]:
+    """In user space and in the kernel, for each interval of 5 s more. The model is in neither."""
+    short, long = ([int(count) for count in re.findall(r"^(\d+),,instructions", guest.sh(
+        f"""cd /tmp; rm -f *.rec; perf stat -x, -e instructions:u -e instructions:k -o counts \\
+            {command} -- sleep {seconds} >/dev/null 2>&1; cat counts""", timeout=None), re.M)]
+        for seconds in (1, 6))
+    return (long[0] - short[0]) / 500, (long[1] - short[1]) / 500
+
+
+def per_interval(guest: Guest) -> Iterator[Row]:
+    start(guest)
+    user, kernel = instructions(guest, "bfpmu record -I 10")
+    header = json.loads(next(chunks(guest.read_bytes("/tmp/bfpmu.rec")))[1])
+    events = ",".join("{%s}" % ",".join(f"{group['pmu']}/{counter['name']}/"
+                                        for counter in group["counters"])
+                      for group in header["groups"])
+    perfs = sum(instructions(guest, f"perf stat record -a -I 10 -e '{events}'"))
+    yield "bf3: instructions for each interval", user + kernel, INSTRUCTIONS
+    yield "  of those, in the kernel", kernel, None
+    yield "  perf stat record, of the same events", perfs, None
+
+
+def flight(guest: Guest) -> Iterator[Row]:
+    start(guest)
+    early, late = map(int, re.findall(r"RssAnon:\s*(\d+)", guest.sh("""
+        cd /tmp; bfpmu record --keep 60 2>/dev/null &
+        for seconds in 120 480; do sleep $seconds; grep RssAnon /proc/$!/status; done
+        kill $!""", timeout=None)))
+    yield "--keep 60: KiB of memory after 2 minutes", early, None
+    yield "  after 10 minutes, as a multiple", late / early, FLIGHT_GROWTH
 
 
 def write_hours(path: Path, board: str, hours: int) -> None:
@@ -144,6 +184,8 @@ def large() -> Iterator[Row]:
 
 def on_board() -> Iterator[Row]:
     with Guest(Setup(boards.get("bf3"), cpus=1, cmdline="nowatchdog")) as guest:
+        yield from per_interval(guest)
+        yield from flight(guest)
         for board, access_ns in ("bf3", 2000), ("bf3", 20000), ("bf2", 2000):
             yield from record(guest, board, access_ns)
 

@@ -22,9 +22,9 @@ def program(guest, known, seed):
              if not re.search("cycles|skylib_ddn|emem|total_.._req|hits|misses", name)]
     twice, half, loner = rng.sample(names, 3)
     guest.write("/tmp/work", "echo >>/tmp/runs; exec >/dev/null\n" + "".join(
-        f"bfsim burst {block.name} {event} {delay} 0.08 {int(LINES * ratio / 0.08)}\n"
+        f"bfsim burst {block.name} {event} {delay} 0.2 {int(LINES * ratio / 0.2)}\n"
         for event, ratio, delay in ((twice, 2, 0), (known[1], 1, 0), (half, 0.5, 0),
-                                    (loner, 3, 0.04))) + "sleep 0.13")
+                                    (loner, 3, 0.1))) + "sleep 0.32")
     return {known[1]: 1, twice: 2, half: 0.5, loner: 0}
 
 

@@ -10,14 +10,18 @@ void measurement_init(struct measurement *measurement, const struct catalogue *c
 /* Give each group the doubts of its block, so that a figure needs nothing but its groups. */
 static void pass_on_doubts(const struct measurement *measurement, enum window window)
 {
+	const struct block_incidents *incidents;
 	const struct block_health *block;
 	struct group *group;
 	int mark;
 
 	vec_for_each(group, &measurement->session.groups)
-		group->doubts[window] = incidents_mask(&measurement->incidents, group->pmu,
-						       window) |
-					(group->ended ? BIT(DOUBT_ENDED) : 0);
+		group->doubts[window] = group->ended ? BIT(DOUBT_ENDED) : 0;
+	vec_for_each(incidents, &measurement->incidents.blocks)
+		if (incidents->doubts[window])
+			vec_for_each(group, &measurement->session.groups)
+				if (group->pmu == incidents->pmu)
+					group->doubts[window] |= incidents->doubts[window];
 	vec_for_each(block, &measurement->health.blocks)
 		for (mark = 0; mark < NR_MARKS; mark++)
 			if (block->marks[window][mark])

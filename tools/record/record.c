@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* bfpmu record: what goes into the file as the counters and the markers are read. */
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -85,17 +86,20 @@ static void watch_processes(struct take *take)
 	take->run.ending = !*pid;
 }
 
-/* Markers and stacks cost the same at any interval, so they are no reason for a longer one. */
+/*
+ * Markers and stacks cost the same at any interval, so they are no reason for a longer one. Their
+ * cost is taken by the clock, since asking for CPU time costs more than an empty ring does.
+ */
 static void read_markers(struct take *take, void (*read)(struct markers *, marker_fn *, void *))
 {
-	uint64_t before = cpu_time_ns();
+	uint64_t before = now_ns();
 
 	if (take->markers)
 		read(take->markers, take_marker, take);
 	if (take->sampling)
 		sampling_read(take->sampling, &take->recorder, false);
 	watch_processes(take);
-	take->cpu_ns += cpu_time_ns() - before;
+	take->cpu_ns += now_ns() - before;
 }
 
 static void note_holders(struct take *take)
@@ -123,7 +127,7 @@ static void note_holders(struct take *take)
 static void keep_pace(struct take *take)
 {
 	uint64_t now = cpu_time_ns(), *interval_ns = &take->run.plan.interval_ns;
-	uint64_t needed = pace_update(&take->pace, now - take->cpu_ns, *interval_ns);
+	uint64_t needed = pace_update(&take->pace, now - MIN(take->cpu_ns, now), *interval_ns);
 
 	take->cpu_ns = now;
 	if (needed == *interval_ns)
