@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from emulator import boards, cache
-from emulator.session import DRIVER
+from emulator.session import DRIVER, PEER
 
 from .common import FAKE_RDMA, RDMA, parse, samples, stat, values
 from .synthetic import Take
@@ -100,6 +100,14 @@ def test_what_the_telemetry_service_counts_is_shared_and_exact(boot):
     guest.sh(f"printf ' disable-provider = sysfs.hwmon\\r\\n' >>{CONFIG}")
     text = guest.run("bfpmu stat true").stderr
     assert "Telemetry" not in text and "ends their holder's measurement" in text
+
+
+def test_doctor_offers_no_switch_of_drivers_under_the_telemetry_service(boot):
+    guest = boot("bf2", load=PEER)
+    guest.sh(f"mkdir -p $(dirname {CONFIG}); touch {CONFIG}")
+    guest.load(DRIVER)
+    text = " ".join(guest.run("bfpmu doctor").stdout.split())
+    assert "Reboot" in text and "Telemetry Service" in text and "modprobe" not in text
 
 
 def test_the_telemetry_service_may_start_and_stop_after_us(boot):

@@ -56,6 +56,14 @@ def test_the_greatest_bursts_are_listed_and_steady_traffic_has_none(report):
     assert report(take, "--format", "json")["bursts"] == []
 
 
+def test_dips_do_not_part_a_burst(report):
+    take = Take()
+    for seconds, read in [(0.5, 1), *[(0.05, 20), (0.01, 1)] * 6, (0.5, 1), (0.02, 40), (0.5, 1)]:
+        take.play(seconds, take.traffic(read * 1e9))
+    assert [burst["seconds"] for burst in report(take, "--format", "json")["bursts"]] == \
+        [0.35, 0.02]
+
+
 def test_one_second_near_the_peak_in_three_hours_is_found(report):
     take = Take(interval=0.5, turn=0.5)
     take.header["metrics"] = ["dram_read_bw", "dram_write_bw", "dram_utilization"]
@@ -131,6 +139,12 @@ def test_without_a_function_that_stands_out_it_may_be_dma(report):
     assert "may be a device's DMA" in " ".join(report(scenes.sampled(in_burst=None)).split())
 
 
+def test_no_function_of_the_recorder_gets_the_blame(report):
+    code = report(scenes.sampled("(recorder)\nread\tperf"), "--format", "json")["bursts"][0]["code"]
+    assert not any(function["stands_out"] for function in code["functions"])
+    assert code["processes"][0]["stands_out"] and "DMA" not in code["note"]
+
+
 def test_a_symbol_stays_text(report):
     take = scenes.sampled("a;p\n\x1b[2J=cmd;\"x\"</script>\tlib\nmain\tapp")
     assert "\x1b" not in report(take) and "</script>\\t" not in report(take, "--format", "html")
@@ -182,6 +196,7 @@ def test_the_function_that_streams_comes_first_for_the_burst(poller, bfpmu, tmp_
         "rebuild_index", "poller", True)
     assert document["code"]["functions"][0]["function"] == "poll_queue"
     assert document["stack_event"] == "cpu-clock" and not document["notes"]
+    assert "(recorder)" in [process["process"] for process in document["code"]["processes"]]
     assert "poller;" in bfpmu("report", "--format=folded", tmp_path / "a.rec").stdout
     assert not poller.run("sleep 0.5; pidof perf").stdout
 

@@ -15,8 +15,9 @@ LINES = 10**7
 
 
 def program(guest, known, seed):
-    """Reads some lines, and then rests. Two events follow those, and a third has a course of its own."""
+    """Reads some lines, and then rests. Two events follow those, and a third comes later."""
     rng = random.Random(seed)
+    guest.set_online(1, False)  # or the emulator, which runs CPUs in turn, would part the three
     block = guest.board.counting(known[0])[0]
     names = [name for name in sorted(guest.board.events(block))
              if not re.search("cycles|skylib_ddn|emem|total_.._req|hits|misses", name)]

@@ -119,6 +119,13 @@ def findings(bfpmu, tmp_path, port_rates):
      {("drops_memory_behind", "p0", 2, 3): "dram_read_bw was 30.0 GB/s, against 3.00 GB/s"}),
     ({"p0/tx_pause_ctrl_phy": between(2, 3, 70)},
      {("drops_memory_behind", "p0", 2, 3): "llc_hit_rate was 70%, against 90%"}),
+    ({"p0/tx_pause_ctrl_phy": between(2, 3, 3)}, {}),
+    ({"p0/rx_discards_phy": between(2, 3, 1)},
+     {("drops_memory_behind", "p0", 2.9, 3): " 1 packet"}),
+    ({"p0/rx_discards_phy": between(4, 5, 70), "outbound_pci_stalled_wr_ns": between(5, 6, 25e7)},
+     {("drops_memory_behind", "p0", 4, 5): "But PCIe had no credit for 25% of a second"}),
+    ({"p0/rx_discards_phy": between(7, 8, 70)},
+     {("drops_memory_behind", "p0", 7, 8): "A stall of PCIe is not ruled out"}),
     # The level shows later than the drops that the stall has caused.
     ({"p0/rx_discards_phy": between(4, 5, 70), "outbound_pci_stalled_wr_ns": between(4.8, 6, 6e8)},
      {("drops_pcie_stalled", None, 4.8, 6): "drops at p0"}),

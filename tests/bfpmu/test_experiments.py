@@ -56,7 +56,8 @@ def test_a_longer_sleep_is_no_more_traffic(bfpmu, tmp_path):
 
 @pytest.mark.parametrize("take, doubts, words", [
     (dict(), [], None), (dict(work=1e9), ["most"], "is most of"),
-    (dict(slices=(1e9, 7e9, 1e9, 7e9, 4e9)), ["unsteady"], "was unsteady")])
+    (dict(slices=(1e9, 7e9, 1e9, 7e9, 4e9)), ["unsteady"], "was unsteady"),
+    (dict(work=0, slices=(9e9,) * 5), ["unsteady"], "was unsteady")])
 def test_a_doubtful_background_is_pointed_out(bfpmu, tmp_path, take, doubts, words):
     path = on_background(0.1, **take).save(tmp_path / "a.rec")
     document = json.loads(bfpmu("report", "--format=json", "-M", "dram_read_bw", path).stdout)
@@ -165,6 +166,8 @@ def test_a_report_points_out_a_run_that_stands_apart(bfpmu, tmp_path, seconds, w
     ("forward: dram_read_bw > 7", 3, "is 8 GB/s"), ("flush: dram_read_bw > 7", 0, ""),
     ("forward: dram_read_bw/packets > 3999", 3, "is 4000"), ("time > 1", 0, ""),
     ("absent: time > 1", 3, "no region 'absent'"), ("net_rx_bw > 1", 3, "no figure 'net_rx_bw'"),
+    ("80 < llc_hit_rate < 85", 2, "min(a < b, b < c)"),
+    ("min(80 < llc_hit_rate, llc_hit_rate < 85)", 0, ""),
     ("llc_hit_rate", 2, "is no condition"), ("change(time) > 1", 2, "takes two recordings")])
 def test_the_gate_judges_a_figure(bfpmu, tmp_path, condition, status, words):
     done = bfpmu("report", "--fail-if", condition, scenes.working().save(tmp_path / "a.rec"))
@@ -191,3 +194,17 @@ def test_the_gate_counts_a_change_only_beyond_the_noise(bfpmu, tmp_path, read, r
                  scenes.working(runs=runs).save(tmp_path / "base.rec"),
                  scenes.working(read, runs).save(tmp_path / "new.rec"))
     assert done.returncode == status, done.stderr
+
+
+def test_the_gate_passes_no_total_over_a_background_that_fell(bfpmu, tmp_path):
+    path = on_background(0.1, work=0, slices=(9e9,) * 5).save(tmp_path / "a.rec")
+    for options in ["dram_read_bw.total > 1"], ["change(dram_read_bw.total) > 1", path]:
+        done = bfpmu("report", "--fail-if", *options, path)
+        assert done.returncode == 3 and "the background fell" in done.stderr
+
+
+def test_a_command_that_hangs_is_ended_and_passes_no_gate(bfpmu):
+    done = bfpmu("record", *COUNT, "--duration", "0.2", "sh", "-c", "trap '' TERM; exec sleep 600")
+    assert done.returncode == 0 and "killing it" in done.stderr
+    done = bfpmu("report", "--fail-if", "time > 100")
+    assert done.returncode == 3 and "a run was interrupted" in done.stderr

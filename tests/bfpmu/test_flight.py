@@ -104,3 +104,11 @@ def test_an_interval_of_a_millisecond_shows_a_burst_of_two(boot):
     [found] = document["bursts"]
     assert document["interval"] == 0.001 and found["seconds"] < 0.0031
     assert found["peak"] - found["usual"] == pytest.approx(64, rel=0.02)
+
+
+def test_a_condition_that_outlasts_the_limit_is_saved_then(boot):
+    guest = boot()
+    done = guest.run(f"""cd /tmp; record="{RECORD} --keep 4 --when dram_bw>40 -o n[1].rec"
+        $record & sleep 1; {burst(0)}; sleep 2.5; {burst(0, 9)}; sleep 10; kill $!; wait $!
+        $record --max-saves 2 -n 1""")
+    assert done.stderr.count(": saved") == 2 and "limit of 2 saves" in done.stderr, done.stderr

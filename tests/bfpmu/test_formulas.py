@@ -65,7 +65,7 @@ def test_errors_have_a_column_and_a_cause(evaluate):
         "1e999": (1, "number too large"),
         "1 + sqrt(a)": (5, "unknown function 'sqrt'"),
         "a / #smt_on": (5, "perf's '#' is not supported, but for #num_cpus and our #dram_peak and "
-            "#dram_reached"),
+                           "#dram_reached"),
         "a if b": (7, "expected 'else', but the formula ends"),
         "a \xd7 b": (3, "expected an operator, not a character outside printable ASCII"),
         "(" * 33 + "1" + ")" * 33: (34, "nested more than 32 deep"),

@@ -151,6 +151,7 @@ def test_each_alert_fires_on_its_fault_alone(programs, tmp_path):
         ("BfpmuIncident", {incidents: late}),
         ("BfpmuBlockLacking", {still: "0x15 1x14"}),
         ("BfpmuNotCounted", {events: lost}),
+        ("BfpmuNotCounted", {'bfpmu_doubt{block="all",kind="not_counted"}': "_x16 1x14"}),
         ("BfpmuRdmaErrors", {errors: late, faults: late}),
         ("BfpmuRdmaErrors", {faults: late}),
         ("BfpmuDramNearPeak", {rated: "0.75x30"}),

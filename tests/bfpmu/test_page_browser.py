@@ -336,4 +336,4 @@ def test_a_sweep_has_a_chart_of_each_figure_with_its_cliff(show):
     result = browser.find_element(CSS, "#sweep svg")
     heights = [float(dot.get_attribute("cy")) for dot in result.find_elements(CSS, "circle")]
     assert len(heights) == len(scenes.NVME) and heights == sorted(heights)
-    assert result.find_elements(CSS, ".cliff") and row(browser, "sweep", "44 cliff 183")
+    assert result.find_elements(CSS, ".cliff") and row(browser, "sweep", "44 cliff 182.7")

@@ -160,3 +160,13 @@ def test_findings_go_by_the_measured_peak_where_it_is_known(bfpmu, tmp_path, mea
     take.play(1, take.traffic(read))
     report = json.loads(bfpmu("report", "--format", "json", take.save(tmp_path / "a")).stdout)
     assert [said in found["text"] for found in report["findings"]] == [True] * bool(said)
+
+
+def test_no_peak_is_kept_while_another_program_has_the_cores(boot):
+    guest = boot()
+    guest.set_online(1, False)
+    guest.model.follow_memory()
+    done = guest.run("""bfpmu doctor & sleep 2
+        while [ -z "$(pgrep -P $!)" ]; do sleep 0.1; done; timeout 1.5 md5sum /dev/zero; wait""")
+    assert "other programs were using the cores" in " ".join(done.stdout.split()), done.stdout
+    assert guest.run("test -e /var/lib/bfpmu/dram-reached.json").status

@@ -52,7 +52,8 @@ def test_with_null_disks_the_hit_rate_fell_and_cost_nothing(report):
 
 @pytest.mark.parametrize("results, options, cliff", [
     ([10, 20, 30, 29.5, 20], {}, 3), ([30, 20, 10, 10.2, 20], {"lower": True}, 3),
-    ([10, 20, 30, 40, 50], {}, None), ([100, 96, 95, 96, 94], {"runs": 3, "noise": 0.1}, None)])
+    ([10, 20, 30, 40, 50], {}, None), ([100, 50, 101, 99], {}, 0),
+    ([100, 96, 95, 96, 94], {"runs": 3, "noise": 0.1}, None)])
 def test_a_cliff_is_a_fall_from_the_best_beyond_the_noise(report, results, options, cliff):
     table = [(value, result, 90) for value, result in enumerate(results)]
     assert report(scenes.swept(table, **options))["sweep"]["cliff"] == cliff
@@ -78,7 +79,7 @@ def test_the_values_alternate_and_no_shell_sees_them(bfpmu, report, tmp_path):
     values = ["a b", "$(touch x);'", "*,?"]
     listed = ",".join(each.replace(",", "\\,") for each in values)
     done = bfpmu(*RECORD, "-r", "2", "-L", "v", listed,
-                 "--prepare", "echo {v} >>log", "--result", "BW: ([0-9.]+)",
+                 "--prepare", 'echo "$1" >>log', "--result", "BW: ([0-9.]+)",
                  "--", "printf", "BW: 1\n<%s> BW: 2.5\n", "={v}")
     assert done.returncode == 0, done.stderr
     assert done.stdout == "".join(f"BW: 1\n<={value}> BW: 2.5\n" for value in values) * 2
@@ -86,6 +87,13 @@ def test_the_values_alternate_and_no_shell_sees_them(bfpmu, report, tmp_path):
     assert not (tmp_path / "x").exists()
     assert [(point["value"], point["result"], point["runs"])
             for point in report()["sweep"]["points"]] == [(value, 2.5, 2) for value in values]
+
+
+def test_a_plain_value_is_the_same_in_any_quotes_and_standard_output_comes_first(bfpmu, report):
+    done = bfpmu(*RECORD, "-L", "v", "21", "--prepare", "echo '{v}' \"{v}\" $(({v} * 2))",
+                 "--result", "BW: (.*)", "sh", "-c", "echo BW: {v}; echo BW: 9 >&2")
+    assert done.stdout == "21 21 42\nBW: 21\n" and report()["sweep"]["points"][0]["result"] == 21
+    assert "No cliff" not in bfpmu("report").stdout
 
 
 @pytest.mark.parametrize("output, cause", [
@@ -98,6 +106,7 @@ def test_a_run_without_a_result_is_an_error_and_no_zero(bfpmu, report, output, c
 
 @pytest.mark.parametrize("options, cause", [
     (["-L", "w", "1,2"], "with {w} where"), (["-L", "v", "1,,2"], "from 1 to 255 bytes"),
+    (["-L", "v", "a b", "--prepare", "touch {v}"], 'write "$1"'),
     (["-L", "v", "1,1"], "twice"), (["-L", "v"], "a name and a list"),
     (["--result", "x"], "-L was not given"), (["-L", "v", "1", "--result", "("], "--result '('"),
     (["-L", "v", "1", "--result", r"(\d+)"], "write [0-9]"),

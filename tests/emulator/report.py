@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The board that a file of `bfpmu doctor --report` describes. docs/reference/formats.md has the format.
+"""The board that a file of `bfpmu doctor --report` describes, by docs/reference/formats.md.
 
 The file comes from a stranger, and its names reach ASL, modprobe and the console. So each value
 is checked as it is taken, and a message quotes one only through ascii().

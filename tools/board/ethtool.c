@@ -36,7 +36,8 @@ static const struct statistic statistics[] = {
 
 /* A driver has thousands, most of them for single queues. These are of the port and its link. */
 static const char *const plain_counters[] = {
-	"*_phy", "outbound_pci_*_events", "*_pci_*_overflow",
+	"*_phy", "outbound_pci_*_events", "*_pci_*_overflow", "?x_prio?_pause",
+	"rx_prio?_buf_discard",
 };
 
 static bool ask(const struct ethtool *ethtool, void *request)

@@ -29,8 +29,7 @@ static const struct command *find_command(const char *name)
 	for (i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(name, commands[i]->name))
 			return commands[i];
-	die_usage("'%s' is not a command; choose stat, top, record, mark, report, discover, list or doctor",
-		  name);
+	die_usage("'%s' is not a command; see 'bfpmu --help'", name);
 }
 
 static int run(int argc, char **argv)

@@ -21,7 +21,7 @@ static const struct option_info {
 	const char *help;
 } option_infos[] = {
 	{ 'I', 'I', "interval", "MS", "report every MS milliseconds" },
-	{ 'i', 'I', "interval", "MS", "read the counters every MS milliseconds, not every 10" },
+	{ 'i', 'I', "interval", "MS", "read the counters every MS milliseconds" },
 	{ 'n', 'n', "count", "N", "stop after N intervals" },
 	{ 'R', 'r', "repeat", "N", "run the command N times, and give the spread" },
 	{ 'D', 0, "duration", "S", "stop after S seconds, and end the command" },
@@ -319,7 +319,7 @@ void options_check_plan(const struct options *options)
 	const struct run_plan *plan = &options->plan;
 
 	if (!plan->command[0] && (plan->warmup || plan->prepare || plan->baseline_ns))
-		die_usage("--warmup, --prepare and --baseline are about a command, and none was given");
+		die_usage("--warmup, --prepare and --baseline need a command");
 	sweep_check(plan);
 }
 

@@ -24,11 +24,11 @@ static void check_flight(const struct options *options)
 	const struct run_plan *plan = &options->plan;
 
 	if (!options->keep_ns && (options->choice.conditions.len || options->max_saves))
-		die_usage("--when and --max-saves are about the saves of --keep, which was not given");
+		die_usage("--when and --max-saves are for --keep, which was not given");
 	if (!options->keep_ns)
 		return;
 	if (plan->repeat || plan->sweep.name || plan->baseline_ns || options->force)
-		die_usage("--keep saves a part of one run to new files, so it takes no -r, -L, --baseline or --force");
+		die_usage("--keep takes no -r, -L, --baseline or --force");
 	if (options->output &&
 	    (!strcmp(options->output, "-") || glob_matches("*/", options->output)))
 		die_usage("--keep names its files after -o, so that must be a file's name");

@@ -17,7 +17,7 @@ static struct span parse_time(const char *text)
 	if (*end == ',')
 		time.end = *++end ? strtod(end, &end) : INFINITY;
 	if (*end || !(time.start >= 0 && time.end > time.start))
-		die_usage("--time takes a start and a later end in seconds, like 1.5,2.25, not '%s'",
+		die_usage("--time takes a start and a later end in seconds, like 1.5,2, not '%s'",
 			  text);
 	return time;
 }

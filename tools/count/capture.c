@@ -16,13 +16,13 @@ struct stream {
 	int pipe[2];
 	char line[MAX_LINE + 1];
 	size_t len;
+	char *found;		/* the last match, or NULL */
 };
 
 struct capture {
 	const char *pattern;
 	regex_t regex;
 	struct stream streams[CAPTURE_STREAMS];	/* standard output, and standard error */
-	char *found;		/* the last match, or NULL */
 };
 
 struct capture *capture_open(const char *pattern)
@@ -66,8 +66,8 @@ static void end_line(struct capture *capture, struct stream *stream)
 	if (stream->len &&
 	    !regexec(&capture->regex, stream->line, ARRAY_SIZE(matches), matches, 0) &&
 	    match->rm_so >= 0) {
-		free(capture->found);
-		capture->found = xstrndup(stream->line + match->rm_so, match->rm_eo - match->rm_so);
+		free(stream->found);
+		stream->found = xstrndup(stream->line + match->rm_so, match->rm_eo - match->rm_so);
 	}
 	stream->len = 0;
 }
@@ -104,22 +104,26 @@ void capture_read(struct capture *capture)
 
 int capture_result(struct capture *capture, double *result, struct error *error)
 {
-	char *end = NULL;
+	char *found, *end = NULL;
 	int i, ret = 0;
 
 	capture_read(capture);
 	for (i = 0; i < CAPTURE_STREAMS; i++)
 		end_line(capture, &capture->streams[i]);
-	*result = capture->found ? strtod(capture->found, &end) : NAN;
-	if (!capture->found)
+	/* The order between two pipes is not known, so standard output comes first. */
+	found = capture->streams[0].found ?: capture->streams[1].found;
+	*result = found ? strtod(found, &end) : NAN;
+	if (!found)
 		ret = error_system(error, ENODATA, "nothing in the command's output matches '%s'",
 				   capture->pattern);
-	else if (end == capture->found || end[strspn(end, " \t")] || !isfinite(*result))
+	else if (end == found || end[strspn(end, " \t")] || !isfinite(*result))
 		ret = error_system(error, EINVAL,
 				   "--result found '%.64s', which is not a number like 1234.5; put brackets round the number alone",
-				   capture->found);
-	free(capture->found);
-	capture->found = NULL;
+				   found);
+	for (i = 0; i < CAPTURE_STREAMS; i++) {
+		free(capture->streams[i].found);
+		capture->streams[i].found = NULL;
+	}
 	return ret;
 }
 
@@ -132,6 +136,7 @@ void capture_close(struct capture *capture)
 	for (i = 0; i < 2 * CAPTURE_STREAMS; i++)
 		close(capture->streams[i / 2].pipe[i % 2]);
 	regfree(&capture->regex);
-	free(capture->found);
+	for (i = 0; i < CAPTURE_STREAMS; i++)
+		free(capture->streams[i].found);
 	free(capture);
 }

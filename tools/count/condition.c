@@ -3,16 +3,24 @@
 #include "count/count.h"
 
 #define TOTAL	".total"
+#define BAD_FORMULA	\
+	"'%s', column %d: %s; numbers are in the units that bfpmu shows, and are written without them"
 
 static void check_steps(struct condition *condition)
 {
+	bool truths[EXPR_MAX_STEPS];	/* which of the operands that wait are comparisons */
 	bool compares = false;
-	size_t i;
+	size_t i, top = 0;
 
 	for (i = 0; i < condition->expr.len; i++) {
 		struct expr_step *step = &condition->expr.steps[i];
+		bool is_truth = step->op == EXPR_LESS || step->op == EXPR_GREATER;
 
-		compares |= step->op == EXPR_LESS || step->op == EXPR_GREATER;
+		top -= expr_arity(step->op);
+		if (is_truth && (truths[top] || truths[top + 1]))
+			die_usage("'%s': for a < b < c, write min(a < b, b < c)", condition->text);
+		truths[top++] = is_truth;
+		compares |= is_truth;
 		if (step->op == EXPR_NAME || step->op == EXPR_CHANGE) {
 			step->operand = condition->terms.len;
 			vec_add(&condition->terms, step);
@@ -22,7 +30,7 @@ static void check_steps(struct condition *condition)
 		}
 	}
 	if (!compares || !condition->terms.len)
-		die_usage("'%s' is no condition; compare a figure with < or >, as in 'dram_bw > 40'",
+		die_usage("'%s' is no condition; compare with < or >, as in 'dram_bw > 40'",
 			  condition->text);
 }
 
@@ -37,8 +45,7 @@ void conditions_add(struct vec *conditions, const char *text)
 	if (strchr(formula, '=') && !strstr(formula, "\\="))
 		die_usage("'%s': a condition compares with < or >, and has no '='", text);
 	if (expr_parse_condition(formula, &condition->expr, &error))
-		die_usage("'%s', column %d: %s; numbers are in the units that bfpmu shows, and are written without them",
-			  text, error.column + (int)(formula - text), error.cause);
+		die_usage(BAD_FORMULA, text, error.column + (int)(formula - text), error.cause);
 	check_steps(condition);
 }
 

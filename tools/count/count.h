@@ -210,8 +210,8 @@ enum {
 struct figure {
 	long double value;	/* in row_unit(); NaN if there is none */
 	long double total;	/* in the row's total_unit, or NaN */
+	long double net_total;	/* the total, or the value of ROW_PER_WORK, less the background */
 	double background;	/* the rate just before the run; NaN if that is not known */
-	long double net_total;	/* the total less that; for ROW_PER_WORK, the value less that */
 	unsigned int background_doubts;
 	const char *state;	/* the value's name, if it is an idle state */
 	double seconds;
@@ -292,6 +292,8 @@ void figure_end_csv(FILE *file, const struct figure *figure);
 #define BACKGROUND_COLUMNS	"net_total,background,background_doubts"
 /* All those as members. */
 void figure_put_json(struct json_object *object, const struct figure *figure);
+/* Clearly so, which means that the background did not hold. */
+bool figure_net_is_negative(const struct figure *figure);
 /* The net total, for people. */
 long double figure_shown_net(const struct figure *figure);
 

@@ -167,9 +167,9 @@ static long double row_total(const struct row *row, enum window window, double s
 
 static long double per_work(const struct row *row, enum window window, double seconds)
 {
+	long double work = row_value(row->per, window, seconds);
 	const struct row *of = row->of;
 	double factor = unit_bytes(of->total_unit) ?: of->expr ? 1 / of->metric->scale : 1;
-	long double work = row_value(row->per, window, seconds);
 
 	return work ? factor * row_total(of, window, seconds) / work : NAN;
 }
@@ -252,6 +252,13 @@ void background_add(struct spread *rates, const struct measurement *measurement,
 		spread_add(rates, figure_rate(&figure, row));
 }
 
+bool figure_net_is_negative(const struct figure *figure)
+{
+	long double gross = isnan(figure->total) ? figure->value : figure->total;
+
+	return figure->net_total < -UNSTEADY_NET_SHARE * gross;
+}
+
 void figure_take_background(struct figure *figure, const struct row *row, enum window window,
 			    const struct spread *rates)
 {
@@ -263,7 +270,9 @@ void figure_take_background(struct figure *figure, const struct row *row, enum w
 		return;
 	figure->background = rates->mean;
 	figure->net_total = row->of ? figure->value * (1 - part / total) : total - part;
-	if (2 * part > total)
+	if (total - part < -UNSTEADY_NET_SHARE * total)
+		figure->background_doubts |= BACKGROUND_UNSTEADY;
+	else if (2 * part > total)
 		figure->background_doubts |= BACKGROUND_MOST;
 	if (deviation > UNSTEADY_SHARE * rates->mean &&
 	    deviation * figure->seconds > UNSTEADY_NET_SHARE * fabsl(total - part))

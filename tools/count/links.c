@@ -6,6 +6,7 @@
 #define SUM_OF_SEVERAL	"several links: what crosses two counts twice"
 #define WITH_FLUSHES	"includes flushes, which are not in the sum"
 #define FLUSHES		"normal at teardown, so not in the sum"
+#define HOSTS_PORT	"its vport_ counters are the host's; the uplink's port reads 0"
 
 /* The links were told apart by the traffic of one BlueField-2, which says nothing of others. */
 static bool links_are_known(const struct board *board)
@@ -36,7 +37,7 @@ static const char *port_note(const struct row *row)
 	if (glob_matches("*/1", row->block))
 		vec_for_each(counter, row->operands.items[0])
 			if (glob_matches(RDMA_REPRESENTED "*", counter->name))
-				return "its vport_ counters are the host's; the uplink's port reads 0";
+				return HOSTS_PORT;
 	return NULL;
 }
 

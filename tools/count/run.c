@@ -9,6 +9,10 @@
 
 /* The background is read in slices, which tell how steady it is. */
 #define BACKGROUND_SLICES	5
+#define GRACE_S			5
+
+#define PIPED_INPUT	\
+	"standard input is a pipe, so only the first run gets what it has; redirect a file instead"
 
 void run_init(struct run *run, const struct run_ops *ops, void *arg, const struct run_plan *plan,
 	      struct measurement *measurement)
@@ -189,6 +193,19 @@ static bool prepare_run(struct run *run, uint64_t warmup)
 	return measure_background(run);
 }
 
+static void end_command(struct workload *workload)
+{
+	uint64_t deadline = now_ns() + GRACE_S * NSEC_PER_SEC;
+
+	kill(workload->child, SIGTERM);
+	while (workload->child && now_ns() < deadline)
+		workload_wait(workload, deadline, -1);
+	if (!workload->child)
+		return;
+	warning("the command still runs %d s after SIGTERM; killing it", GRACE_S);
+	kill(workload->child, SIGKILL);
+}
+
 /* Returns the run's status. */
 static int run_once(struct run *run)
 {
@@ -211,7 +228,7 @@ static int run_once(struct run *run)
 			end_interval(run, last);
 	}
 	if (run->expired && workload->child)
-		kill(workload->child, SIGTERM);
+		end_command(workload);
 
 	/* A program may end well when it is interrupted, but that run is not like the others. */
 	if (!finish_command(run) && (run->plan.repeat || run->plan.sweep.name) &&
@@ -227,7 +244,7 @@ static void note_input(struct run *run, uint64_t runs)
 	run->input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
 	if (runs + run->plan.warmup > 1 && run->plan.command[0] && !fstat(STDIN_FILENO, &input) &&
 	    S_ISFIFO(input.st_mode))
-		warning("standard input is a pipe, so only the first run gets what it has; redirect a file instead");
+		warning(PIPED_INPUT);
 }
 
 void run_loop(struct run *run)

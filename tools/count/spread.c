@@ -9,6 +9,11 @@
 #define OUTLIER_DISTANCES	10
 #define OUTLIER_SECONDS		0.01
 
+#define COLD_START	\
+	"The first run stands apart: it took %.3f s, and the median is %.3f s. If it fills a cache, give --warmup 1; to make every run cold, give --prepare."
+#define OUTLIER	\
+	"Run %zu is an outlier: it took %.3f s, and the median is %.3f s. Something else may have run meanwhile."
+
 /* Welford's method: a plain sum of squares would lose a small spread around a large mean. */
 void spread_add(struct spread *spread, long double value)
 {
@@ -115,13 +120,11 @@ char *describe_outlier(const double *seconds, size_t runs)
 	least = fmax(fmax(OUTLIER_SHARE * usual, OUTLIER_SECONDS),
 		     OUTLIER_DISTANCES * median(seconds, runs, usual));
 	if (seconds[0] - usual > least)
-		return xasprintf("The first run stands apart: it took %.3f s, and the median is %.3f s. If it fills a cache, give --warmup 1; to make every run cold, give --prepare.",
-				 seconds[0], usual);
+		return xasprintf(COLD_START, seconds[0], usual);
 	for (i = 1; i < runs; i++)
 		if (fabs(seconds[i] - usual) > fabs(seconds[worst] - usual))
 			worst = i;
 	if (fabs(seconds[worst] - usual) <= least)
 		return NULL;
-	return xasprintf("Run %zu is an outlier: it took %.3f s, and the median is %.3f s. Something else may have run meanwhile.",
-			 worst + 1, seconds[worst], usual);
+	return xasprintf(OUTLIER, worst + 1, seconds[worst], usual);
 }

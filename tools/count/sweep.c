@@ -3,6 +3,10 @@
 #include "count/internal.h"
 
 #define MAX_VALUE	255
+/* These mean the same to a shell within any quotes or none, so only they are put into its code. */
+#define PLAIN_BYTES	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.,:/+@%-"
+#define NOT_PLAIN	\
+	"a shell runs --prepare, and would take '%s' for code; there, write \"$1\" in place of {%s}"
 
 void sweep_parse(struct sweep *sweep, const char *name, const char *list)
 {
@@ -63,12 +67,11 @@ char **sweep_command(const struct run_plan *plan, size_t value, struct vec *argv
 	return finish(argv);
 }
 
-/* The value is the shell's argument, and so is never taken for code. */
 char **sweep_prepare(const struct run_plan *plan, size_t value, struct vec *argv)
 {
 	vec_add_text(argv, "/bin/sh");
 	vec_add_text(argv, "-c");
-	add_word(argv, plan->prepare, plan->sweep.name, "\"$1\"");
+	add_word(argv, plan->prepare, plan->sweep.name, vec_at(&plan->sweep.values, value));
 	vec_add_text(argv, "--prepare");
 	vec_add_text(argv, "%s", (char *)vec_at(&plan->sweep.values, value) ?: "");
 	return finish(argv);
@@ -78,6 +81,7 @@ void sweep_check(const struct run_plan *plan)
 {
 	const struct sweep *sweep = &plan->sweep;
 	struct vec words = {};
+	const char *value;
 	bool has_place;
 	char **word;
 
@@ -86,6 +90,9 @@ void sweep_check(const struct run_plan *plan)
 	if (!sweep->name)
 		return;
 	has_place = add_word(&words, plan->prepare ?: "", sweep->name, "");
+	vec_for_each(value, &sweep->values)
+		if (has_place && value[strspn(value, PLAIN_BYTES)])
+			die_usage(NOT_PLAIN, value, sweep->name);
 	for (word = plan->command; *word; word++)
 		has_place |= add_word(&words, *word, sweep->name, "");
 	vec_free_items(&words);

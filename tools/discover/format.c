@@ -33,7 +33,7 @@ static void add_line(struct grid *grid, const struct candidate *candidate)
 	free(words);
 }
 
-static void write_text(const struct discovery *discovery, const struct vec *counted, FILE *file)
+static void put_text(const struct discovery *discovery, const struct vec *counted, FILE *file)
 {
 	const struct candidate *candidate;
 	struct grid grid = { "lrrl" };
@@ -64,7 +64,7 @@ static void write_text(const struct discovery *discovery, const struct vec *coun
 	vec_free(&inexact);
 }
 
-static void write_csv(const struct discovery *discovery, const struct vec *counted, FILE *file)
+static void put_csv(const struct discovery *discovery, const struct vec *counted, FILE *file)
 {
 	const struct candidate *candidate;
 
@@ -83,7 +83,7 @@ static void write_csv(const struct discovery *discovery, const struct vec *count
 	}
 }
 
-static void write_json(const struct discovery *discovery, const struct vec *counted, FILE *file)
+static void put_json(const struct discovery *discovery, const struct vec *counted, FILE *file)
 {
 	struct json_object *root = json_new(), *events, *object;
 	const struct candidate *candidate;
@@ -110,7 +110,7 @@ static void write_json(const struct discovery *discovery, const struct vec *coun
 
 void discovery_write(const struct discovery *discovery, size_t format, FILE *file)
 {
-	static typeof(write_text) *const writers[] = { write_text, write_csv, write_json };
+	static typeof(put_text) *const writers[] = { put_text, put_csv, put_json };
 	const struct candidate *candidate;
 	struct vec counted = {};
 

@@ -180,7 +180,7 @@ static const char *before_retrying(const struct findings *findings)
 	vec_for_each(patient, &findings->patients)
 		if (patient->held)
 			return "Run it again when the counters are free.";
-	return "Run it again when the board is quieter, or its idle blocks have traffic.";
+	return "Run it again when the board is quieter and nothing else is counting.";
 }
 
 /* Returns the exit status. */

@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "doctor/internal.h"
@@ -20,6 +21,11 @@
 /* A streamer looks at the phase after each piece of this size. */
 #define PIECE		(64 << 10)
 #define READY_SECONDS	30
+/* Of the cores' time. A poller takes half of its core, and moves nothing that the checks see. */
+#define LEAST_SHARE	0.9
+
+#define ISOLATED	\
+	"doctor keeps off the cores that are isolated; to use all, start it with 'taskset -c $(cat /sys/devices/system/cpu/online)'"
 
 enum phase { PHASE_READ, PHASE_COPY, NR_PHASES };
 
@@ -91,8 +97,22 @@ static int take_phases(struct measurement *measurement, struct orders *orders, d
 	return ret;
 }
 
+/* The CPU time that the streamers have had together. */
+static double streamed_seconds(const pid_t *pids)
+{
+	struct timespec time;
+	double seconds = 0;
+	clockid_t clock;
+
+	for (; *pids > 0; pids++)
+		if (!clock_getcpuclockid(*pids, &clock) && !clock_gettime(clock, &time))
+			seconds += time.tv_sec + time.tv_nsec / 1e9;
+	return seconds;
+}
+
+/* @share is how much of their cores the streamers had. */
 static int measure(struct measurement *measurement, const cpu_set_t *cpus, double *rates,
-		   struct error *error)
+		   double *share, struct error *error)
 {
 	struct orders *orders = mmap(NULL, sizeof(*orders), PROT_READ | PROT_WRITE,
 				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -100,10 +120,16 @@ static int measure(struct measurement *measurement, const cpu_set_t *cpus, doubl
 	int ret;
 
 	xcheck(orders == MAP_FAILED ? NULL : orders);
-	if (start_streamers(orders, cpus, pids))
+	if (start_streamers(orders, cpus, pids)) {
+		double before = streamed_seconds(pids);
+		uint64_t start_ns = now_ns();
+
 		ret = take_phases(measurement, orders, rates, error);
-	else
+		*share = (streamed_seconds(pids) - before) * 1e9 / (now_ns() - start_ns) /
+			 CPU_COUNT(cpus);
+	} else {
 		ret = error_system(error, EAGAIN, "a process did not start on each core");
+	}
 	for (pid = pids; *pid > 0; pid++)
 		kill(*pid, SIGKILL);
 	for (pid = pids; *pid > 0; pid++)
@@ -123,7 +149,7 @@ static const char *why_not_measured(const struct findings *findings, const cpu_s
 		    (check->verdict == VERDICT_UNCLEAR && check_i >= findings->first_of_memory))
 			return "the checks above have not shown that the DRAM's figures are right";
 	if (CPU_COUNT(cpus) < sysconf(_SC_NPROCESSORS_ONLN))
-		return "doctor keeps off the cores that are isolated; to use all, start it with 'taskset -c $(cat /sys/devices/system/cpu/online)'";
+		return ISOLATED;
 	return NULL;
 }
 
@@ -139,8 +165,8 @@ static void keep(struct findings *findings, int cores, const double *rates)
 		     rates[PHASE_READ] / 1e9, rates[PHASE_COPY] / 1e9);
 	if (best <= board->reached.bytes_per_s)
 		findings_add(findings, VERDICT_NOTE, SUBJECT,
-			     "the earlier %.1f GB/s stays the measured peak; to drop it, remove " REACHED_FILE,
-			     board->reached.bytes_per_s / 1e9);
+			     "the earlier %.1f GB/s stays the measured peak; to drop it, remove %s",
+			     board->reached.bytes_per_s / 1e9, REACHED_FILE);
 	else if (dram_reached_save(board, best, &error))
 		findings_add(findings, VERDICT_NOTE, SUBJECT, "not kept: %s", error.message);
 	else
@@ -152,7 +178,7 @@ static void keep(struct findings *findings, int cores, const double *rates)
 int measure_peak(struct findings *findings, struct error *error)
 {
 	struct measurement measurement;
-	double rates[NR_PHASES] = {};
+	double rates[NR_PHASES] = {}, share = 1;
 	cpu_set_t cpus = {};
 	const char *why;
 	int ret = 0;
@@ -164,10 +190,12 @@ int measure_peak(struct findings *findings, struct error *error)
 		ret = add_metric_rows(&measurement, catalogue_find(findings->catalogue, "dram_bw"),
 				      error) ?:
 		      measurement_start(&measurement, error) ?:
-		      measure(&measurement, &cpus, rates, error);
+		      measure(&measurement, &cpus, rates, &share, error);
 	measurement_free(&measurement);
 	if (!why && isnan(rates[PHASE_READ] + rates[PHASE_COPY]))
 		why = "dram_bw was not counted exactly";
+	if (!why && share < LEAST_SHARE)
+		why = "other programs were using the cores, so it would be too low";
 	if (why)
 		findings_add(findings, VERDICT_NOTE, SUBJECT, "not measured: %s", why);
 	else if (!ret)

@@ -13,6 +13,8 @@
 #define USE_THE_CARD	"Run bfpmu on a BlueField's own Arm cores, not on its host."
 #define SWITCH_OVER	"Stop whatever reads its bfperf files, then run as root: " \
 			"modprobe -r mlxbf_pmc " DRIVER_MODULE "; modprobe " DRIVER_MODULE
+#define REBOOT		"Reboot. Do not switch before that: " TELEMETRY " reads the counters, " \
+			"and would go on with wrong figures."
 #define RELOAD		"Run 'modprobe -r " DRIVER_MODULE "; modprobe " DRIVER_MODULE "' as " \
 			"root. If that does not help, report this with the output of 'dmesg' " \
 			"and 'acpidump'."
@@ -128,8 +130,8 @@ void setup_problems_of_driver(const struct machine *machine, struct vec *problem
 		explain_absent_module(problems, machine->system.release);
 	snprintf(link, sizeof(link), DEVICES "/%s/driver", device);
 	if (realpath(link, driver) && strcmp(basename(driver), DRIVER_MODULE))
-		setup_problem_add(problems, SWITCH_OVER, "The driver %s holds the device %s.",
-				  basename(driver), device);
+		setup_problem_add(problems, telemetry_takes_counters() ? REBOOT : SWITCH_OVER,
+				  "The driver %s holds the device %s.", basename(driver), device);
 	if (problems->len)
 		return;
 	if (*machine->skip)

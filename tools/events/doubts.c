@@ -30,7 +30,7 @@ const struct doubt_kind doubt_kinds[NR_DOUBTS] = {
 	[DOUBT_IMPOSSIBLE] = { "impossible", "impossible: check the peak, or give --dram-peak",
 		"no traffic can exceed the DRAM's peak, so the peak or the count is wrong" },
 	[DOUBT_TOO_SHORT] = { "too_short", "too short",
-		"the region or stretch is too short for the interval, so the time around it is blended in" },
+		"it is too short for the interval, so the time around it is blended in" },
 	[DOUBT_FEWER_RUNS] = { "fewer_runs", "from fewer runs",
 		"the runs that gave it no value are left out" },
 	[DOUBT_FAILED_RUN] = { "failed_run", "failed run",

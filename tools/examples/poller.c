@@ -31,7 +31,7 @@ static void *poll_queue(void *unused)
 	return unused;
 }
 
-static int64_t now_ns(void)
+static int64_t time_ns(void)
 {
 	struct timespec now;
 
@@ -41,10 +41,10 @@ static int64_t now_ns(void)
 
 static __attribute__((noinline)) uint64_t rebuild_index(void)
 {
-	int64_t end = now_ns() + REBUILD_NS;
+	int64_t end = time_ns() + REBUILD_NS;
 	uint64_t sum = 0;
 
-	while (now_ns() < end)
+	while (time_ns() < end)
 		for (int i = 0; i < RECORDS; i++)
 			sum += records[i].key;
 	return sum;

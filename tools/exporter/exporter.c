@@ -220,7 +220,7 @@ static void claim(const char *path)
 		return;
 	lock.l_type = F_WRLCK;
 	if (!fcntl(root, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK)
-		die("another bfpmu is keeping %s up to date; stop that first, or choose another file",
+		die("another bfpmu is keeping %s up to date; stop that, or choose another file",
 		    path);
 }
 

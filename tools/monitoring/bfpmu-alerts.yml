@@ -61,7 +61,10 @@ groups:
           description: Sums over the blocks lack it. 'bfpmu stat' gives the reason.
 
       - alert: BfpmuNotCounted
-        expr: bfpmu_counted_ratio == 0 unless on (instance, job, block) bfpmu_events_total
+        # A block may count the events that it shares with their holder, and lack the others.
+        expr: >
+          (bfpmu_counted_ratio == 0 unless on (instance, job, block) bfpmu_events_total)
+          or on (instance, job) max by (instance, job, block) (bfpmu_doubt{kind="not_counted"})
         for: 10m
         labels:
           severity: warning

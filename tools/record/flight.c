@@ -17,6 +17,8 @@
 #define MAX_MIB		256
 #define STAMP		"%Y%m%dT%H%M%SZ"
 #define STAMP_GLOB	"[0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9]T*Z"
+#define AT_LIMIT	\
+	"not saving: the limit of %lu save%s of %s is met; remove some, or raise --max-saves"
 
 struct segment {
 	uint64_t start_ns;
@@ -51,22 +53,26 @@ static char *name_with(const char *path, const char *stamp)
 /* Those that are on the disk count, so that a service that restarts cannot fill it. */
 static bool is_at_limit(const struct record_style *style)
 {
-	char *dir = xstrdup(style->path), *pattern = name_with(style->path, STAMP_GLOB);
+	char *c, *pattern, *dir = xstrdup(style->path), *path = xstrdup(style->path);
 	struct vec saves = {};
 	bool at_limit;
 
+	/* The user's name is no pattern. */
+	for (c = path; (c = strpbrk(c, "[*\\"));)
+		*c = '?';
+	pattern = name_with(path, STAMP_GLOB);
 	sysfs_list(dirname(dir), basename(pattern), &saves);
 	at_limit = saves.len >= style->max_saves;
 	vec_free_items(&saves);
 	free(pattern);
+	free(path);
 	free(dir);
 	return at_limit;
 }
 
 static void tell_of_limit(const struct record_style *style)
 {
-	warning("not saving: the limit of %lu save%s of %s is met; remove some, or raise --max-saves",
-		style->max_saves, plural(style->max_saves), style->path);
+	warning(AT_LIMIT, style->max_saves, plural(style->max_saves), style->path);
 }
 
 void flight_init(struct flight *flight, const struct record_style *style, struct recorder *recorder)

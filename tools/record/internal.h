@@ -27,6 +27,7 @@ struct perf_tool {
 	int samples;		/* what "perf script" prints; reading it never waits */
 	int lifeline;		/* perf ends when this is closed */
 	int messages;		/* its standard error, as a file */
+	pid_t own[3];		/* perf record, perf script and bfpmu */
 };
 
 /* It returns once perf is sampling, or exits. @promptly has it hand each sample over at once. */
@@ -53,7 +54,7 @@ void sampling_free(struct sampling *sampling);
 
 struct trigger {
 	const struct vec *conditions;
-	bool *held;		/* for each: it was true when it was last known */
+	bool *held;		/* for each: it has saved, and has not been false since */
 	uint64_t rest_ns;	/* after a save, in which conditions start no other */
 	uint64_t fired_ns;	/* when the last was started */
 	const char *cause;	/* of the save that is due, or NULL */

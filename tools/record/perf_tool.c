@@ -71,7 +71,7 @@ static void check_installed(void)
 }
 
 /* Returns what it prints. */
-static int start_script(const struct perf_tool *perf, int data)
+static int start_script(struct perf_tool *perf, int data)
 {
 	static const char *const argv[] = {
 		"perf", "script", "-i", "-", "-F", "comm,pid,tid,time,period,ip,sym,dso", "--ns",
@@ -80,7 +80,7 @@ static int start_script(const struct perf_tool *perf, int data)
 	int text[2];
 
 	make_pipe(text);
-	spawn(argv, (int []){ data, text[1], perf->messages, perf->messages });
+	perf->own[1] = spawn(argv, (int []){ data, text[1], perf->messages, perf->messages });
 	close(data);
 	close(text[1]);
 	fcntl(text[0], F_SETFL, O_NONBLOCK);
@@ -91,7 +91,7 @@ static int start_script(const struct perf_tool *perf, int data)
 static bool start_record(struct perf_tool *perf, const char *event, bool promptly)
 {
 	char hz[FIELD_SIZE], byte;
-	const char *argv[] = {
+	const char *const argv[] = {
 		"perf", "record", "--all-cpus", "-g", "--clockid=monotonic", "--no-bpf-event",
 		"--period", promptly ? "--no-buffering" : "--timestamp", "-e", event, "-F", hz,
 		"-o", "-", "--", "/bin/sh", "-c", "echo >&3; read -r line; true", NULL,
@@ -103,7 +103,7 @@ static bool start_record(struct perf_tool *perf, const char *event, bool promptl
 	make_pipe(lifeline);
 	make_pipe(data);
 	make_pipe(ready);
-	spawn(argv, (int []){ lifeline[0], data[1], perf->messages, ready[1] });
+	perf->own[0] = spawn(argv, (int []){ lifeline[0], data[1], perf->messages, ready[1] });
 	close(lifeline[0]);
 	close(data[1]);
 	close(ready[1]);
@@ -125,6 +125,7 @@ void perf_tool_start(struct perf_tool *perf, const struct board *board, bool pro
 	char *refills = NULL;
 
 	check_installed();
+	perf->own[2] = getpid();
 	perf->messages = memfd_create("perf", MFD_CLOEXEC);
 	if (perf->messages < 0)
 		die("cannot make a file for perf's messages: %m");

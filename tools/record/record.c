@@ -136,6 +136,9 @@ static void keep_pace(struct take *take)
 		warning("lengthening the interval to %lu ms, to keep under a tenth of a CPU",
 			needed / NSEC_PER_MSEC);
 		*interval_ns = needed;
+		/* Slow firmware makes audits dear too, and the median does not see them. */
+		take->run.measurement->incidents.audit_period_ns =
+			MAX(AUDIT_PERIOD_NS, AUDIT_PERIOD_NS / DEFAULT_INTERVAL_NS * needed);
 		recorder_set_interval(&take->recorder, needed);
 	} else if (!take->warned_of_cost) {
 		warning("recording takes %lu%% of a CPU; -I %lu would keep it under a tenth",

@@ -86,6 +86,7 @@ static void begin_sample(struct sampling *sampling, char *line)
 	struct stack_sample *sample = sampling->sample;
 	char *weight = last_word(line), *time = last_word(line), *ids = last_word(line);
 	uint64_t seconds, ns;
+	size_t i;
 	int len;
 
 	sampling->in_sample = parse_number(weight, 10, &sample->weight) &&
@@ -98,6 +99,9 @@ static void begin_sample(struct sampling *sampling, char *line)
 	for (len = strlen(line); len && line[len - 1] == ' ';)
 		len--;
 	snprintf(sample->stack, MAX_FUNCTION, "%.*s", len ?: 1, len ? line : "?");
+	for (i = 0; i < ARRAY_SIZE(sampling->perf.own); i++)
+		if (sample->pid == (uint32_t)sampling->perf.own[i])
+			strcpy(sample->stack, STACKS_OWN);
 }
 
 /* A function of C++ has brackets too, so its file is told by how that starts. */
@@ -180,16 +184,17 @@ void sampling_finish(struct sampling *sampling, struct recorder *recorder)
 
 void sampling_describe_trouble(const struct sampling *sampling, struct vec *sentences)
 {
-	char *said;
+	char *messages;
 
 	if (sampling->lost)
 		vec_add_text(sentences, "stacks lost, as perf could not keep up: %lu",
 			     sampling->lost);
 	if (!sampling->has_ended || sampling->was_stopped)
 		return;
-	said = perf_tool_messages(&sampling->perf);
-	vec_add_text(sentences, "perf ended early, so the later stacks are missing: %s", said);
-	free(said);
+	messages = perf_tool_messages(&sampling->perf);
+	vec_add_text(sentences, "perf ended early, so the later stacks are missing: %s",
+		     messages);
+	free(messages);
 }
 
 void sampling_free(struct sampling *sampling)

@@ -11,6 +11,9 @@
 /* A multiplexed event that had its counter for less than this may be scaled up to a false peak. */
 #define LEAST_RUNNING_S	0.002
 
+#define ONLY_METRICS	\
+	"'%s': --when knows only the metrics of each interval, and no region, total, work or change; to divide, put spaces round the /"
+
 static sig_atomic_t signalled;
 
 static void take_signal(int signal)
@@ -38,8 +41,7 @@ static void check_term(const struct measurement *measurement, const struct condi
 
 	if (condition->region || term->op == EXPR_CHANGE || strchr(term->name, '/') ||
 	    term->name[term_stem(measurement->catalogue, term->name)])
-		die_usage("'%s': --when knows only the metrics of each interval, and no region, total, work or change; to divide, put spaces round the /",
-			  condition->text);
+		die_usage(ONLY_METRICS, condition->text);
 	if (term_row(measurement, term->name, block))
 		return;
 	if (metric && resolve_metric(measurement->catalogue, metric, &binding, &error))
@@ -117,12 +119,14 @@ bool trigger_update(struct trigger *trigger, const struct measurement *measureme
 		double holds = evaluate(condition, measurement);
 		bool came_true = holds > 0 && !trigger->held[condition_i];
 
-		if (!isnan(holds))
-			trigger->held[condition_i] = holds;
+		if (!holds)
+			trigger->held[condition_i] = false;
 		if (!came_true || trigger->cause)
 			continue;
+		/* One that has to wait is not held, and so saves afterwards if it is still true. */
 		if (!trigger->fired_ns || ns >= trigger->fired_ns + trigger->rest_ns) {
 			fire(trigger, condition->text, ns);
+			trigger->held[condition_i] = true;
 		} else if (!trigger->told_of_rest) {
 			warning("not saving for '%s': the limit is one save in %g s",
 				condition->text, trigger->rest_ns / 1e9);

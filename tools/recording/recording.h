@@ -69,6 +69,8 @@ struct stack_sample {
 
 #define STACK_MAX_SIZE	16384
 #define STACKS_CLOCK	"cpu-clock"
+/* The name that the processes of the recorder and its perf get. */
+#define STACKS_OWN	"(recorder)"
 
 /* recording.c: a file of bfpmu record, opened for reading. */
 

@@ -21,7 +21,7 @@ void stacks_put(struct chunk_writer *writer, struct vec *samples, uint64_t start
 	struct chunk_writer plain = {};
 	uint64_t first_ns = UINT64_MAX;
 	const char *previous = "";
-	uLongf size;
+	unsigned long size;
 	void *packed;
 
 	qsort(samples->items, samples->len, sizeof(void *), compare_samples);
@@ -73,7 +73,7 @@ bool stacks_get(struct chunk *chunk, void (*take)(void *arg, const struct marker
 {
 	uint64_t first_ns = chunk_get_number(chunk);
 	struct marker sample = { MARKER_STACK };
-	uLongf size = chunk_get_number(chunk);
+	unsigned long size = chunk_get_number(chunk);
 	struct chunk plain = {};
 	uint8_t *bytes;
 

@@ -142,7 +142,7 @@ struct function {
 	const char *name;	/* its file in brackets, if it has no symbol */
 	const char *file;
 	size_t index;
-	bool is_idle;
+	bool is_bystander;	/* it cannot stand out, as the idle loop cannot */
 };
 
 struct stack {

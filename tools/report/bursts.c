@@ -37,7 +37,12 @@ static bool keep(struct series *series, bool has_bursts)
 
 static struct series *find(const struct analysis *analysis, const char *name)
 {
-	return (struct series *)analysis_find(analysis, name, ALL_BLOCKS);
+	struct series *series;
+
+	vec_for_each(series, &analysis->series)
+		if (!strcmp(series->row->name, name) && !strcmp(series->row->block, ALL_BLOCKS))
+			break;
+	return series;
 }
 
 void bursts_prepare(struct analysis *analysis)
@@ -164,17 +169,31 @@ const struct region *region_around(const struct analysis *analysis, struct span 
 	return shortest;
 }
 
+/* A dip does not end a burst if it is under half as long as what is on either side of it. */
+static bool join(struct burst *first, const struct burst *next)
+{
+	if (2 * (next->when.start - first->when.end) >=
+	    fmin(first->when.end - first->when.start, next->when.end - next->when.start))
+		return false;
+	first->when.end = next->when.end;
+	first->excess += next->excess;
+	first->peak = fmax(first->peak, next->peak);
+	first->mean = first->usual + first->excess / (first->when.end - first->when.start);
+	return true;
+}
+
 static void add_bursts(struct vec *bursts, const struct series *series)
 {
 	const char *unit = series->row->total_unit ?: "";
 	double least = unit_bytes(unit) ? BURST_GB_S * 1e9 / unit_bytes(unit) : 1;
-	struct burst burst = { series, .usual = series->p50 };
+	struct burst *last = NULL, burst = { series, .usual = series->p50 };
 	size_t at = 0;
 
 	while (next_stretch(series->kept, fmax(BURST_FACTOR * burst.usual, burst.usual + least),
 			    &at, &burst)) {
 		burst.excess = (burst.mean - burst.usual) * (burst.when.end - burst.when.start);
-		memcpy(vec_add_new(bursts, sizeof(burst)), &burst, sizeof(burst));
+		if (!last || !join(last, &burst))
+			last = memcpy(vec_add_new(bursts, sizeof(burst)), &burst, sizeof(burst));
 	}
 }
 

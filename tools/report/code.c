@@ -19,7 +19,8 @@
 #define LEAST_SAMPLES	5
 
 #define NONE_STANDS_OUT	"No function stands out, so the traffic may be a device's DMA."
-#define TOO_FEW		"There are too few samples to tell."
+#define ONLY_A_PROCESS	"No single function stands out, but a process does."
+#define TOO_FEW		"There are too few stacks to tell what ran."
 
 char *frame_name(const char *frame)
 {
@@ -69,6 +70,7 @@ static struct stack *find_stack(struct code *code, const struct marker *sample)
 {
 	struct stack *stack, **found = tfind(&sample->name, &code->stack_tree, compare_stacks);
 	const char *process, *frame;
+	bool is_own;
 	char *name;
 
 	if (found)
@@ -79,10 +81,14 @@ static struct stack *find_stack(struct code *code, const struct marker *sample)
 	name = frame_name(frame);
 	stack = vec_add_new(&code->stacks, sizeof(*stack));
 	stack->text = sample->name;
-	stack->process = find_function(code, (struct function){ process, .is_idle = !sample->pid });
+	/* Any burst makes work for the recorder, so that can stand out only as a whole. */
+	is_own = !strcmp(process, STACKS_OWN);
+	stack->process = find_function(code, (struct function){
+		process, .is_bystander = !sample->pid,
+	});
 	stack->function = find_function(code, (struct function){
 		process, intern(name), intern(strchr(frame, '\t') ? strchr(frame, '\t') + 1 : ""),
-		.is_idle = !sample->pid && strstr(name, "idle"),
+		.is_bystander = is_own || (!sample->pid && strstr(name, "idle")),
 	});
 	free(name);
 	xcheck(tsearch(stack, &code->stack_tree, compare_stacks));
@@ -197,7 +203,7 @@ static struct share share_of(const struct function *function, const struct profi
 			    (all->total - profile->total);
 	return (struct share){
 		function, 100 * there, 100 * elsewhere,
-		!function->is_idle && there >= OUT_FACTOR * elsewhere &&
+		!function->is_bystander && there >= OUT_FACTOR * elsewhere &&
 		there * samples >= OUT_SAMPLES &&
 		there - elsewhere >= OUT_T * sqrt(elsewhere * (1 - elsewhere) / samples),
 	};
@@ -240,7 +246,8 @@ struct ranking rank_code(const struct analysis *analysis, const struct profile *
 	if (!ranking.functions[0].stands_out && profile->samples < LEAST_SAMPLES)
 		ranking.verdict = TOO_FEW;
 	else if (!ranking.functions[0].stands_out && !isnan(ranking.functions[0].elsewhere))
-		ranking.verdict = NONE_STANDS_OUT;
+		ranking.verdict = ranking.processes[0].stands_out ? ONLY_A_PROCESS :
+								    NONE_STANDS_OUT;
 	return ranking;
 }
 

@@ -101,6 +101,8 @@ struct compared_row compare_pair(const struct comparison *comparison,
 	row.total = change_between(&base->total, &other->total, base->total.mean);
 	row.net_total = change_between(&base->net_total, &other->net_total,
 				       is_total(of) ? base->value.mean : base->total.mean);
+	if (base->net_total.mean < 0)
+		row.net_total.percent = NAN;
 	if (comparison->stopped && !of->per) {
 		withhold(&row.total);
 		withhold(&row.net_total);

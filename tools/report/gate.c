@@ -6,6 +6,7 @@
 #include "report/analysis.h"
 
 #define TIME	"time"
+#define FELL	"the background fell during the run, so %s is not known"
 /* A multiplexed count is an estimate, and a good one over a whole run. All else is suspect. */
 #define SUSPECT	(~BIT(DOUBT_ESTIMATED))
 
@@ -71,6 +72,8 @@ static double level_of(struct trial *trial, const char *name, const struct serie
 		figure = series_result(trial->analysis, series, region).mean.figure;
 		if (!is_sound(&figure))
 			return suspect(trial, name, &figure);
+		if (is_total && figure_net_is_negative(&figure))
+			return unknown(trial, FELL, name);
 		value = !is_total ? figure.value : isnan(figure.net_total) ? figure.total :
 									     figure.net_total;
 		unit = is_total ? series->row->total_unit : row_unit(series->row);
@@ -120,10 +123,31 @@ static double change_of(struct trial *trial, const char *name, const struct seri
 	for (side = 0; side < NR_SIDES; side++)
 		if (row.has[side] && !is_sound(&row.figures[side]))
 			return suspect(trial, name, &row.figures[side]);
-	if ((is_total || series->row->is_count || series->row->per) &&
-	    !isnan(row.net_total.values[SIDE_BASE] + row.net_total.values[SIDE_NEW]))
-		return judge_change(trial, name, &row.net_total);
-	return judge_change(trial, name, is_total ? &row.total : &row.value);
+	if (!(is_total || series->row->is_count || series->row->per) ||
+	    isnan(row.net_total.values[SIDE_BASE] + row.net_total.values[SIDE_NEW]))
+		return judge_change(trial, name, is_total ? &row.total : &row.value);
+	for (side = 0; side < NR_SIDES; side++)
+		if (figure_net_is_negative(&row.figures[side]))
+			return unknown(trial, FELL, name);
+	return judge_change(trial, name, &row.net_total);
+}
+
+/* The first run of the recordings that failed, or if @interrupted, that was stopped early. */
+static const struct recorded_run *find_run(const struct trial *trial, bool interrupted)
+{
+	const struct recorded_run *run;
+	int side;
+
+	for (side = 0; side < (trial->comparison ? NR_SIDES : 1); side++) {
+		const struct analysis *analysis = trial->comparison ?
+						  trial->comparison->sides[side] : trial->analysis;
+
+		vec_for_each(run, &analysis->recording->runs)
+			if ((run->status || run->interrupted) &&
+			    interrupted == (!run->status || status_is_interruption(run->status)))
+				return run;
+	}
+	return NULL;
 }
 
 static double value_of(struct trial *trial, const struct expr_step *term,
@@ -140,6 +164,8 @@ static double value_of(struct trial *trial, const struct expr_step *term,
 			       strchr(term->name, '/') ? " (to divide, write a / b)" : "");
 	if (is_total && !series->row->total_unit)
 		return unknown(trial, "%s has no total", series->row->name);
+	if ((!series || is_total || series->row->is_count) && find_run(trial, true))
+		return unknown(trial, "a run was interrupted, so its %s says nothing", term->name);
 	return (term->op == EXPR_CHANGE ? change_of : level_of)(trial, term->name, series, region,
 								is_total);
 }
@@ -148,16 +174,14 @@ static double value_of(struct trial *trial, const struct expr_step *term,
 static double evaluate(struct trial *trial)
 {
 	const struct condition *condition = trial->condition;
-	const struct recording *recording = trial->analysis->recording;
+	const struct recorded_run *failed = find_run(trial, false);
 	struct expr_operand operands[condition->terms.len];
 	const struct region *region = NULL;
-	const struct recorded_run *run;
 	const struct expr_step *term;
 	bool known = true;
 
-	vec_for_each(run, &recording->runs)
-		if (run->status && (run->status < 0 || !status_is_interruption(run->status)))
-			return unknown(trial, "run %zu %s", run_i + 1, status_words(run->status));
+	if (failed)
+		return unknown(trial, "a run %s", status_words(failed->status));
 	if (condition->region) {
 		region = analysis_find_region(trial->analysis, condition->region);
 		if (!region || !region->runs)

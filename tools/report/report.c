@@ -4,6 +4,9 @@
 
 #define EXIT_GATE	3
 
+#define IS_SWEEP	\
+	"%s is a sweep, whose runs differ on purpose, so it has no one figure to compare or to check"
+
 typedef void write_fn(struct summary *summary, FILE *file);
 
 const char *const report_formats[] = { "text", "csv", "json", "html", "trace", "folded", NULL };
@@ -51,8 +54,7 @@ static void check_fits(const struct summary *summary, const struct recording *re
 		die_usage("%s has no stacks; record with -g", recording->path);
 	if (recording->sweep.name && !summary->style->time.end &&
 	    (summary->len > 1 || choice->conditions.len))
-		die_usage("%s is a sweep, whose runs differ on purpose, so it has no one figure to compare or to check",
-			  recording->path);
+		die_usage(IS_SWEEP, recording->path);
 }
 
 static void summarise(struct summary *summary, bool parts)

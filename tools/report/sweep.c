@@ -140,7 +140,9 @@ struct cliff find_cliff(const struct analysis *analysis)
 		    (!cliff.best || percent_worse(&cliff, point, cliff.best) < 0))
 			cliff.best = point;
 	vec_for_each(point, &analysis->points) {
-		if (!point->result.runs || (!last && point != cliff.best))
+		/* Any value that is about as good as the best may be where the fall begins. */
+		if (!point->result.runs ||
+		    (!last && percent_worse(&cliff, point, cliff.best) > CLIFF_PERCENT))
 			continue;
 		if (percent_worse(&cliff, point, cliff.best) > CLIFF_PERCENT &&
 		    is_beyond_noise(analysis, &cliff.best->result, &point->result))

@@ -7,7 +7,8 @@
 #define LONGEST_PERCENT	25
 
 static const struct rule burst_rule = {
-	"burst", "To see what ran then, record with -g. 'bfpmu report --time' gives all figures for it.",
+	"burst",
+	"To see what ran then, record with -g. 'bfpmu report --time' gives all figures for it.",
 };
 
 static const struct rule with_code = {

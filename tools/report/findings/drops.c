@@ -13,6 +13,12 @@
 #define STALLED_PERCENT		30
 /* The firmware gives a stall as a share of the last second. */
 #define STALL_LAG_SECONDS	1
+/* A lower share may still be one brief, total stall. */
+#define BRIEF_STALL_PERCENT	5
+/* A few pauses are routine with flow control. */
+#define LEAST_ALARMS		10
+
+#define NO_MEMORY	" Record -M summary,drops to see what DRAM and the cache did then."
 
 static const struct rule cores_behind = {
 	"drops_cores_behind",
@@ -29,6 +35,8 @@ static const struct rule pcie_stalled = {
 	"Check the link's speed and width with lspci -vv, and what else uses it. Whoever is at its other end may be slow to accept data.",
 };
 
+static const char *const levels[] = { "outbound_pci_stalled_wr", "outbound_pci_stalled_rd", NULL };
+
 struct evidence {
 	const char *metric, *words;
 };
@@ -38,6 +46,7 @@ struct trace {
 	bool *steps;
 	const struct series *first;
 	struct vec phrases;
+	double total;
 };
 
 /* Follow one more counter, but not in the steps of @except. */
@@ -59,6 +68,7 @@ static void follow(struct finder *finder, struct trace *trace, const struct seri
 	if (!total)
 		return;
 	trace->first = trace->first ?: series;
+	trace->total += total;
 	vec_add(&trace->phrases, vec_add_text(&finder->phrases, "%.0f %s (%s)", total, words,
 					      series->row->name));
 }
@@ -118,11 +128,9 @@ static void tell(struct finder *finder, const struct rule *rule, const struct tr
 /* Flag the steps in which PCIe may have been stalled, and tell of them. */
 static void judge_link(struct finder *finder, bool *stalled)
 {
-	static const char *const levels[] = {
-		"outbound_pci_stalled_wr", "outbound_pci_stalled_rd", NULL,
-	};
 	const struct analysis *analysis = finder->analysis;
 	const struct axis *axis = &analysis->axis;
+	struct scope while_stalled = { analysis, .end = axis->len, .chosen = stalled };
 	const struct series *series;
 	const char *const *name;
 	struct trace trace;
@@ -150,8 +158,7 @@ static void judge_link(struct finder *finder, bool *stalled)
 		vec_add(&trace.phrases, "no credit for much of that time");
 	vec_for_each(series, &analysis->all)
 		if (series->parent && !strcmp(series->row->name, "rx_discards_phy") &&
-		    scope_mean(&(struct scope){ analysis, .end = axis->len, .chosen = stalled },
-			       series) > 0)
+		    scope_mean(&while_stalled, series) > 0)
 			vec_add(&trace.phrases, vec_add_text(&finder->phrases,
 							     "drops at %s (rx_discards_phy)",
 							     series->row->block));
@@ -160,12 +167,42 @@ static void judge_link(struct finder *finder, bool *stalled)
 	trace_free(&trace);
 }
 
+/* A sentence on how far a stall of PCIe may yet explain these steps. Empty if it cannot. */
+static const char *doubt_of_link(struct finder *finder, const bool *steps)
+{
+	const struct analysis *analysis = finder->analysis;
+	const struct axis *axis = &analysis->axis;
+	double most = 0, until = 0;
+	const char *const *name;
+	bool is_known = true;
+	size_t step;
+
+	for (name = levels; *name; name++) {
+		const struct series *series = analysis_find(analysis, *name, ALL_BLOCKS);
+
+		is_known &= !!series;
+		for (step = 0, until = 0; series && step < axis->len; step++) {
+			if (steps[step])
+				until = axis_time(axis, step + 1) + STALL_LAG_SECONDS;
+			if (axis_time(axis, step) < until)
+				most = fmax(most, series->points[step].max);
+		}
+	}
+	if (most >= BRIEF_STALL_PERCENT)
+		return vec_add_text(&finder->phrases,
+				    " But PCIe had no credit for %.0f%% of a second then, which may be the cause.",
+				    most);
+	if (!is_known || until > analysis->span.end)
+		return " A stall of PCIe is not ruled out, as it would show up to a second later.";
+	return "";
+}
+
 static void judge_memory(struct finder *finder, const char *port, const bool *stalled)
 {
 	static const struct evidence counters[] = {
 		{ "rx_discards_phy", "packets dropped from its own full buffer" },
-		{ "tx_pause_ctrl_phy", "pause frames to send" },
-		{ "rx_buffer_passed_thres_phy", "times a nearly full buffer" },
+		{ "tx_pause_ctrl_phy", "pause frames" },
+		{ "rx_buffer_passed_thres_phy", "warnings of a nearly full buffer" },
 	};
 	static const char *const memory[] = {
 		"dram_read_bw", "dram_write_bw", "dram_saturation", "llc_hit_rate", NULL,
@@ -179,8 +216,11 @@ static void judge_memory(struct finder *finder, const char *port, const bool *st
 		follow(finder, &trace, analysis_find(finder->analysis, counters[i].metric, port),
 		       counters[i].words, stalled);
 	then = then_and_else(finder, trace.steps, memory);
-	tell(finder, &memory_behind, &trace, port, "The path to memory was behind",
-	     *then ? then : " Record -M summary,drops to see what DRAM and the cache did then.");
+	then = vec_add_text(&finder->phrases, "%s%s", *then ? then : NO_MEMORY,
+			    doubt_of_link(finder, trace.steps));
+	if (trace.total >= LEAST_ALARMS ||
+	    trace.first == analysis_find(finder->analysis, counters[0].metric, port))
+		tell(finder, &memory_behind, &trace, port, "The path to memory was behind", then);
 	trace_free(&trace);
 }
 

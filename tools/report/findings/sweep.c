@@ -13,11 +13,12 @@ static const struct rule cache_cliff = {
 };
 
 static const struct rule other_cliff = {
-	"cliff", "Stay at that value or before it. The cache does not explain the fall.",
+	"cliff", "Stay at that value or before it, and look into the metrics that turned.",
 };
 
 static const struct rule harmless = {
-	"harmless_fall", "The cache is not the limit of this program, so a better hit rate would gain nothing.",
+	"harmless_fall",
+	"The cache is not the limit of this program, so a better hit rate would gain nothing.",
 };
 
 static const char *describe_turns(struct finder *finder, const struct cliff *cliff)
@@ -32,7 +33,7 @@ static const char *describe_turns(struct finder *finder, const struct cliff *cli
 					    turn->after < turn->before ? "fell" : "rose",
 					    in_unit(finder, turn->before, turn->series),
 					    in_unit(finder, turn->after, turn->series));
-	return *text ? text : "No metric turned there";
+	return *text ? text : "No recorded metric turned there";
 }
 
 static void tell_cliff(struct finder *finder, const struct cliff *cliff, const struct series *hits)

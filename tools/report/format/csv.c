@@ -5,11 +5,14 @@
 #include "report/format/format.h"
 
 #define FIGURES_HEADER	\
-	"region,name,block,value,unit,total,total_unit,mean,min,p50,p90,p99,peak,sample_unit,seconds,runs,spread,counted,incidents,missing,still,too_short,note,doubts," BACKGROUND_COLUMNS "\n"
+	"region,name,block,value,unit,total,total_unit,mean,min,p50,p90,p99,peak," \
+	"sample_unit,seconds,runs,spread,counted,incidents,missing,still,too_short,note," \
+	"doubts," BACKGROUND_COLUMNS "\n"
 #define CHANGES_HEADER	\
 	"region,name,block,quantity,unit,base,new,change,base_spread,new_spread,noise,base_counted,base_doubts,new_counted,new_doubts,too_short\n"
 #define SWEEP_HEADER	\
-	"parameter,parameter_value,name,block,value,unit,total,total_unit,runs,spread,cliff,counted,incidents,missing,still,doubts," BACKGROUND_COLUMNS "\n"
+	"parameter,parameter_value,name,block,value,unit,total,total_unit,runs,spread,cliff," \
+	"counted,incidents,missing,still,doubts," BACKGROUND_COLUMNS "\n"
 #define SAMPLES_HEADER	"start,end,name,block,value,unit,counted,incidents,missing,still,doubts\n"
 
 static void put_figure(FILE *file, const struct analysis *analysis, const struct series *series,

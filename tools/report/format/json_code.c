@@ -60,7 +60,7 @@ static void add_steps(struct json_object *to, const struct code *code)
 			json_put_text(entry, "process", function->process);
 			json_put_text(entry, "function", function->name);
 			json_put_text(entry, "file", function->file);
-			json_put_flag(entry, "is_idle", function->is_idle);
+			json_put_flag(entry, "is_bystander", function->is_bystander);
 			json_put_number(entry, "weight", code->all.weights[function->index]);
 		}
 		fputc(']', steps.file);

@@ -2,6 +2,11 @@
 /* What the formats of bfpmu report share. */
 #include "report/format/format.h"
 
+#define ON_REFILLS	\
+	"Stacks were sampled on the cores' cache refills. What ran then is evidence, not proof."
+#define ON_CLOCK	\
+	"Stacks were sampled on the clock, not on cache refills. What ran then is evidence, not proof."
+
 const char *const noise_names[] = {
 	[NOISE_UNKNOWN] = "unknown",
 	[NOISE_WITHIN] = "within",
@@ -40,6 +45,6 @@ void describe_backgrounds(const struct analysis *analysis, struct vec *sentences
 const char *code_caveat(const struct recording *recording)
 {
 	if (strcmp(recording->stack_event, STACKS_CLOCK))
-		return "Stacks were sampled on the cores' cache refills. What ran then is evidence, not proof.";
-	return "Stacks were sampled on the clock, not on cache refills. What ran then is evidence, not proof.";
+		return ON_REFILLS;
+	return ON_CLOCK;
 }

@@ -72,6 +72,7 @@ void text_put_sweep(FILE *file, const struct analysis *analysis)
 	struct grid grid = { columns };
 	const struct series *series;
 	unsigned int doubts = 0;
+	size_t results = 0;
 	int kind;
 
 	vec_for_each(series, &analysis->series)
@@ -80,6 +81,7 @@ void text_put_sweep(FILE *file, const struct analysis *analysis)
 	*column = 'l';
 	add_headings(&grid, analysis, cliff.result);
 	vec_for_each(point, &analysis->points) {
+		results += !!point->result.runs;
 		doubts |= add_point(&grid, analysis, point);
 		grid_add(&grid, point == cliff.last ? "<- cliff" : "");
 	}
@@ -88,7 +90,7 @@ void text_put_sweep(FILE *file, const struct analysis *analysis)
 		if (doubts & BIT(kind))
 			para(file, 0, "%s %s: %s.", doubt_sign(BIT(kind)), doubt_kinds[kind].words,
 			     doubt_kinds[kind].meaning);
-	if (cliff.best && !cliff.last)
+	if (results > 1 && !cliff.last)
 		para(file, 0,
 		     "No cliff: after its best, at %s, the %s never gets worse by more than %d%% and the noise.",
 		     cliff.best->value, cliff.result, CLIFF_PERCENT);

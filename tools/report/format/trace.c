@@ -241,10 +241,11 @@ static void put_burst(struct trace *trace, const struct analysis *analysis,
 		      const struct burst *burst)
 {
 	struct share first = rank_code(analysis, &burst->profile).functions[0];
+	char *name = xasprintf("burst: %s%s%s", burst->series->row->name,
+			       first.stands_out ? ", in " : "",
+			       first.stands_out ? first.function->name : "");
 
-	put_spans(trace, "burst",
-		  xasprintf("burst: %s%s%s", burst->series->row->name, first.stands_out ? ", in " : "",
-			    first.stands_out ? first.function->name : ""), &burst->when, 1);
+	put_spans(trace, "burst", name, &burst->when, 1);
 }
 
 static void finish(struct trace *trace, const struct analysis *analysis)

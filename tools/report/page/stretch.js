@@ -36,10 +36,10 @@ function codeInSteps(profile, first, last) {
 			Math.min(1, Math.max(known.weight - weight, 0) / (profile.weight - total)) : NaN;
 
 		return { ...known, share: 100 * there, share_elsewhere: 100 * elsewhere,
-			stands_out: !known.is_idle && there >= 2 * elsewhere && there * samples >= 3 &&
+			stands_out: !known.is_bystander && there >= 2 * elsewhere && there * samples >= 3 &&
 				there - elsewhere >= 3 * Math.sqrt(elsewhere * (1 - elsewhere) / samples) };
 	}).sort((a, b) => rank(b) - rank(a)).slice(0, 5);
-	const note = samples < 5 ? "There are too few samples to tell." :
+	const note = samples < 5 ? "There are too few stacks to tell what ran." :
 		profile.samples > samples && "No function stands out, so the traffic may be a device's DMA.";
 
 	return { samples, functions, processes: [], note: !functions.some(share => share.stands_out) && note };

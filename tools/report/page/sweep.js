@@ -54,12 +54,13 @@ function sweepSection(sweep) {
 
 	return [el("p.small.dim", "Each against ", el("bdi", sweep.parameter), ". ",
 		sweep.lower_is_better ? "A lower" : "A higher", ` ${sweep.result} is better. `,
-		sweep.cliff === null ? "It has no cliff." : ["The dashed line is the cliff, at ", el("bdi", String(sweep.cliff)), "."]),
+		sweep.cliff === null ? "It has no cliff." :
+			["The dashed line is the cliff, at ", el("bdi", String(sweep.cliff)), "."]),
 	el("div.sweep", [result, ...metrics].map(each => sweepChart(sweep, each))),
 	table([el("th", el("bdi", sweep.parameter)),
 		heads(...[result, ...metrics].map(each => [el("bdi", each.title), el("div.unit", each.unit)]))],
 	sweep.points.map((point, i) => el(point.value === sweep.cliff ? "tr.chosen" : "tr",
 		el("td", el("bdi", String(point.value)), " ", point.value === sweep.cliff && badge("warn", "cliff")),
-		cells([el("b", number(point.result)), spread(point.spread)],
+		cells([el("b", isNumber(point.result) ? String(+point.result.toPrecision(6)) : number(null)), spread(point.spread)],
 			...metrics.map(each => marked(number(each.values[i]), [each.figures[i]]))))))];
 }
