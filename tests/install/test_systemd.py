@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The packages' service under Debian's own systemd, on the emulated board."""
+"""The packages' services under Debian's own systemd, on the emulated board."""
 
 import re
 
 import pytest
 
 import checkout
+from bfpmu.common import keep_measured_peak
 from debian_guest import SystemdCard, build_debs
 from emulator import cache
 
@@ -78,6 +79,18 @@ def check_ending(guest):
     assert not guest.sh(f"find {FOLDER} /run -name 'bfpmu.prom*' -o -name '{UNIT}.folder'")
 
 
+def check_the_flight_recorder(guest):
+    """Its default condition needs a measured peak. With one, a reload saves."""
+    guest.sh("systemctl start bfpmu-flight")
+    until(guest, "journalctl -b -u bfpmu-flight | grep -q 'bfpmu doctor'")
+    keep_measured_peak(guest, 50e9)
+    guest.sh("systemctl start bfpmu-flight; sleep 5; systemctl reload bfpmu-flight")
+    until(guest, "ls /var/lib/bfpmu-flight/flight-*Z.rec")
+    assert "Saved for SIGUSR1" in guest.sh("bfpmu report /var/lib/bfpmu-flight/*.rec")
+    guest.sh("systemctl stop bfpmu-flight")
+    assert guest.sh("systemctl show --value -p Result bfpmu-flight") == "success\n"
+
+
 def check_the_manuals_settings(guest):
     """Another user's folder, and CAP_PERFMON, which is not enough at Debian's default."""
     manual = (cache.CHECKOUT / "docs/reference/monitoring.md").read_text()
@@ -119,5 +132,6 @@ def test_the_unit_from_its_installation_to_its_removal(tmp_path, monkeypatch):
         check_rights(guest, CAP_DAC_OVERRIDE, CAP_SYS_ADMIN)
         check_upgrade(guest)
         check_ending(guest)
+        check_the_flight_recorder(guest)
         check_the_manuals_settings(guest)
     (tmp_path / "disk").unlink()
