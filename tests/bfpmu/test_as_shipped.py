@@ -106,7 +106,7 @@ def test_doctor_offers_no_switch_of_drivers_under_the_telemetry_service(boot):
     guest = boot("bf2", load=PEER)
     guest.sh(f"mkdir -p $(dirname {CONFIG}); touch {CONFIG}")
     guest.load(DRIVER)
-    text = " ".join(guest.run("bfpmu doctor").stdout.split())
+    text = " ".join(guest.run("bfpmu doctor").stdout.split()).partition("Problem:")[2]
     assert "Reboot" in text and "Telemetry Service" in text and "modprobe" not in text
 
 

@@ -17,15 +17,15 @@ LINES = 10**7
 def program(guest, known, seed):
     """Reads some lines, and then rests. Two events follow those, and a third comes later."""
     rng = random.Random(seed)
-    guest.set_online(1, False)  # or the emulator, which runs CPUs in turn, would part the three
+    guest.set_online(1, False)  # or the emulator, which runs CPUs in turn, would set them apart
     block = guest.board.counting(known[0])[0]
     names = [name for name in sorted(guest.board.events(block))
              if not re.search("cycles|skylib_ddn|emem|total_.._req|hits|misses", name)]
     twice, half, loner = rng.sample(names, 3)
     guest.write("/tmp/work", "echo >>/tmp/runs; exec >/dev/null\n" + "".join(
-        f"bfsim burst {block.name} {event} {delay} 0.2 {int(LINES * ratio / 0.2)}\n"
+        f"bfsim burst {block.name} {event} {delay} 0.4 {int(LINES * ratio / 0.4)}\n"
         for event, ratio, delay in ((twice, 2, 0), (known[1], 1, 0), (half, 0.5, 0),
-                                    (loner, 3, 0.1))) + "sleep 0.32")
+                                    (loner, 3, 0.1))) + "sleep 0.52")
     return {known[1]: 1, twice: 2, half: 0.5, loner: 0}
 
 

@@ -166,7 +166,8 @@ def test_no_peak_is_kept_while_another_program_has_the_cores(boot):
     guest = boot()
     guest.set_online(1, False)
     guest.model.follow_memory()
-    done = guest.run("""bfpmu doctor & sleep 2
-        while [ -z "$(pgrep -P $!)" ]; do sleep 0.1; done; timeout 1.5 md5sum /dev/zero; wait""")
+    done = guest.run("""bfpmu doctor & sleep 1
+        while [ "$(pidof bfpmu)" = $! ]; do sleep 0.02; done
+        timeout 1 md5sum /dev/zero; wait""")
     assert "other programs were using the cores" in " ".join(done.stdout.split()), done.stdout
     assert guest.run("test -e /var/lib/bfpmu/dram-reached.json").status

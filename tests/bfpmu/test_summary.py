@@ -295,7 +295,7 @@ def test_runs_give_a_mean_and_a_spread_without_one_that_failed(report):
     ((10,), (50, 50), "unknown unknown"),
 ])
 def test_which_changes_are_beyond_the_noise(report, base, new, verdicts):
-    found = report("json", runs(*base), runs(*new))["comparison"]
+    found = report("json", runs(*base), runs(*new), options=["-M", "dram_read_bw"])["comparison"]
     for scope, verdict in zip([found, found["regions"][0]], verdicts.split()):
         assert read_bw(scope)["value"]["noise"] == verdict
         assert read_bw(scope)["value"]["change"] \

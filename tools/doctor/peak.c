@@ -11,7 +11,6 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "doctor/internal.h"
@@ -33,6 +32,7 @@ enum phase { PHASE_READ, PHASE_COPY, NR_PHASES };
 struct orders {
 	enum phase phase;
 	int ready;
+	uint64_t had_ns, lasted_ns;	/* the CPU time that all have had, and could have had */
 };
 
 static __noreturn void stream(struct orders *orders, int cpu, size_t half)
@@ -40,19 +40,27 @@ static __noreturn void stream(struct orders *orders, int cpu, size_t half)
 	char *buffer = mmap(NULL, 2 * half, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
 			    -1, 0);
 	cpu_set_t only = {};
-	size_t at;
+	uint64_t cpu_ns, start_ns;
+	enum phase phase;
+	size_t at = 0;
 
 	CPU_SET(cpu, &only);
 	if (buffer == MAP_FAILED || sched_setaffinity(0, sizeof(only), &only))
 		_exit(EXIT_FAILURE);
 	memset(buffer, 1, 2 * half);
 	__atomic_add_fetch(&orders->ready, 1, __ATOMIC_RELAXED);
-	for (at = 0;; at = (at + PIECE) % (2 * half)) {
-		if (__atomic_load_n(&orders->phase, __ATOMIC_RELAXED) == PHASE_READ)
+	cpu_ns = cpu_time_ns();
+	start_ns = now_ns();
+	while ((phase = __atomic_load_n(&orders->phase, __ATOMIC_RELAXED)) < NR_PHASES) {
+		if (phase == PHASE_READ)
 			read_through(buffer + at, PIECE);
 		else
 			touch(memcpy(buffer + half + at % half, buffer + at % half, PIECE));
+		at = (at + PIECE) % (2 * half);
 	}
+	__atomic_add_fetch(&orders->had_ns, cpu_time_ns() - cpu_ns, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&orders->lasted_ns, now_ns() - start_ns, __ATOMIC_RELAXED);
+	_exit(EXIT_SUCCESS);
 }
 
 /* Fill @pids, which has room for one for each of @cpus. Returns whether all of them stream. */
@@ -97,19 +105,6 @@ static int take_phases(struct measurement *measurement, struct orders *orders, d
 	return ret;
 }
 
-/* The CPU time that the streamers have had together. */
-static double streamed_seconds(const pid_t *pids)
-{
-	struct timespec time;
-	double seconds = 0;
-	clockid_t clock;
-
-	for (; *pids > 0; pids++)
-		if (!clock_getcpuclockid(*pids, &clock) && !clock_gettime(clock, &time))
-			seconds += time.tv_sec + time.tv_nsec / 1e9;
-	return seconds;
-}
-
 /* @share is how much of their cores the streamers had. */
 static int measure(struct measurement *measurement, const cpu_set_t *cpus, double *rates,
 		   double *share, struct error *error)
@@ -120,20 +115,16 @@ static int measure(struct measurement *measurement, const cpu_set_t *cpus, doubl
 	int ret;
 
 	xcheck(orders == MAP_FAILED ? NULL : orders);
-	if (start_streamers(orders, cpus, pids)) {
-		double before = streamed_seconds(pids);
-		uint64_t start_ns = now_ns();
-
+	if (start_streamers(orders, cpus, pids))
 		ret = take_phases(measurement, orders, rates, error);
-		*share = (streamed_seconds(pids) - before) * 1e9 / (now_ns() - start_ns) /
-			 CPU_COUNT(cpus);
-	} else {
+	else
 		ret = error_system(error, EAGAIN, "a process did not start on each core");
-	}
-	for (pid = pids; *pid > 0; pid++)
+	__atomic_store_n(&orders->phase, NR_PHASES, __ATOMIC_RELAXED);
+	for (pid = pids; ret && *pid > 0; pid++)
 		kill(*pid, SIGKILL);
 	for (pid = pids; *pid > 0; pid++)
 		waitpid(*pid, NULL, 0);
+	*share = (double)orders->had_ns / orders->lasted_ns;
 	munmap(orders, sizeof(*orders));
 	free(pids);
 	return ret;

@@ -90,15 +90,18 @@ static int start_script(struct perf_tool *perf, int data)
 /* Returns false if it cannot sample on that event. */
 static bool start_record(struct perf_tool *perf, const char *event, bool promptly)
 {
-	char hz[FIELD_SIZE], byte;
+	char hz[FIELD_SIZE], cpus[SYSFS_TEXT_SIZE], byte;
 	const char *const argv[] = {
-		"perf", "record", "--all-cpus", "-g", "--clockid=monotonic", "--no-bpf-event",
+		"perf", "record", "-C", cpus, "-g", "--clockid=monotonic", "--no-bpf-event",
 		"--period", promptly ? "--no-buffering" : "--timestamp", "-e", event, "-F", hz,
 		"-o", "-", "--", "/bin/sh", "-c", "echo >&3; read -r line; true", NULL,
 	};
 	int lifeline[2], data[2], ready[2];
 	bool is_sampling;
 
+	/* With -a, perf 6.1 tries the offline cores of a PMU too, and gives up. */
+	if (!sysfs_read(cpus, "/sys/devices/system/cpu/online"))
+		die("cannot tell which CPUs are online: %m");
 	snprintf(hz, sizeof(hz), "%ld", MIN(MOST_HZ, ALL_CORES_HZ / sysconf(_SC_NPROCESSORS_ONLN)));
 	make_pipe(lifeline);
 	make_pipe(data);
