@@ -105,13 +105,14 @@ static int take_phases(struct measurement *measurement, struct orders *orders, d
 	return ret;
 }
 
-/* @share is how much of their cores the streamers had. */
+/* @share is how much of the cores the streamers and doctor itself had. */
 static int measure(struct measurement *measurement, const cpu_set_t *cpus, double *rates,
 		   double *share, struct error *error)
 {
 	struct orders *orders = mmap(NULL, sizeof(*orders), PROT_READ | PROT_WRITE,
 				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	pid_t *pid, *pids = xcalloc(CPU_COUNT(cpus) + 1, sizeof(*pids));
+	uint64_t own_ns = cpu_time_ns();
 	int ret;
 
 	xcheck(orders == MAP_FAILED ? NULL : orders);
@@ -124,7 +125,7 @@ static int measure(struct measurement *measurement, const cpu_set_t *cpus, doubl
 		kill(*pid, SIGKILL);
 	for (pid = pids; *pid > 0; pid++)
 		waitpid(*pid, NULL, 0);
-	*share = (double)orders->had_ns / orders->lasted_ns;
+	*share = (double)(orders->had_ns + cpu_time_ns() - own_ns) / orders->lasted_ns;
 	munmap(orders, sizeof(*orders));
 	free(pids);
 	return ret;

@@ -90,18 +90,15 @@ static int start_script(struct perf_tool *perf, int data)
 /* Returns false if it cannot sample on that event. */
 static bool start_record(struct perf_tool *perf, const char *event, bool promptly)
 {
-	char hz[FIELD_SIZE], cpus[SYSFS_TEXT_SIZE], byte;
+	char hz[FIELD_SIZE], byte;
 	const char *const argv[] = {
-		"perf", "record", "-C", cpus, "-g", "--clockid=monotonic", "--no-bpf-event",
+		"perf", "record", "--all-cpus", "-g", "--clockid=monotonic", "--no-bpf-event",
 		"--period", promptly ? "--no-buffering" : "--timestamp", "-e", event, "-F", hz,
 		"-o", "-", "--", "/bin/sh", "-c", "echo >&3; read -r line; true", NULL,
 	};
 	int lifeline[2], data[2], ready[2];
 	bool is_sampling;
 
-	/* With -a, perf 6.1 tries the offline cores of a PMU too, and gives up. */
-	if (!sysfs_read(cpus, "/sys/devices/system/cpu/online"))
-		die("cannot tell which CPUs are online: %m");
 	snprintf(hz, sizeof(hz), "%ld", MIN(MOST_HZ, ALL_CORES_HZ / sysconf(_SC_NPROCESSORS_ONLN)));
 	make_pipe(lifeline);
 	make_pipe(data);
@@ -123,6 +120,8 @@ static bool start_record(struct perf_tool *perf, const char *event, bool promptl
 
 void perf_tool_start(struct perf_tool *perf, const struct board *board, bool promptly)
 {
+	struct encoding encoding;
+	struct error error = {};
 	const struct pmu *core;
 	struct vec cores = {};
 	char *refills = NULL;
@@ -134,8 +133,13 @@ void perf_tool_start(struct perf_tool *perf, const struct board *board, bool pro
 		die("cannot make a file for perf's messages: %m");
 	board_find_foreign(board, "cpu", &cores);
 	core = vec_at(&cores, 0);
-	if (core && pmu_find_event(core->like, REFILLS))
-		refills = xasprintf("%s/" REFILLS "/", core->device);
+	/*
+	 * Given the event by its PMU's name, perf 6.1 fails if a core is offline, and prints no
+	 * stacks from a pipe. So it gets the raw code.
+	 */
+	if (core && !encode_event(core, REFILLS, &encoding, &error))
+		refills = xasprintf("r%lx", encoding.config[0]);
+	error_clear(&error);
 	perf->event = refills && start_record(perf, refills, promptly) ? REFILLS :
 		      start_record(perf, STACKS_CLOCK, promptly) ? STACKS_CLOCK : NULL;
 	if (!perf->event)
