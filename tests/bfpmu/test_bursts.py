@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -213,3 +214,13 @@ def test_refills_are_sampled_where_there_are_any_and_a_stripped_program_is_its_f
     assert document["stack_event"] == "l2d_cache_refill" and "refills" in document["code_note"]
     assert (first["function"], first["file"]) == ("[poller]", "poller")
     assert any(kind == "stak" for kind, _ in chunks((tmp_path / "a.rec").read_bytes()))
+
+
+def test_the_stacks_and_the_background_that_2_0_0_stored_open_whole(bfpmu):
+    """make demo wrote this file."""
+    done = bfpmu("report", "--format=json", Path(__file__).parent / "recording-v1-stacks.rec")
+    document = json.loads(done.stdout)
+    assert (metric(document)["total"], metric(document)["net_total"]) == pytest.approx(
+        (0.950138112, 0.304122484))
+    assert document["code"]["samples"] == 1032 and not done.stderr
+    assert document["bursts"][0]["code"]["functions"][0]["function"] == "rebuild_index"
