@@ -42,11 +42,12 @@ void stream_trace(struct summary *summary, FILE *file);
 /* json.c: the document of write_json(), as the page has it. */
 void write_page_json(const struct summary *summary, FILE *file);
 
-/* json_code.c and json_sweep.c: its members on bursts and code, and on a sweep. */
+/* json_code.c, json_figure.c and json_sweep.c: its members on code, a figure and a sweep. */
 void json_add_bursts(struct json_object *to, const struct analysis *analysis, bool for_page);
 /* Adds nothing unless stacks were sampled. */
 void json_add_code(struct json_object *to, const struct analysis *analysis,
 		   const struct profile *profile);
+void json_add_mean(struct json_object *object, const struct row *row, const struct mean *mean);
 void json_add_sweep(struct json_object *to, const struct analysis *analysis);
 
 /* text_code.c and text_sweep.c: the same for people. */

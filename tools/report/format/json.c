@@ -118,24 +118,12 @@ static struct json_object *describe_figure(const struct analysis *analysis,
 					   const struct series *series, const struct region *region)
 {
 	struct result result = series_result(analysis, series, region);
-	const struct figure *figure = &result.mean.figure;
 	struct json_object *object = json_new(), *per_work;
 	const struct row *row = series->row;
 	const struct series *ratio;
 
-	json_put_text(object, "name", row->name);
-	json_put_text(object, "block", row->block);
-	json_put_number(object, "value", figure->value);
-	json_put_text(object, "unit", row_unit(row));
-	json_put_number(object, "total", figure->total);
-	json_put_text(object, "total_unit", row->total_unit);
-	json_put_number(object, "mean", result.rate);
+	json_add_mean(object, row, &result.mean);
 	json_put_number(object, "peak", result.peak);
-	json_put_text(object, "sample_unit", row->rate_unit);
-	json_put_number(object, "seconds", figure->seconds);
-	json_put_number(object, "runs", result.mean.value.runs);
-	json_put_number(object, "spread", spread_percent(&result.mean.value));
-	figure_put_json(object, figure);
 	if (row->per)
 		json_put_text(object, "per", row->per->name);
 	per_work = json_put_object(object, "per_work");

@@ -16,24 +16,6 @@ static void put_value(struct json_object *to, const char *key, const struct swee
 		json_put_text(to, key, point ? point->value : NULL);
 }
 
-static void add_figure(struct json_object *object, const struct series *series,
-		       const struct mean *mean)
-{
-	const struct figure *figure = &mean->figure;
-	const struct row *row = series->row;
-
-	json_put_text(object, "name", row->name);
-	json_put_text(object, "block", row->block);
-	json_put_number(object, "value", figure->value);
-	json_put_text(object, "unit", row_unit(row));
-	json_put_number(object, "total", figure->total);
-	json_put_text(object, "total_unit", row->total_unit);
-	json_put_number(object, "mean", figure_rate(figure, row));
-	json_put_text(object, "sample_unit", row->rate_unit);
-	json_put_number(object, "spread", spread_percent(&mean->value));
-	figure_put_json(object, figure);
-}
-
 static void add_point(struct json_object *object, const struct analysis *analysis,
 		      const struct sweep_point *point)
 {
@@ -48,8 +30,8 @@ static void add_point(struct json_object *object, const struct analysis *analysi
 	metrics = json_put_array(object, "metrics");
 	vec_for_each(series, &analysis->series)
 		if (!series->quiet)
-			add_figure(json_put_object(metrics, NULL), series,
-				   &point->means[series->index]);
+			json_add_mean(json_put_object(metrics, NULL), series->row,
+				      &point->means[series->index]);
 }
 
 void json_add_sweep(struct json_object *to, const struct analysis *analysis)

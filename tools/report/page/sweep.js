@@ -61,6 +61,7 @@ function sweepSection(sweep) {
 		heads(...[result, ...metrics].map(each => [el("bdi", each.title), el("div.unit", each.unit)]))],
 	sweep.points.map((point, i) => el(point.value === sweep.cliff ? "tr.chosen" : "tr",
 		el("td", el("bdi", String(point.value)), " ", point.value === sweep.cliff && badge("warn", "cliff")),
-		cells([el("b", isNumber(point.result) ? String(+point.result.toPrecision(6)) : number(null)), spread(point.spread)],
+		cells([el("b", isNumber(point.result) ? String(+point.result.toPrecision(6)) : number(null)),
+			spread(point.spread)],
 			...metrics.map(each => marked(number(each.values[i]), [each.figures[i]]))))))];
 }
