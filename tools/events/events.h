@@ -164,6 +164,7 @@ struct session {
 	/* When it was first read, read before last, and last read, on the monotonic clock. */
 	uint64_t start_ns, previous_ns, read_ns;
 	uint64_t check_ns;	/* when session_check() is due; 0 if it never is */
+	unsigned int checks;	/* so far */
 	bool partial;		/* a closed block is no error, but leaves its groups closed */
 	bool accrues;		/* WINDOW_ACCRUED is wanted */
 	bool all_day;		/* RDMA counts may be older, so that the firmware is asked less */

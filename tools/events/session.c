@@ -13,6 +13,8 @@
 #define MOST_PASSES	4
 /* A level of ethtool's covers this long, and its 32-bit counters take far longer to wrap. */
 #define CHECK_PERIOD_NS	NSEC_PER_SEC
+/* Looking at the slots in each of those would be over a third of the service's work. */
+#define ALL_DAY_CHECKS	5
 
 static bool is_alike(const struct counter *counter, const struct encoding *encoding,
 		     const char *name)
@@ -369,12 +371,14 @@ void session_check(struct session *session)
 	if (!session->check_ns || now < session->check_ns)
 		return;
 	session->check_ns = now + CHECK_PERIOD_NS;
+	session->checks++;
 	vec_for_each(group, &session->groups) {
 		if (group->closed || group->ended)
 			continue;
 		if (group->ethtool && now > group->reading.enabled + CHECK_PERIOD_NS / 2)
 			netdev_read(group);
-		follow_slots(group);
+		if (!session->all_day || session->checks % ALL_DAY_CHECKS == 0)
+			follow_slots(group);
 	}
 }
 
