@@ -8,7 +8,7 @@ from rdma import FAKE, LAG, MODULE, ports, put, put_and_wait, stat
 
 MINUTE = 60
 SLOW, OTHER = "bf_pmc_rdma_1", "bf_pmc_rdma_2"
-EVENT = "vport_out_of_buffer"
+EVENT = "vport_out_of_sequence"
 
 
 @pytest.fixture

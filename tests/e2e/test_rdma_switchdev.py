@@ -10,6 +10,8 @@ from rdma import (FAKE, LAG, MODULE, PMU, SERVICE, events, ports, put, put_and_w
 
 SCAN = 1.2  # between looks at the ports, rounded up to the kernel's timers
 NO_ERRORS = re.compile(r"(vport_)?(rx_\w+_requests|rx_dct_connect|roce_slow_\w+)|[nr]p_\w+|cc_\w+")
+# Flushes and Ethernet drops are no faults, and here each failed completion has its cause counted.
+NOT_SUMMED = re.compile(r".*_cqe_.*|vport_out_of_buffer")
 
 
 @pytest.fixture
@@ -69,7 +71,8 @@ def test_every_error_counts_once_up_to_the_last_moment(eswitch):
             if not NO_ERRORS.fullmatch(name):
                 port = f"eswitch/{max(folder, 1)}"
                 wanted[name, port] = number
-                wanted["rdma_errors", port] = wanted.get(("rdma_errors", port), 0) + number
+                if not NOT_SUMMED.fullmatch(name):
+                    wanted["rdma_errors", port] = wanted.get(("rdma_errors", port), 0) + number
     assert {("vport_out_of_buffer", "eswitch/3"), ("out_of_buffer", "eswitch/1")} < set(wanted)
     guest.write("/tmp/errors", script)
     rows = stat(guest, "-M rdma sh /tmp/errors")
