@@ -119,7 +119,7 @@ static int bf_pmc_event_init(struct perf_event *event)
 	struct bf_pmc_event *state;
 	int config, err;
 
-	if (bf_pmc_is_nudge(event))
+	if (bf_pmc_is_dummy(event))
 		return 0;
 	err = bf_pmc_owner_event_init(event);
 	if (err)
@@ -241,7 +241,7 @@ static int bf_pmc_event_add(struct perf_event *event, int flags)
 	struct bf_pmc_event *state = event->pmu_private;
 	int ret;
 
-	if (bf_pmc_is_nudge(event))
+	if (bf_pmc_is_dummy(event))
 		return 0;
 	if (!bf_pmc_owner_may_add(event))
 		return -EAGAIN;
@@ -264,7 +264,7 @@ static void bf_pmc_event_del(struct perf_event *event, int flags)
 {
 	const struct bf_pmc_event *state = event->pmu_private;
 
-	if (bf_pmc_is_nudge(event))
+	if (bf_pmc_is_dummy(event))
 		return;
 	bf_pmc_event_stop(event, 0);
 	if (state->ref.counter)
@@ -303,7 +303,7 @@ static void bf_pmc_pmu_unregister(void *data)
 
 	if (pmu->registered)
 		bf_pmc_owner_unregister(&pmu->owned);
-	bf_pmc_pool_set_guest(pmu->block, NULL);
+	bf_pmc_pool_set_flexible(pmu->block, NULL);
 	cancel_delayed_work_sync(&pmu->first_use);
 }
 
@@ -384,7 +384,7 @@ int bf_pmc_perf_register(struct bf_pmc_chip *chip, struct bf_pmc_owner *owner)
 		}
 		pmu->registered = true;
 		bf_pmc_events_registered(pmu);
-		bf_pmc_pool_set_guest(pmu->block, &pmu->guest);
+		bf_pmc_pool_set_flexible(pmu->block, &pmu->flexible);
 	}
 	return 0;
 }

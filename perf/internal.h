@@ -21,9 +21,9 @@ struct bf_pmc_pmu {
 	struct delayed_work first_use;
 
 	/* precedence.c */
-	struct bf_pmc_guest guest;
-	atomic_t standing_back;		/* while not 0, unpinned events get no counter */
-	struct work_struct nudge;
+	struct bf_pmc_flexible flexible;
+	atomic_t yielding;		/* while not 0, unpinned events get no counter */
+	struct work_struct reschedule;
 
 	raw_spinlock_t lock;		/* for the rest */
 	struct list_head parked;
@@ -65,7 +65,7 @@ void bf_pmc_end_migration(struct bf_pmc_owned *owned, unsigned int from);
 
 /* precedence.c */
 void bf_pmc_precedence_init(struct bf_pmc_pmu *pmu);
-bool bf_pmc_is_nudge(const struct perf_event *event);
+bool bf_pmc_is_dummy(const struct perf_event *event);
 ssize_t bf_pmc_show_pinned(struct bf_pmc_pmu *pmu, char *buf);
 
 /* event_files.c */

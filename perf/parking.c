@@ -131,7 +131,7 @@ int bf_pmc_claim(struct perf_event *event)
 	bool pinned = event->group_leader->attr.pinned;
 	int ret = 0;
 
-	if (!pinned && atomic_read(&pmu->standing_back))
+	if (!pinned && atomic_read(&pmu->yielding))
 		return -EAGAIN;
 
 	raw_spin_lock(&pmu->lock);

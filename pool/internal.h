@@ -21,7 +21,7 @@
 #include "pool.h"
 
 #define BF_PMC_POLL_NS		(250 * NSEC_PER_MSEC)
-#define BF_PMC_PATROL_NS	(10 * NSEC_PER_SEC)
+#define BF_PMC_SLOW_POLL_NS	(10 * NSEC_PER_SEC)
 
 /* Where a count is judged by the time it took, this allows for the grain of the clock. */
 #define BF_PMC_SLACK_NS		(10 * NSEC_PER_USEC)
@@ -35,7 +35,7 @@ struct bf_pmc_pool {
 	struct bf_pmc_counter *counters;	/* an array, from the first attempt to open */
 	u64 clock_hz;			/* 0 until asked for; under its clock source's lock */
 
-	struct bf_pmc_guest *guest;
+	struct bf_pmc_flexible *flexible;
 
 	raw_spinlock_t lock;		/* for the rest and the registers; a leaf */
 	struct bf_pmc_layout layout;
@@ -54,7 +54,7 @@ struct bf_pmc_pool {
 /* What a block needs from the timers, in rising order. */
 enum bf_pmc_need {
 	BF_PMC_NEEDS_NOTHING,
-	BF_PMC_NEEDS_PATROL,
+	BF_PMC_NEEDS_SLOW_POLL,
 	BF_PMC_NEEDS_POLL,
 	BF_PMC_AUDIT_NONE,		/* more than any block needs */
 };

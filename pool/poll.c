@@ -15,7 +15,7 @@ enum bf_pmc_need bf_pmc_need(const struct bf_pmc_pool *pool)
 		return BF_PMC_NEEDS_NOTHING;
 	if (bf_pmc_narrow(pool) || pool->layout.pending)
 		return BF_PMC_NEEDS_POLL;
-	return BF_PMC_NEEDS_PATROL;
+	return BF_PMC_NEEDS_SLOW_POLL;
 }
 
 /*

@@ -5,8 +5,8 @@
 
 #include "internal.h"
 
-/* For each pool's guest, and held while one stands back. */
-static DEFINE_MUTEX(bf_pmc_guest_lock);
+/* For each pool's flexible client, and held while one yields. */
+static DEFINE_MUTEX(bf_pmc_flexible_lock);
 
 /* Starting a timer can hit a tracepoint that reads our events, so it waits for the unlock. */
 static void bf_pmc_unlock_and_arm(struct bf_pmc_pool *pool, unsigned long flags)
@@ -23,7 +23,7 @@ static void bf_pmc_unlock_and_arm(struct bf_pmc_pool *pool, unsigned long flags)
 /* Only the timers log incidents, and a block whose access failed may not need them otherwise. */
 static void bf_pmc_log_refusal(struct bf_pmc_block *block)
 {
-	bf_pmc_timers_arm(block->chip, BF_PMC_NEEDS_PATROL);
+	bf_pmc_timers_arm(block->chip, BF_PMC_NEEDS_SLOW_POLL);
 }
 
 static int __bf_pmc_pool_update(struct bf_pmc_pool *pool, unsigned long which)
@@ -32,8 +32,8 @@ static int __bf_pmc_pool_update(struct bf_pmc_pool *pool, unsigned long which)
 	unsigned int i;
 	int err;
 
-	/* The patrol waits for its CPU to wake, so a reader may find an audit overdue. */
-	if (!pool->layout.pending && now - pool->audited < BF_PMC_PATROL_NS) {
+	/* The slow poll waits for its CPU to wake, so a reader may find an audit overdue. */
+	if (!pool->layout.pending && now - pool->audited < BF_PMC_SLOW_POLL_NS) {
 		err = bf_pmc_accumulate(pool, which, now);
 		if (err != -ESTALE)
 			return err;
@@ -343,7 +343,7 @@ out:
  * @held: a counter or NULL for each of the block's counters; updated on success
  * @wanted: a config or BF_PMC_NOTHING for each
  *
- * If the block is too full, its guest has to stand back, so this may sleep. An exchange
+ * If the block is too full, its flexible client must yield, so this may sleep. An exchange
  * that only gives counters back always succeeds. After any other success all totals are
  * fresh, so they make good baselines even if the next read fails. A counter that could
  * not be programmed fails its reads until it can.
@@ -359,22 +359,22 @@ int bf_pmc_pool_exchange(struct bf_pmc_block *block, struct bf_pmc_counter **hel
 	if (err != -ENOSPC)
 		return err;
 
-	mutex_lock(&bf_pmc_guest_lock);
-	if (pool->guest) {
-		pool->guest->stand_back(pool->guest, true);
+	mutex_lock(&bf_pmc_flexible_lock);
+	if (pool->flexible) {
+		pool->flexible->yield(pool->flexible, true);
 		err = __bf_pmc_pool_exchange(pool, held, wanted);
-		pool->guest->stand_back(pool->guest, false);
+		pool->flexible->yield(pool->flexible, false);
 	}
-	mutex_unlock(&bf_pmc_guest_lock);
+	mutex_unlock(&bf_pmc_flexible_lock);
 	return err;
 }
 
-/* @guest may be NULL. When this returns, the one before is no longer being called. */
-void bf_pmc_pool_set_guest(struct bf_pmc_block *block, struct bf_pmc_guest *guest)
+/* @flexible may be NULL. When this returns, the one before is no longer being called. */
+void bf_pmc_pool_set_flexible(struct bf_pmc_block *block, struct bf_pmc_flexible *flexible)
 {
-	mutex_lock(&bf_pmc_guest_lock);
-	block->pool->guest = guest;
-	mutex_unlock(&bf_pmc_guest_lock);
+	mutex_lock(&bf_pmc_flexible_lock);
+	block->pool->flexible = flexible;
+	mutex_unlock(&bf_pmc_flexible_lock);
 }
 
 /* Reads a register of a fixed block, which always counts and needs no claim. May sleep. */

@@ -30,9 +30,9 @@ struct bf_pmc_ref {
 };
 
 /* A client that uses counters only as long as no exchange needs them. */
-struct bf_pmc_guest {
-	/* Gives up what it can and takes no more, or with @back false carries on. May sleep. */
-	void (*stand_back)(struct bf_pmc_guest *guest, bool back);
+struct bf_pmc_flexible {
+	/* Gives up what it can and takes no more, or with @begin false carries on. May sleep. */
+	void (*yield)(struct bf_pmc_flexible *flexible, bool begin);
 };
 
 enum bf_pmc_state {
@@ -54,7 +54,7 @@ int bf_pmc_pool_start(struct bf_pmc_block *block, unsigned long which);
 int bf_pmc_counter_read(struct bf_pmc_counter *counter, u64 *total);
 void bf_pmc_counter_put(struct bf_pmc_counter *counter);
 void bf_pmc_pool_take_back(struct bf_pmc_block *block, struct list_head *refs);
-void bf_pmc_pool_set_guest(struct bf_pmc_block *block, struct bf_pmc_guest *guest);
+void bf_pmc_pool_set_flexible(struct bf_pmc_block *block, struct bf_pmc_flexible *flexible);
 int bf_pmc_pool_exchange(struct bf_pmc_block *block, struct bf_pmc_counter **held,
 			 const u16 *wanted);
 int bf_pmc_pool_update(struct bf_pmc_block *block, unsigned long which);

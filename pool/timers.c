@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The chip's timers. The poll catches wraps. The patrol looks after blocks whose
+ * The chip's timers. The poll catches wraps. The slow poll looks after blocks whose
  * counters are too wide to need the poll, and never wakes an idle CPU. The check
  * catches the clear of a counter that is too young for either to see it.
  * Each is armed by the first user and retires itself after the last.
@@ -26,7 +26,7 @@ struct bf_pmc_timers {
 	struct bf_pmc_chip *chip;
 	unsigned int cpu;		/* where they should run */
 	struct hrtimer poll, check;
-	struct delayed_work patrol;
+	struct delayed_work slow_poll;
 };
 
 /* Incidents are found in places where printk could deadlock, so the timers log them. */
@@ -60,8 +60,8 @@ static bool bf_pmc_poll_chip(struct bf_pmc_chip *chip, enum bf_pmc_need least)
 	bf_pmc_timers_arm_check(chip, check_due);
 	if (needs & BIT(BF_PMC_NEEDS_POLL))
 		bf_pmc_timers_arm(chip, BF_PMC_NEEDS_POLL);
-	if (needs & BIT(BF_PMC_NEEDS_PATROL))
-		bf_pmc_timers_arm(chip, BF_PMC_NEEDS_PATROL);
+	if (needs & BIT(BF_PMC_NEEDS_SLOW_POLL))
+		bf_pmc_timers_arm(chip, BF_PMC_NEEDS_SLOW_POLL);
 	return needs & BIT(BF_PMC_NEEDS_POLL);
 }
 
@@ -69,10 +69,10 @@ static enum hrtimer_restart bf_pmc_poll(struct hrtimer *timer)
 {
 	struct bf_pmc_timers *timers = container_of(timer, struct bf_pmc_timers, poll);
 
-	/* A timer cannot leave its CPU while it fires. On the wrong one, the patrol fetches it. */
+	/* A timer cannot leave its CPU while it fires. If that is wrong, the slow poll moves it. */
 	if (bf_pmc_poll_chip(timers->chip, BF_PMC_NEEDS_POLL) &&
 	    raw_smp_processor_id() != READ_ONCE(timers->cpu))
-		bf_pmc_timers_arm(timers->chip, BF_PMC_NEEDS_PATROL);
+		bf_pmc_timers_arm(timers->chip, BF_PMC_NEEDS_SLOW_POLL);
 
 	/* A new user may arm the timer while this runs, which HRTIMER_RESTART does not allow. */
 	return HRTIMER_NORESTART;
@@ -84,19 +84,20 @@ static enum hrtimer_restart bf_pmc_check(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-static void bf_pmc_patrol(struct work_struct *work)
+static void bf_pmc_slow_poll(struct work_struct *work)
 {
-	struct bf_pmc_timers *timers = container_of(work, struct bf_pmc_timers, patrol.work);
+	struct bf_pmc_timers *timers = container_of(work, struct bf_pmc_timers, slow_poll.work);
 
-	if (bf_pmc_poll_chip(timers->chip, BF_PMC_NEEDS_PATROL))
+	if (bf_pmc_poll_chip(timers->chip, BF_PMC_NEEDS_SLOW_POLL))
 		bf_pmc_timers_fetch(timers->chip);
 }
 
-static void bf_pmc_queue_patrol(struct bf_pmc_timers *timers, unsigned long delay)
+static void bf_pmc_queue_slow_poll(struct bf_pmc_timers *timers, unsigned long delay)
 {
 	/* The CPU cannot go offline between our reading its number and queueing on it. */
 	preempt_disable();
-	queue_delayed_work_on(READ_ONCE(timers->cpu), system_freezable_wq, &timers->patrol, delay);
+	queue_delayed_work_on(READ_ONCE(timers->cpu), system_freezable_wq, &timers->slow_poll,
+			      delay);
 	preempt_enable();
 }
 
@@ -108,8 +109,8 @@ void bf_pmc_timers_arm(struct bf_pmc_chip *chip, enum bf_pmc_need need)
 	if (need == BF_PMC_NEEDS_POLL && !hrtimer_is_queued(&timers->poll))
 		hrtimer_start(&timers->poll, ktime_add_ns(ktime_get(), BF_PMC_POLL_NS), POLL_MODE);
 
-	if (need == BF_PMC_NEEDS_PATROL)
-		bf_pmc_queue_patrol(timers, BF_PMC_PATROL_NS / NSEC_PER_SEC * HZ);
+	if (need == BF_PMC_NEEDS_SLOW_POLL)
+		bf_pmc_queue_slow_poll(timers, BF_PMC_SLOW_POLL_NS / NSEC_PER_SEC * HZ);
 }
 
 /* Has the check run by @due, which may be KTIME_MAX for never. */
@@ -171,10 +172,10 @@ void bf_pmc_timers_move(struct bf_pmc_chip *chip, unsigned int cpu)
 	struct bf_pmc_timers *timers = chip->timers;
 
 	WRITE_ONCE(timers->cpu, cpu);
-	if (cancel_delayed_work(&timers->patrol)) {
-		long left = READ_ONCE(timers->patrol.timer.expires) - jiffies;
+	if (cancel_delayed_work(&timers->slow_poll)) {
+		long left = READ_ONCE(timers->slow_poll.timer.expires) - jiffies;
 
-		bf_pmc_queue_patrol(timers, max(left, 1L));
+		bf_pmc_queue_slow_poll(timers, max(left, 1L));
 	}
 	bf_pmc_timers_fetch(chip);
 }
@@ -188,7 +189,7 @@ int bf_pmc_timers_create(struct bf_pmc_chip *chip)
 	timers->chip = chip;
 	hrtimer_setup(&timers->poll, bf_pmc_poll, CLOCK_MONOTONIC, POLL_MODE);
 	hrtimer_setup(&timers->check, bf_pmc_check, CLOCK_MONOTONIC, CHECK_MODE);
-	INIT_DEFERRABLE_WORK(&timers->patrol, bf_pmc_patrol);
+	INIT_DEFERRABLE_WORK(&timers->slow_poll, bf_pmc_slow_poll);
 	chip->timers = timers;
 	return 0;
 }
@@ -201,7 +202,7 @@ void bf_pmc_timers_cancel(struct bf_pmc_chip *chip)
 {
 	hrtimer_cancel(&chip->timers->check);
 	hrtimer_cancel(&chip->timers->poll);
-	cancel_delayed_work_sync(&chip->timers->patrol);
+	cancel_delayed_work_sync(&chip->timers->slow_poll);
 	hrtimer_cancel(&chip->timers->poll);
 	hrtimer_cancel(&chip->timers->check);
 }

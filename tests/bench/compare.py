@@ -74,7 +74,7 @@ def unread_cycles(guest: Guest) -> int:
 
 def wakeups(guest: Guest) -> float:
     """Expiries a second of any timer of ours."""
-    functions = re.findall(rf"^(\w+) t bf_pmc_(?:poll|patrol|sample_tick)\s+\[{DRIVER}\]",
+    functions = re.findall(rf"^(\w+) t bf_pmc_(?:poll|slow_poll|sample_tick)\s+\[{DRIVER}\]",
                            guest.sh("grep bf_pmc_ /proc/kallsyms"), re.M)
     ours = " || ".join(f"function == 0x{address}" for address in functions)
     report = guest.sh(f"perf stat -a -x, -e timer:hrtimer_expire_entry --filter '{ours}' "

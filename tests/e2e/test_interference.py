@@ -8,7 +8,7 @@ import pytest
 from emulator.perf import DEVICES
 from watching import touched
 
-POLL, PATROL = 0.25, 10
+POLL, SLOW_POLL = 0.25, 10
 SLACK = 0.02
 OTHER = 0x3e  # an event that no subject counts
 
@@ -65,14 +65,14 @@ def test_it_is_noticed_in_time_recorded_once_and_repaired(boot, kind, action):
 
     command = subject.command(guest, action)
     if subject.wide:
-        guest.sh(f"{command}; sleep {PATROL}")
+        guest.sh(f"{command}; sleep {SLOW_POLL}")
         assert event.count() == due()
         assert incidents(guest, subject.pmu) == 1
     else:
         record = f"{DEVICES}/{subject.pmu}/interference"
         assert guest.sh(f"{command}; sleep {POLL + SLACK}; cat {record}") == "1\n"
 
-    guest.model.run(2 * PATROL)
+    guest.model.run(2 * SLOW_POLL)
     assert event.count() == due()
     assert incidents(guest, subject.pmu) == 1
     assert guest.perf.attribute(subject.pmu, "chip_incidents") == "1"
@@ -96,8 +96,8 @@ def test_a_block_with_no_reader_and_no_poll_is_repaired_too(boot):
     subject = SUBJECTS["l3"]
     guest = boot(subject.board)
     subject.open(guest)
-    # The patrol wakes no idle CPU, so give each something else to wake for.
-    ticks = f"for i in $(seq {2 * PATROL + 2}); do sleep 0.5; done"
+    # The slow poll wakes no idle CPU, so give each something else to wake for.
+    ticks = f"for i in $(seq {2 * SLOW_POLL + 2}); do sleep 0.5; done"
     assert guest.sh(f"""
         {subject.command(guest, "stop")}
         taskset -c 0 sh -c '{ticks}' & taskset -c 1 sh -c '{ticks}'; wait

@@ -64,10 +64,10 @@ def test_a_software_leader_that_has_migrated_counts_on_but_takes_no_members(boot
 
 
 @pytest.mark.once
-def test_the_patrol_follows_the_owner(boot):
+def test_the_slow_poll_follows_the_owner(boot):
     guest = boot("bf3")
     guest.perf.open("bf_pmc_llt_0/clock=1,chain=1/")
-    patrol = guest.sh("grep -w bf_pmc_patrol /proc/kallsyms").split()[0]
+    slow_poll = guest.sh("grep -w bf_pmc_slow_poll /proc/kallsyms").split()[0]
     # Half-way to its turn, which the move must not put off.
     guest.sleep(5)
     guest.write(CPUMASK, "1")
@@ -75,7 +75,7 @@ def test_the_patrol_follows_the_owner(boot):
     ticks = "sh -c 'for i in $(seq 14); do sleep 0.5; done'"
     guest.write("/tmp/ticks", f"taskset -c 0 {ticks} & taskset -c 1 {ticks}; wait")
     runs = guest.sh("perf stat -aA -x, -e workqueue:workqueue_execute_start "
-                    f"--filter 'function == 0x{patrol}' sh /tmp/ticks 2>&1")
+                    f"--filter 'function == 0x{slow_poll}' sh /tmp/ticks 2>&1")
     assert [line.split(",")[:2] for line in runs.splitlines()] == [["CPU0", "0"], ["CPU1", "1"]]
 
 

@@ -59,7 +59,7 @@
 #define bf_pmc_pool_open_for_file	bf_test_pool_open_for_file
 #define bf_pmc_pool_peek		bf_test_pool_peek
 #define bf_pmc_pool_resume		bf_test_pool_resume
-#define bf_pmc_pool_set_guest		bf_test_pool_set_guest
+#define bf_pmc_pool_set_flexible	bf_test_pool_set_flexible
 #define bf_pmc_pool_start		bf_test_pool_start
 #define bf_pmc_pool_state		bf_test_pool_state
 #define bf_pmc_pool_survey		bf_test_pool_survey

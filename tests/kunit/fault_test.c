@@ -166,7 +166,7 @@ static void reading(struct kunit *test)
 
 static int poll_once(struct scene *scene)
 {
-	rig_poll(BF_PMC_NEEDS_PATROL);
+	rig_poll(BF_PMC_NEEDS_SLOW_POLL);
 	return 0;
 }
 

@@ -307,7 +307,7 @@ static void a_block_that_closes_for_a_while_is_no_spike(struct kunit *test)
 	}
 }
 
-/* Nothing else looks at the settings within a patrol's ten seconds. */
+/* Nothing else looks at the settings within a slow poll's ten seconds. */
 static void a_restart_for_a_neighbour_does_not_hide_a_stop(struct kunit *test)
 {
 	struct fake *hw = rig_start(FAKE_L3, 5, 0);

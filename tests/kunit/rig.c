@@ -91,7 +91,7 @@ struct fake *rig_plug(enum fake_model model, unsigned int n, unsigned long quirk
 	fake_unplug_all();
 	bf_rig.hw = fake_plug(model, n, quirks);
 	bf_rig.poll_at = 0;
-	bf_rig.patrol_at = 0;
+	bf_rig.slow_poll_at = 0;
 	bf_rig.check_at = 0;
 	bf_rig.polls = 0;
 	bf_rig.checks = 0;
@@ -148,8 +148,8 @@ void bf_pmc_timers_arm(struct bf_pmc_chip *chip, enum bf_pmc_need need)
 {
 	if (need == BF_PMC_NEEDS_POLL && !bf_rig.poll_at)
 		bf_rig.poll_at = fake_now + BF_PMC_POLL_NS;
-	if (need == BF_PMC_NEEDS_PATROL && !bf_rig.patrol_at)
-		bf_rig.patrol_at = fake_now + BF_PMC_PATROL_NS;
+	if (need == BF_PMC_NEEDS_SLOW_POLL && !bf_rig.slow_poll_at)
+		bf_rig.slow_poll_at = fake_now + BF_PMC_SLOW_POLL_NS;
 }
 
 void bf_pmc_timers_arm_check(struct bf_pmc_chip *chip, s64 due)
@@ -171,7 +171,7 @@ void rig_poll(enum bf_pmc_need least)
 void rig_run(u64 ns)
 {
 	u64 * const timers[] = {
-		[BF_PMC_NEEDS_PATROL] = &bf_rig.patrol_at,
+		[BF_PMC_NEEDS_SLOW_POLL] = &bf_rig.slow_poll_at,
 		[BF_PMC_NEEDS_POLL] = &bf_rig.poll_at,
 		[BF_PMC_AUDIT_NONE] = &bf_rig.check_at,
 	};
@@ -180,7 +180,7 @@ void rig_run(u64 ns)
 	for (;;) {
 		enum bf_pmc_need next = BF_PMC_NEEDS_POLL, other;
 
-		for (other = BF_PMC_NEEDS_PATROL; other <= BF_PMC_AUDIT_NONE; other++) {
+		for (other = BF_PMC_NEEDS_SLOW_POLL; other <= BF_PMC_AUDIT_NONE; other++) {
 			if ((*timers[other] ?: U64_MAX) < (*timers[next] ?: U64_MAX))
 				next = other;
 		}

@@ -19,7 +19,7 @@ struct rig {
 	struct bf_pmc_hw registers;
 	struct bf_pmc_chip chip;
 	struct device dev;
-	u64 poll_at, patrol_at, check_at;	/* 0 unless armed */
+	u64 poll_at, slow_poll_at, check_at;	/* 0 unless armed */
 	unsigned int polls, checks;
 	unsigned int log_lines;
 	char last_line[160];

@@ -37,7 +37,7 @@ static void carry_at_every_access(enum fake_model model, unsigned long quirks, u
 
 		/* The timers read by another path. */
 		near_a_carry(&client, margin);
-		rig_poll(BF_PMC_NEEDS_PATROL);
+		rig_poll(BF_PMC_NEEDS_SLOW_POLL);
 		hw->access_ns = 0;
 		rig_run(MS);
 		CHECK_EXACT(&client);

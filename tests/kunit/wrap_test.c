@@ -126,7 +126,7 @@ static void the_timers_retire_after_their_last_user(struct kunit *test)
 	struct client narrow, wide;
 
 	rig_start(FAKE_CRSPACE, 8, 0);
-	CHECK(bf_rig.poll_at || bf_rig.patrol_at, EQ, false);
+	CHECK(bf_rig.poll_at || bf_rig.slow_poll_at, EQ, false);
 	client_open(&narrow, 1);
 	client_open(&wide, BF_PMC_CHAIN | 2);
 	rig_run(SECOND);
@@ -134,11 +134,11 @@ static void the_timers_retire_after_their_last_user(struct kunit *test)
 	client_close(&narrow);
 	rig_run(250 * MS);
 	CHECK(bf_rig.poll_at, EQ, 0);
-	CHECK(bf_rig.patrol_at, NE, 0);
+	CHECK(bf_rig.slow_poll_at, NE, 0);
 
 	client_close(&wide);
 	rig_run(10 * SECOND);
-	CHECK(bf_rig.poll_at || bf_rig.patrol_at, EQ, false);
+	CHECK(bf_rig.poll_at || bf_rig.slow_poll_at, EQ, false);
 }
 
 static void a_second_without_a_poll_is_in_time(struct kunit *test)

@@ -336,7 +336,7 @@ long double rdma_faults(const struct vec *counters, enum window window);
  * Before opening: choose how often the driver queries each port, and keep the opens from waiting
  * for the firmware. A session that runs @all_day is content with older counts, for fewer queries.
  */
-void rdma_pace(const struct vec *counters, bool all_day);
+void rdma_set_periods(const struct vec *counters, bool all_day);
 /* After opening: wait for the queries that the counts start from, but a quarter second at most. */
 void rdma_await(const struct vec *groups);
 /* Before the last read: have every port queried now, and wait likewise. */

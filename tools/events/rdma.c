@@ -91,7 +91,7 @@ static size_t count_queries(const struct vec *counters)
 	return queries;
 }
 
-void rdma_pace(const struct vec *counters, bool all_day)
+void rdma_set_periods(const struct vec *counters, bool all_day)
 {
 	uint64_t ms = count_queries(counters) * 1000 /
 		      (all_day ? QUERIES_A_SECOND_ALL_DAY : QUERIES_A_SECOND);

@@ -292,7 +292,7 @@ int session_start(struct session *session, struct error *error)
 
 	group_counters(&session->counters, &session->bundles, &session->groups);
 	allow_files(session);
-	rdma_pace(&session->counters, session->all_day);
+	rdma_set_periods(&session->counters, session->all_day);
 	vec_for_each(group, &session->groups) {
 		ret = open_group(session, group, error);
 		if (ret)

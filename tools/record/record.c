@@ -29,7 +29,7 @@ struct take {
 	bool has_begun;		/* a run has */
 	uint64_t intervals;	/* that are in the file */
 	bool fixed_interval;	/* it was given with -I */
-	struct pace pace;
+	struct overhead overhead;
 	uint64_t cpu_ns;	/* that has been accounted for */
 	bool warned_of_cost;
 	struct vec held;	/* the blocks whose holders have been named */
@@ -124,10 +124,11 @@ static void note_holders(struct take *take)
  * The owner CPU reads the counters while this thread spins, unless they are the same CPU. Either
  * way, our own CPU time is at least what recording takes from the owner.
  */
-static void keep_pace(struct take *take)
+static void limit_overhead(struct take *take)
 {
 	uint64_t now = cpu_time_ns(), *interval_ns = &take->run.plan.interval_ns;
-	uint64_t needed = pace_update(&take->pace, now - MIN(take->cpu_ns, now), *interval_ns);
+	uint64_t cost_ns = now - MIN(take->cpu_ns, now);
+	uint64_t needed = overhead_update(&take->overhead, cost_ns, *interval_ns);
 
 	take->cpu_ns = now;
 	if (needed == *interval_ns)
@@ -142,7 +143,7 @@ static void keep_pace(struct take *take)
 		recorder_set_interval(&take->recorder, needed);
 	} else if (!take->warned_of_cost) {
 		warning("recording takes %lu%% of a CPU; -I %lu would keep it under a tenth",
-			PACE_AIM_PERCENT * needed / *interval_ns, needed / NSEC_PER_MSEC);
+			OVERHEAD_AIM_PERCENT * needed / *interval_ns, needed / NSEC_PER_MSEC);
 		take->warned_of_cost = true;
 	}
 }
@@ -224,7 +225,7 @@ static void take_interval(struct run *run, bool last)
 	else if (trigger_take_signal())
 		warning("SIGUSR1 saves only with --keep; recording on");
 	if (!last)
-		keep_pace(take);
+		limit_overhead(take);
 }
 
 static void end_run(struct run *run, int status)

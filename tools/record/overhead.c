@@ -13,17 +13,17 @@ static int compare_costs(const void *a, const void *b)
 }
 
 /* An interval never gets shorter again, so go by a median, which one slow write cannot move. */
-uint64_t pace_update(struct pace *pace, uint64_t cost_ns, uint64_t interval_ns)
+uint64_t overhead_update(struct overhead *overhead, uint64_t cost_ns, uint64_t interval_ns)
 {
 	uint64_t median;
 
-	pace->costs[pace->len++] = cost_ns;
-	if (pace->len < ARRAY_SIZE(pace->costs))
+	overhead->costs[overhead->len++] = cost_ns;
+	if (overhead->len < ARRAY_SIZE(overhead->costs))
 		return interval_ns;
-	qsort(pace->costs, pace->len, sizeof(pace->costs[0]), compare_costs);
-	median = pace->costs[pace->len / 2];
-	pace->len = 0;
-	if (100 * median <= PACE_MOST_PERCENT * interval_ns)
+	qsort(overhead->costs, overhead->len, sizeof(overhead->costs[0]), compare_costs);
+	median = overhead->costs[overhead->len / 2];
+	overhead->len = 0;
+	if (100 * median <= OVERHEAD_MOST_PERCENT * interval_ns)
 		return interval_ns;
-	return roundup(100 * median / PACE_AIM_PERCENT, NSEC_PER_MSEC);
+	return roundup(100 * median / OVERHEAD_AIM_PERCENT, NSEC_PER_MSEC);
 }
