@@ -122,16 +122,25 @@ static ssize_t bf_pmc_entry_store(struct device *dev, struct device_attribute *a
 	return err ? err : count;
 }
 
-/* The firmware lists an mss block even if no memory is behind it, and says so on this device. */
-static int bf_pmc_count_channels(struct device *dev, void *data)
+struct bf_pmc_controllers {
+	unsigned int all, populated;
+};
+
+/*
+ * An mss block may have no memory behind it, and BlueField-3's firmware has a property for that
+ * on each memory controller. Its form is not documented, so only tell zero from the rest.
+ */
+static int bf_pmc_count_controller(struct device *dev, void *data)
 {
-	static const struct acpi_device_id controllers[] = { { "MLNXBF3B" }, {} };
-	unsigned int *channels = data;
+	static const struct acpi_device_id ids[] = { { "MLNXBF3B" }, {} };
+	struct bf_pmc_controllers *controllers = data;
 	u64 populated;
 
-	if (acpi_match_device(controllers, dev) &&
-	    !device_property_read_u64(dev, "populated", &populated))
-		*channels += hweight64(populated);
+	if (acpi_match_device(ids, dev) &&
+	    !device_property_read_u64(dev, "populated", &populated)) {
+		controllers->all++;
+		controllers->populated += !!populated;
+	}
 	return 0;
 }
 
@@ -142,7 +151,8 @@ static ssize_t properties_show(struct device *dev, struct device_attribute *attr
 		"version", "block_num", "sec_reg_block", "tile_num", "llt_enable", "mss_enable",
 		"apt_enable",
 	};
-	unsigned int i, channels = 0;
+	struct bf_pmc_controllers controllers = {};
+	unsigned int i;
 	int len = 0;
 	u64 value;
 
@@ -150,9 +160,10 @@ static ssize_t properties_show(struct device *dev, struct device_attribute *attr
 		if (!device_property_read_u64(dev, names[i], &value))
 			len += sysfs_emit_at(buf, len, "%s=%llu\n", names[i], value);
 	}
-	bus_for_each_dev(dev->bus, NULL, &channels, bf_pmc_count_channels);
-	if (channels)
-		len += sysfs_emit_at(buf, len, "populated_channels=%u\n", channels);
+	bus_for_each_dev(dev->bus, NULL, &controllers, bf_pmc_count_controller);
+	if (controllers.all)
+		len += sysfs_emit_at(buf, len, "controllers=%u\npopulated_controllers=%u\n",
+				     controllers.all, controllers.populated);
 	return len;
 }
 static DEVICE_ATTR_RO(properties);

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from emulator import boards, cache
+from emulator.perf import DEVICES
 from emulator.session import DRIVER, PEER
 
 from .common import FAKE_RDMA, RDMA, parse, samples, stat, values
@@ -139,12 +140,36 @@ def test_the_installation_offers_no_switch_under_the_telemetry_service(boot):
     assert "modprobe bluefield_pmu" in guest.sh("sh /tmp/how bluefield_pmu")
 
 
-@pytest.mark.parametrize("populated, gb", [
-    ((), 38.4), ((1, 1), 38.4), ((1, 0), 19.2), ((2,), 19.2)])
-def test_a_channel_without_memory_is_not_in_the_peak(boot, populated, gb):
-    guest = boot(replace(boards.BF1, populated=populated))
+def rated_peak(guest):
     row, = stat(guest, "-M dram_utilization true")
-    assert row["note"].startswith(f"rated peak {gb} GB/s")
+    return float(row["note"].removeprefix("rated peak ").split()[0])
+
+
+@pytest.mark.parametrize("populated, gb", [
+    ((), 89.6), ((1, 3), 89.6), ((0, 2), 44.8), ((2,), 89.6), ((0, 0), 89.6)])
+def test_a_channel_without_memory_is_not_in_the_peak(boot, populated, gb):
+    assert rated_peak(boot(replace(boards.BF3, populated=populated))) == gb
+
+
+def test_edac_tells_which_channels_have_memory(boot):
+    """The test kernels lack bluefield_edac, so its files are written as its source has them."""
+    guest, edac, ours = boot("bf1"), "/sys/devices/system/edac/mc", "BlueField_Memory_Controller"
+    for name, sizes, gb in ((ours, [16384, 0], 19.2), (ours, [8192, 8192], 38.4),
+                            (ours, [16384], 38.4), ("ghes_edac", [16384, 0], 38.4)):
+        guest.sh(f"mount -t tmpfs none {edac}; cd {edac}\n" + "".join(
+            f"mkdir mc{n}; echo {name} >mc{n}/mc_name; echo {size} >mc{n}/size_mb\n"
+            for n, size in enumerate(sizes)))
+        found = rated_peak(guest)
+        guest.sh(f"umount {edac}")
+        assert found == gb, (name, sizes)
+
+
+def test_a_bluefield_1_whose_firmware_lists_the_gic_and_the_smmu(boot):
+    """As the table in NVIDIA's boot images of 3.7.1 does."""
+    more = (*boards.perfmon("smmu", 1), *boards.perfmon("gic", 1))
+    guest = boot(replace(boards.BF1, blocks=boards.BF1.blocks + more, block_num=None))
+    assert {"bf_pmc_smmu_0", "bf_pmc_gic_0"} < set(guest.ls(DEVICES))
+    assert rated_peak(guest) == 38.4
 
 
 @pytest.mark.parametrize("read_misses, write_misses", [(0, 0), (0.1, 0.9), (1, 0.25)])

@@ -248,14 +248,16 @@ def _board(name: str, root: Node, notes: list[str]) -> Board:
 
     skip = root.get("driver").get("skip").otherwise("").text().split(",")
     table = numbers.get("sec_reg_block")
-    channels = acpi.get("properties").get("populated_channels").otherwise(0).number()
+    controllers, populated = (acpi.get("properties").get(key).otherwise(0).number()
+                              for key in ("controllers", "populated_controllers"))
     board = Board(name, GENERATIONS[acpi.get("hid").one_of(*GENERATIONS)],
                   tuple(block for block, _ in blocks.values()),
                   smc_table=None if table is None else table % 2**32,
                   tile_num=numbers.get("tile_num"), llt_enable=numbers.get("llt_enable"),
                   mss_enable=numbers.get("mss_enable"), apt_enable=numbers.get("apt_enable"),
                   switches=_switches(root, entries, notes), write_unit=unit.number(),
-                  populated=(1,) * min(channels, ABI["MAX_BLOCKS"]),
+                  populated=tuple(int(n < populated)
+                                  for n in range(min(controllers, ABI["MAX_BLOCKS"]))),
                   monitors=tuple(_monitors(root, entries).items()),
                   skip=tuple(filter(PLAIN.fullmatch, skip)))
     for block, entry in blocks.values():

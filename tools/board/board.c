@@ -80,18 +80,12 @@ static unsigned int count_blocks(const struct board *board, const char *kind)
 
 /*
  * Each memory subsystem has one channel of DRAM (inferred). BlueField-2 lists no block for it,
- * but does list the two halves of its L3. A block may be listed with no memory behind it.
+ * but does list the two halves of its L3.
  */
 static unsigned int count_channels(const struct board *board)
 {
-	const char *text = block_fields_find(&board->table.properties, "populated_channels");
-	unsigned int listed = count_blocks(board, "mss") ?:
-			      (count_blocks(board, "l3cache") + 1) / 2;
-	uint64_t populated;
-
-	if (text && parse_number(text, 10, &populated) && populated < listed)
-		return populated;
-	return listed;
+	return populated_channels(&board->table, count_blocks(board, "mss") ?:
+						 (count_blocks(board, "l3cache") + 1) / 2);
 }
 
 int board_discover(struct board *board, struct error *error)

@@ -174,6 +174,8 @@ struct dram_peak {
 	char basis[160];	/* for people: the peak and its origin, or why there is none */
 };
 
+/* channels.c: how many of the @listed channels have memory. */
+unsigned int populated_channels(const struct block_table *table, unsigned int listed);
 /* From the speed in SMBIOS. To find none is no error. */
 void dram_peak_discover(struct dram_peak *peak, unsigned int channels);
 /* From the argument of --dram-peak, in GB/s. */
