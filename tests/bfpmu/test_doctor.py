@@ -213,9 +213,12 @@ def test_writes_of_64_bytes_are_found_and_the_remedy_works(boot):
     assert "counts 64 bytes, so dram_write_bw shows half" in verdicts(report, "FAILED")["write"]
     guest.model.follow_memory(False)
     guest.write("/tmp/mine.json", re.search(r"a file that holds: (.*)", report)[1])
-    wrong, right = (values(stat(guest, f"{more} sleep 1"))["dram_write_bw", "all"]
-                    for more in ("", "--metrics /tmp/mine.json"))
-    assert right == pytest.approx(2 * wrong, rel=0.01)
+    wrong, right = ({name: value for (name, _), value in values(stat(
+        guest, f"-M dram {more} sleep 1")).items()} for more in ("", "--metrics /tmp/mine.json"))
+    both = wrong["dram_read_bw"] + 2 * wrong["dram_write_bw"]
+    assert right == pytest.approx(wrong | {
+        "dram_write_bw": 2 * wrong["dram_write_bw"], "dram_bw": both,
+        "dram_utilization": 100 * both / 25.6}, rel=0.01)
 
 
 def test_a_board_that_miscounts_fails(boot):

@@ -13,9 +13,16 @@
 #define TOLERANCE	0.2
 
 #define UNIT		"write unit"
+/* Built-in formulas keep to built-in metrics, so those that rest on this one are replaced too. */
 #define CORRECTION	"[{\"MetricName\": \"dram_write_bw\", \"MetricExpr\": \"%u * " \
 			"(total_emem_wr_req_bank0 + total_emem_wr_req_bank1) / duration_time\", " \
-			"\"ScaleUnit\": \"1e-9GB/s\", \"MetricGroup\": \"summary;dram\"}]"
+			"\"ScaleUnit\": \"1e-9GB/s\", \"MetricGroup\": \"summary;dram\"}, " \
+			"{\"MetricName\": \"dram_bw\", " \
+			"\"MetricExpr\": \"dram_read_bw + dram_write_bw\", " \
+			"\"ScaleUnit\": \"1e-9GB/s\", \"MetricGroup\": \"dram\"}, " \
+			"{\"MetricName\": \"dram_utilization\", " \
+			"\"MetricExpr\": \"dram_bw / #dram_peak\", " \
+			"\"ScaleUnit\": \"100%%\", \"MetricGroup\": \"summary;dram\"}]"
 
 /* The rows of the two measurements. A name that is no metric's is that of an L3 event's banks. */
 enum { DRAM_READ, DRAM_WRITE };
