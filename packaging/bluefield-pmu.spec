@@ -72,7 +72,7 @@ systemctl daemon-reload && systemctl try-restart bfpmu-prometheus bfpmu-flight |
 
 %files tools
 %license LICENSE tools/LICENSE.MIT
-%doc docs/*
+%doc CHANGELOG.md docs/*
 %{_bindir}/bfpmu
 %{_datadir}/bash-completion/completions/bfpmu
 %{_datadir}/bfpmu

@@ -74,7 +74,8 @@ tarball:
 	@mkdir -p dist
 	tar -czf dist/$(PACKAGE).tar.gz --transform='s,^,$(PACKAGE)/,S' --owner=0 --group=0 \
 		--exclude='*.o' --exclude='*.ko' --exclude=tools/bfpmu \
-		$(DRIVER_FILES) Kconfig Makefile dkms.conf LICENSE debian docs packaging tools
+		$(DRIVER_FILES) Kconfig Makefile dkms.conf LICENSE CHANGELOG.md \
+		debian docs packaging tools
 
 deb: tarball
 	rm -rf dist/$(PACKAGE)

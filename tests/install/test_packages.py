@@ -19,7 +19,9 @@ def test_the_debs_are_lintian_clean(tmp_path):
     assert names >= {"bluefield-pmu-dkms", "bluefield-pmu-tools"}
     cache.run("lintian", "--fail-on=error,warning", *source.glob("dist/*.changes"))
     listing = cache.run("dpkg-deb", "--contents", *source.glob("dist/bluefield-pmu-tools_*.deb"))
-    for path in *SHARED, "usr/lib/python3/dist-packages/bfpmu.py":
+    for path in (*SHARED, "usr/lib/python3/dist-packages/bfpmu.py",
+                 "usr/share/doc/bluefield-pmu-tools/CHANGELOG.md",
+                 "usr/share/doc/bluefield-pmu-tools/reference/trust.md"):
         assert f" ./{path}\n" in listing
 
 
