@@ -332,7 +332,7 @@ def test_a_burst_leads_to_its_figures_and_its_function(show):
 
 def test_a_sweep_has_a_chart_of_each_figure_with_its_cliff(show):
     browser = show(scenes.swept(scenes.NVME))
-    assert "llc_hit_rate % turned at the cliff" in texts(browser, "#sweep figcaption")
+    assert "llc_hit_rate % changed at the cliff" in texts(browser, "#sweep figcaption")
     result = browser.find_element(CSS, "#sweep svg")
     heights = [float(dot.get_attribute("cy")) for dot in result.find_elements(CSS, "circle")]
     assert len(heights) == len(scenes.NVME) and heights == sorted(heights)

@@ -33,7 +33,7 @@ def report(bfpmu, tmp_path):
 def test_the_published_cliff_is_found_and_put_down_to_the_cache(bfpmu, report, runs, noise):
     document = report(scenes.swept(scenes.NVME, runs, noise))
     assert document["sweep"]["cliff"] in (40, 44)
-    assert document["sweep"]["turned"][0]["name"] == "llc_hit_rate"
+    assert document["sweep"]["changed"][0]["name"] == "llc_hit_rate"
     [finding] = (each for each in document["findings"] if each["rule"] == "cliff")
     assert "llc_hit_rate fell" in finding["text"] and "outgrows the cache" in finding["remedy"]
     assert [line.split()[0] for line in bfpmu("report").stdout.splitlines() if "<- cliff" in line] \

@@ -259,11 +259,11 @@ struct ranking rank_code(const struct analysis *analysis, const struct profile *
 /* The name of a frame, which is a line of a stack, to be freed. */
 char *frame_name(const char *frame);
 
-/* sweep.c: where the result of a sweep falls, and what turned there. */
+/* sweep.c: where the result of a sweep falls, and what changed there. */
 
 #define CLIFF_PERCENT	3
 
-struct turn {
+struct shift {
 	const struct series *series;
 	double before, after;
 };
@@ -274,10 +274,10 @@ struct cliff {
 	const struct sweep_point *best;	/* NULL if no run was whole */
 	/* The last before the fall, and the first after it. They are NULL if there is none. */
 	const struct sweep_point *last, *fallen;
-	struct vec turns;	/* from the best to the fallen, the cache first */
+	struct vec shifts;	/* from the best to the fallen, the cache first */
 };
 
-/* Free its turns with vec_free_items(). */
+/* Free its shifts with vec_free_items(). */
 struct cliff find_cliff(const struct analysis *analysis);
 /* By how many percent the result of @point is worse than that of @other. */
 double percent_worse(const struct cliff *cliff, const struct sweep_point *point,

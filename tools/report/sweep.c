@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The figures of each value of a sweep: where its result falls, and what turned there. */
+/* The figures of each value of a sweep: where its result falls, and what changed there. */
 #include <math.h>
 
 #include "report/internal.h"
 
 #define CLIFF_CHANCE	0.01
-/* A metric has turned if it moves by this many points, or if it is no percentage, by this share. */
-#define TURN_POINTS	5
-#define TURN_SHARE	0.2
+/* A metric has changed if it moves by this many points, or if it is no percentage, by this share. */
+#define SHIFT_POINTS	5
+#define SHIFT_SHARE	0.2
 
 void sweep_prepare_points(struct analysis *analysis)
 {
@@ -84,7 +84,7 @@ static bool is_beyond_noise(const struct analysis *analysis, const struct spread
 			      freedom) <= CLIFF_CHANCE;
 }
 
-/* With a count, a slower run would pass for a turn. */
+/* With a count, a slower run would pass for a shift. */
 static double level_of(const struct sweep_point *point, const struct series *series)
 {
 	const struct figure *figure = &point->means[series->index].figure;
@@ -92,24 +92,24 @@ static double level_of(const struct sweep_point *point, const struct series *ser
 	return figure->doubts & INCIDENT_BITS ? NAN : figure_rate(figure, series->row);
 }
 
-static void add_turns(struct cliff *cliff, const struct analysis *analysis, bool of_cache)
+static void add_shifts(struct cliff *cliff, const struct analysis *analysis, bool of_cache)
 {
 	const struct series *series;
 
 	vec_for_each(series, &analysis->series) {
-		struct turn turn = {
+		struct shift shift = {
 			series, level_of(cliff->best, series), level_of(cliff->fallen, series),
 		};
 		const struct row *row = series->row;
-		double least = strcmp(row->rate_unit, "%") ? TURN_SHARE * fabs(turn.before) :
-							     TURN_POINTS;
+		double least = strcmp(row->rate_unit, "%") ? SHIFT_SHARE * fabs(shift.before) :
+							     SHIFT_POINTS;
 
 		if (row->kind == ROW_WORK || of_cache != !strcmp(row->name, "llc_hit_rate") ||
-		    !(fabs(turn.after - turn.before) > least) ||
+		    !(fabs(shift.after - shift.before) > least) ||
 		    spread_chance(&cliff->best->means[series->index].value,
 				  &cliff->fallen->means[series->index].value) > 5 * CLIFF_CHANCE)
 			continue;
-		memcpy(vec_add_new(&cliff->turns, sizeof(turn)), &turn, sizeof(turn));
+		memcpy(vec_add_new(&cliff->shifts, sizeof(shift)), &shift, sizeof(shift));
 	}
 }
 
@@ -152,8 +152,8 @@ struct cliff find_cliff(const struct analysis *analysis)
 	if (point) {
 		cliff.last = last;
 		cliff.fallen = point;
-		add_turns(&cliff, analysis, true);
-		add_turns(&cliff, analysis, false);
+		add_shifts(&cliff, analysis, true);
+		add_shifts(&cliff, analysis, false);
 	}
 	return cliff;
 }

@@ -5,7 +5,7 @@
 #include "report/findings/internal.h"
 
 #define HARMLESS_POINTS	15
-#define MAX_TURNS	4
+#define MAX_SHIFTS	4
 
 static const struct rule cache_cliff = {
 	"cliff",
@@ -13,7 +13,7 @@ static const struct rule cache_cliff = {
 };
 
 static const struct rule other_cliff = {
-	"cliff", "Stay at that value or before it, and look into the metrics that turned.",
+	"cliff", "Stay at that value or before it, and look into the metrics that changed.",
 };
 
 static const struct rule harmless = {
@@ -21,25 +21,25 @@ static const struct rule harmless = {
 	"The cache is not the limit of this program, so a better hit rate would gain nothing.",
 };
 
-static const char *describe_turns(struct finder *finder, const struct cliff *cliff)
+static const char *describe_shifts(struct finder *finder, const struct cliff *cliff)
 {
 	const char *text = "";
-	const struct turn *turn;
+	const struct shift *shift;
 
-	vec_for_each(turn, &cliff->turns)
-		if (turn_i < MAX_TURNS)
+	vec_for_each(shift, &cliff->shifts)
+		if (shift_i < MAX_SHIFTS)
 			text = vec_add_text(&finder->phrases, "%s%s %s %s from %s to %s", text,
-					    turn_i ? ";" : "Meanwhile", turn->series->row->name,
-					    turn->after < turn->before ? "fell" : "rose",
-					    in_unit(finder, turn->before, turn->series),
-					    in_unit(finder, turn->after, turn->series));
-	return *text ? text : "No recorded metric turned there";
+					    shift_i ? ";" : "Meanwhile", shift->series->row->name,
+					    shift->after < shift->before ? "fell" : "rose",
+					    in_unit(finder, shift->before, shift->series),
+					    in_unit(finder, shift->after, shift->series));
+	return *text ? text : "No recorded metric changed there";
 }
 
 static void tell_cliff(struct finder *finder, const struct cliff *cliff, const struct series *hits)
 {
 	const char *name = finder->analysis->recording->sweep.name;
-	const struct turn *first = vec_at(&cliff->turns, 0);
+	const struct shift *first = vec_at(&cliff->shifts, 0);
 	bool is_cache = first && first->series == hits && first->after < first->before;
 
 	say(finder, is_cache ? &cache_cliff : &other_cliff,
@@ -48,7 +48,7 @@ static void tell_cliff(struct finder *finder, const struct cliff *cliff, const s
 	    name, cliff->last->value, cliff->fallen->value, cliff->result,
 	    cliff->fallen->result.mean,
 	    percent_worse(cliff, cliff->fallen, cliff->best), cliff->best->result.mean,
-	    cliff->best->value, describe_turns(finder, cliff));
+	    cliff->best->value, describe_shifts(finder, cliff));
 }
 
 static double hit_rate(const struct sweep_point *point, const struct series *hits)
@@ -90,5 +90,5 @@ void find_in_sweep(struct finder *finder)
 		tell_cliff(finder, &cliff, hits);
 	else if (cliff.best && hits)
 		judge_fall(finder, &cliff, hits);
-	vec_free_items(&cliff.turns);
+	vec_free_items(&cliff.shifts);
 }

@@ -148,7 +148,7 @@ static void put_sweep(FILE *file, const struct summary *summary)
 				put_point(file, analysis, &cliff, point, series->row,
 					  &point->means[series_i]);
 	}
-	vec_free_items(&cliff.turns);
+	vec_free_items(&cliff.shifts);
 }
 
 void write_csv(struct summary *summary, FILE *file)

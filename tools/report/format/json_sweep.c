@@ -38,7 +38,7 @@ void json_add_sweep(struct json_object *to, const struct analysis *analysis)
 {
 	const struct sweep_point *point;
 	struct json_object *array, *object;
-	const struct turn *turn;
+	const struct shift *shift;
 	struct cliff cliff;
 
 	if (!analysis->points.len) {
@@ -52,17 +52,17 @@ void json_add_sweep(struct json_object *to, const struct analysis *analysis)
 	json_put_flag(to, "lower_is_better", cliff.lower_is_better);
 	put_value(to, "best", cliff.best);
 	put_value(to, "cliff", cliff.last);
-	array = json_put_array(to, "turned");
-	vec_for_each(turn, &cliff.turns) {
+	array = json_put_array(to, "changed");
+	vec_for_each(shift, &cliff.shifts) {
 		object = json_put_object(array, NULL);
-		json_put_text(object, "name", turn->series->row->name);
-		json_put_text(object, "block", turn->series->row->block);
-		json_put_number(object, "before", turn->before);
-		json_put_number(object, "after", turn->after);
-		json_put_text(object, "unit", turn->series->row->rate_unit);
+		json_put_text(object, "name", shift->series->row->name);
+		json_put_text(object, "block", shift->series->row->block);
+		json_put_number(object, "before", shift->before);
+		json_put_number(object, "after", shift->after);
+		json_put_text(object, "unit", shift->series->row->rate_unit);
 	}
 	array = json_put_array(to, "points");
 	vec_for_each(point, &analysis->points)
 		add_point(json_put_object(array, NULL), analysis, point);
-	vec_free_items(&cliff.turns);
+	vec_free_items(&cliff.shifts);
 }

@@ -96,6 +96,6 @@ void text_put_sweep(FILE *file, const struct analysis *analysis)
 		     cliff.best->value, cliff.result, CLIFF_PERCENT);
 	if (cliff.best && cliff.best->result.runs < 2)
 		para(file, 0, "One run of each value shows no noise. Record with -r 3 to tell.");
-	vec_free_items(&cliff.turns);
+	vec_free_items(&cliff.shifts);
 	free(columns);
 }

@@ -14,7 +14,7 @@ function svg(tag, attributes, ...children) {
 }
 
 // The values are in the user's order and evenly spaced, as they need not be numbers.
-function sweepChart(sweep, { title, unit, values, turned }) {
+function sweepChart(sweep, { title, unit, values, changed }) {
 	const known = values.filter(isNumber), count = values.length;
 	const [low, most] = [Math.min(0, ...known), Math.max(0, ...known) || 1], { step } = ticks(low, most, 4);
 	const high = step * Math.ceil(most / step - 1e-3);
@@ -27,7 +27,7 @@ function sweepChart(sweep, { title, unit, values, turned }) {
 		`${isNumber(values[i - 1]) ? "L" : "M"}${x(i)} ${y(value)}` : "").join("");
 
 	return el("figure", el("figcaption", el("bdi.name", title), " ", el("span.unit", unit), " ",
-		turned && badge("warn", "turned at the cliff")),
+		changed && badge("warn", "changed at the cliff")),
 	svg("svg", { viewBox: `0 0 ${SWEEP_WIDTH} ${SWEEP_HEIGHT}`, role: "img",
 		"aria-label": `${title} against ${sweep.parameter}` },
 	ticks(low, high, 1.001 * (high - low) / step).values.flatMap(level => [
@@ -47,7 +47,7 @@ function sweepSection(sweep) {
 		unit: first.sample_unit,
 		figures: sweep.points.map(point => ({ ...point.metrics[i], side: {} })),
 		values: sweep.points.map(point => point.metrics[i].mean),
-		turned: sweep.turned.some(turn => turn.name === first.name && turn.block === first.block),
+		changed: sweep.changed.some(row => row.name === first.name && row.block === first.block),
 	})).filter(metric => metric.values.some(value => value !== 0));
 	const result = { title: sweep.result, unit: sweep.result === "time" ? "s" : "",
 		values: sweep.points.map(point => point.result) };
