@@ -36,7 +36,7 @@ def _parse() -> argparse.Namespace:
     parser.add_argument("--get", action="append", default=[], metavar="LIST",
                         help="files and folders to bring back from the guest at the end")
     parser.add_argument("--into", type=lambda text: Path(text).expanduser(),
-                        default=Path("dist/guest"), metavar="FOLDER",
+                        default=Path("dist/guest"), metavar="DIR",
                         help="where those go (default: %(default)s)")
     what = parser.add_mutually_exclusive_group(required=True)
     what.add_argument("--shell", action="store_true")
