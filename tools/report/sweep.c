@@ -5,7 +5,7 @@
 #include "report/internal.h"
 
 #define CLIFF_CHANCE	0.01
-/* A metric has changed if it moves by this many points, or if it is no percentage, by this share. */
+/* A metric has changed if it moves by this many points or, if no percentage, by this share. */
 #define SHIFT_POINTS	5
 #define SHIFT_SHARE	0.2
 
