@@ -109,9 +109,16 @@ def pin(guest, *cpus):
 
 def timers(guest, function):
     """The CPU of each armed hrtimer that calls this function."""
-    per_cpu = re.split(r"^cpu: (\d+)$", guest.read("/proc/timer_list"), flags=re.M)[1:]
-    return [int(cpu) for cpu, text in zip(per_cpu[::2], per_cpu[1::2])
-            for _ in re.findall(rf", {function}\b", text)]
+    def look():
+        per_cpu = re.split(r"^cpu: (\d+)$", guest.read("/proc/timer_list"), flags=re.M)[1:]
+        return [int(cpu) for cpu, text in zip(per_cpu[::2], per_cpu[1::2])
+                for _ in re.findall(rf", {function}\b", text)]
+
+    # The kernel unlocks the list for each line, so a timer that fires can show twice, or never.
+    found = look()
+    while found != (again := look()):
+        found = again
+    return found
 
 
 def hold_up_unloading(guest, module, spec, ours):
