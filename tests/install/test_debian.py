@@ -56,7 +56,8 @@ def check_counting(guest):
     row, = csv.DictReader(bfpmu.splitlines())
     assert int(row["value"]) == total() - middle > 0
     guest.model.resume()
-    assert "bf_pmc_*" in guest.sh("perf stat -e 'bf_pmc_*' sleep 0.1 2>&1")
+    headlines = guest.sh("perf stat -x, -e 'bf_pmc_*' sleep 0.1 2>&1").splitlines()
+    assert [int(line.split(",")[0]) > 0 for line in headlines] == [True] * 3
     assert "dram_read_bw" in guest.sh("bfpmu record -o - -- sleep 0.1 >/tmp/a; bfpmu report /tmp/a")
 
 
