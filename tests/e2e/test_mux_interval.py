@@ -85,6 +85,7 @@ def test_accesses_of_a_read(boot, board, block, terms, each):
     guest = boot(board)
     guest.model.pause()
     event = guest.perf.open(f"{guest.board.block(block).pmu}/{terms}/")
+    guest.sleep(1)  # until then, the checks of a young counter come often
 
     def accesses():
         before = guest.model.accesses(block)

@@ -146,7 +146,7 @@ def test_multiplexed_events_count_their_share_while_a_pinned_one_is_exact(boot, 
 
 
 def test_multiplexed_counts_add_up_to_the_truth(boot):
-    # Two events of one rate take turns on one counter, so between them they see it all.
+    # Two events of one rate are multiplexed on one counter, so between them they see it all.
     guest = boot("bf2")
     guest.model.pause()
     for code in 1, 2:
@@ -154,7 +154,9 @@ def test_multiplexed_counts_add_up_to_the_truth(boot):
     first, second = (Watch(guest, "triogen0", f"event={code}") for code in (1, 2))
     guest.model.run(2)
     counts = first.event.count(), second.event.count()
-    assert counts[0] == pytest.approx(counts[1], rel=0.02)
+    # One of them may have had a slice more.
+    slice_ms = int(guest.perf.attribute(first.block.pmu, "perf_event_mux_interval_ms"))
+    assert counts[0] == pytest.approx(counts[1], abs=1.1 * 1e8 * slice_ms / 1000)
     assert 0.98 * first.truth() < sum(counts) <= first.truth()
 
 
