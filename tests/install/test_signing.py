@@ -32,10 +32,10 @@ def test_lockdown_admits_only_the_trusted_key(source, tmp_path, boot):
 
     def load_all(key):
         _, modules = install(source, tmp_path / "root", *key)
-        assert len(modules) == 3
+        assert len(modules) == 4
         for name, data in modules.items():
             guest.write(f"/tmp/{name}.ko", data)
-        return [guest.run(f"insmod /tmp/{name}.ko").status == 0 for name in modules]
+        return [guest.run(f"insmod /tmp/{name}.ko").status == 0 for name in sorted(modules)]
 
     assert not any(load_all([]))
     assert not any(load_all(new_key(tmp_path, "stranger")))
